@@ -1,0 +1,1 @@
+"""Readers for researchers' own tables, arrays and image folders."""

@@ -1,0 +1,171 @@
+"""Reading examples from an .npz file."""
+
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from predvar.data.own import limits, targets
+from predvar.data.own.examples import Examples, Layout
+from predvar.data.own.images import conform
+from predvar.data.own.names import listing, quote
+from predvar.data.own.numbers import is_number
+from predvar.errors import PredvarError
+
+INPUTS = ("x", "images")
+TARGETS = ("y", "labels")
+
+
+def read_training(path: Path, task: str, size: int | None) -> Examples:
+    x = _inputs(path)
+    if size is not None and x.ndim == 4:
+        x = _fit(path, x, (size, size, x.shape[3]))
+    y, where = _targets(path, len(x)), _where(path)
+    if task != "regress" and _is_one_hot(y):
+        y, task = y.argmax(axis=1), "classify"
+
+    if task == "regress" or (task == "auto" and y.ndim == 2):
+        y, classes = _regression(path, y), tuple[str, ...]()
+    elif y.dtype.kind == "U" or y.ndim == 2:
+        y, classes = targets.from_names(_class_names(path, y), where)
+        if task == "auto":
+            _refuse_numbers_as_text(path, y, classes)
+    else:
+        y, classes = targets.from_numbers(y, task, where)
+    return _examples(x, y, Layout(x.shape[1:], classes=classes))
+
+
+def read_like(path: Path, layout: Layout, labelled: bool) -> Examples:
+    if layout.columns:
+        raise PredvarError(f"{path}: arrays have no column names to match the training table; use CSV or TSV")
+    x = _fit(path, _inputs(path), layout.shape)
+    if not labelled:
+        return _examples(x, None, layout)
+    y = _targets(path, len(x))
+    if not layout.classes:
+        return _examples(x, _regression(path, y), layout)
+    names = _class_names(path, y.argmax(axis=1) if _is_one_hot(y) else y)
+    return _examples(x, targets.to_labels(names, layout.classes, _where(path)), layout)
+
+
+def _examples(x: np.ndarray, y: np.ndarray | None, layout: Layout) -> Examples:
+    return Examples(x, y, tuple(map(str, range(len(x)))), layout)
+
+
+def _where(path: Path) -> targets.Where:
+    return lambda index: f"{path}, targets at index {index}"
+
+
+def _load(path: Path, names: tuple[str, ...]) -> np.ndarray:
+    """The one array that has one of these names."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            stored = {member.removesuffix(".npy"): member for member in archive.namelist()}
+            found = [name for name in stored if name.casefold() in names]
+            if len(found) != 1:
+                raise PredvarError(
+                    f"{path}: needs exactly one array named {' or '.join(names)}, "
+                    f"but holds {listing(list(stored)) or 'nothing'}"
+                )
+            with archive.open(stored[found[0]]) as stream:
+                return _read_array(stream, f"{path}, array {quote(found[0])}")
+    except PredvarError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        raise PredvarError(f"{path}: damaged, or not an .npz file as numpy.savez writes it") from error
+
+
+def _read_array(stream: IO[bytes], where: str) -> np.ndarray:
+    """Check an array's header, then read it and check its values."""
+    npy = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise PredvarError(f"{where}: pickled objects are not read; save .astype(float) or .astype(str)")
+    if dtype.kind not in "biufUS":
+        raise PredvarError(f"{where}: values of type {dtype} are neither real numbers nor text")
+    if not shape or 0 in shape:
+        raise PredvarError(f"{where}: the shape {shape} holds no examples")
+    limits.check(where, math.prod(shape), limits.ARRAY_VALUES, "values")
+    stream.seek(0)
+    array = npy.read_array(stream, allow_pickle=False)
+    if dtype.kind == "f" and not (finite := np.isfinite(array)).all():
+        index = np.unravel_index(finite.argmin(), shape)
+        raise PredvarError(f"{where}, index {list(map(int, index))}: {array[index]} is missing or infinite")
+    return np.char.decode(array, "utf-8") if dtype.kind == "S" else array
+
+
+def _inputs(path: Path) -> np.ndarray:
+    """The inputs as (N, d) or (N, H, W, C)."""
+    x = _load(path, INPUTS)
+    if x.dtype.kind == "U":
+        raise PredvarError(f"{path}: the inputs are text such as {quote(str(x.flat[0]))}, not numbers")
+    if x.ndim > 4:
+        raise PredvarError(f"{path}: inputs of shape {x.shape} are not N, N x d, N x H x W or N x H x W x C")
+    if x.ndim == 4 and x.shape[1] in (1, 3) and x.shape[3] > 4:
+        raise PredvarError(
+            f"{path}: inputs of shape {x.shape} seem to have channels first; save x.transpose(0, 2, 3, 1)"
+        )
+    x = x[..., None] if x.ndim in (1, 3) else x
+    return x if x.dtype == np.uint8 and x.ndim == 4 else x.astype(np.float64, copy=False)
+
+
+def _fit(path: Path, x: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Inputs of the given shape. Only uint8 images can be changed to fit."""
+    if x.shape[1:] == shape:
+        return x
+    problem = f"{path}: examples have the shape {x.shape[1:]}, but {shape} is needed"
+    if x.ndim != 4 or len(shape) != 3:
+        raise PredvarError(problem)
+    if x.dtype != np.uint8 or (x.shape[3] != shape[2] and {x.shape[3], shape[2]} != {1, 3}):
+        raise PredvarError(f"{problem}, and only grey or RGB images of type uint8 are converted")
+    limits.check(path, len(x) * math.prod(shape), limits.ARRAY_VALUES, "values after resizing")
+    return conform(x, shape)
+
+
+def _targets(path: Path, count: int) -> np.ndarray:
+    """The targets as (N,), or as (N, C) with C > 1."""
+    y = _load(path, TARGETS)
+    if y.ndim > 2 or len(y) != count:
+        raise PredvarError(
+            f"{path}: {count} inputs need targets of shape ({count},) or ({count}, C), not {y.shape}"
+        )
+    y = y.astype(np.int64) if y.dtype == bool else y
+    return y[:, 0] if y.shape[1:] == (1,) else y
+
+
+def _is_one_hot(y: np.ndarray) -> bool:
+    return (
+        y.ndim == 2 and y.dtype.kind != "U" and bool(np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
+    )
+
+
+def _regression(path: Path, y: np.ndarray) -> np.ndarray:
+    if y.dtype.kind == "U":
+        raise PredvarError(
+            f"{_where(path)(0)}: regression needs numbers, not the text {quote(str(y.flat[0]))}"
+        )
+    return y.astype(np.float64).reshape(len(y), -1)
+
+
+def _class_names(path: Path, y: np.ndarray) -> list[str]:
+    if y.ndim == 2:
+        raise PredvarError(
+            f"{path}: targets of shape {y.shape} are neither one class per example nor one-hot"
+        )
+    return targets.text_names(y.tolist(), _where(path)) if y.dtype.kind == "U" else targets.number_names(y)
+
+
+def _refuse_numbers_as_text(path: Path, labels: np.ndarray, classes: tuple[str, ...]) -> None:
+    """Refuse mostly numeric text, unless it is a few whole numbers and so classes under either reading."""
+    numeric = np.array([is_number(name) for name in classes])[labels]
+    few_whole = len(classes) <= targets.MOST_AUTO_CLASSES and all(n.lstrip("-").isdigit() for n in classes)
+    if numeric.mean() > 0.5 and not few_whole:
+        index = int(numeric.argmin())
+        raise PredvarError(
+            f"{_where(path)(index)}: {quote(classes[labels[index]])} is text in a numeric target; "
+            "save numbers, or set the task to classify if these are classes"
+        )

@@ -1,0 +1,66 @@
+"""The entry points: choose the reader for a path."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from predvar.data.own import arrays, folders, tables
+from predvar.data.own.examples import Examples, Layout
+from predvar.errors import PredvarError
+
+TASKS = ("auto", "classify", "regress")
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""}
+
+
+def load_training(
+    path: Path,
+    target: str | None = None,
+    task: str = "auto",
+    size: int | None = None,
+    ignore: Sequence[str] = (),
+) -> Examples:
+    """Read a training set. `target` and `ignore` apply to tables, `size` to images."""
+    if task not in TASKS:
+        raise PredvarError(f"{path}: the task must be auto, classify or regress, not {task!r}")
+    if size is not None and size < 1:
+        raise PredvarError(f"{path}: the image size must be at least 1, not {size}")
+    with _reading(path) as kind:
+        if kind == "folder":
+            return folders.read_training(path, task, size)
+        if kind == "arrays":
+            return arrays.read_training(path, task, size)
+        return tables.read_training(path, target, task, ignore)
+
+
+def load_like(path: Path, layout: Layout, labelled: bool = False) -> Examples:
+    """Read evaluation data in the form of a training set, with targets only if `labelled`."""
+    readers = {"folder": folders.read_like, "arrays": arrays.read_like, "table": tables.read_like}
+    with _reading(path) as kind:
+        return readers[kind](path, layout, labelled)
+
+
+def files_of(path: Path) -> list[Path]:
+    """The files that reading `path` would use, sorted. None is opened."""
+    with _reading(path) as kind:
+        return folders.image_files(path) if kind == "folder" else [path]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[str]:
+    """Give the kind of data at `path`, and report the system's refusals as our own."""
+    try:
+        yield _kind(path)
+    except OSError as error:
+        raise PredvarError(f"{error.filename or path}: cannot be read: {error.strerror or error}") from error
+
+
+def _kind(path: Path) -> str:
+    if path.is_dir():
+        return "folder"
+    if not path.exists():
+        raise PredvarError(f"{path}: no such file or folder")
+    if path.suffix.lower() == ".npz":
+        return "arrays"
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return "table"
+    raise PredvarError(f"{path}: {path.suffix} files are not read; use CSV, TSV, .npz or a folder of images")

@@ -1,0 +1,83 @@
+"""Deciding between classes and regression, and numbering classes."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from predvar.data.own import limits
+from predvar.data.own.names import fold, listing, quote, tidy
+from predvar.data.own.numbers import is_missing, missing_value
+from predvar.errors import PredvarError
+
+MOST_AUTO_CLASSES = 20
+PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
+
+Where = Callable[[int], str]  # an example's index -> its place, for messages
+Targets = tuple[np.ndarray, tuple[str, ...]]  # y and the class names
+
+
+def from_numbers(values: np.ndarray, task: str, where: Where) -> Targets:
+    """Classes or regression targets from one number per example."""
+    if task == "auto":
+        few_whole = (values == np.round(values)).all() and len(np.unique(values)) <= MOST_AUTO_CLASSES
+        task = "classify" if few_whole else "regress"
+    if task == "regress":
+        return values.astype(np.float64).reshape(-1, 1), ()
+    return from_names(number_names(values), where)
+
+
+def number_names(values: np.ndarray) -> list[str]:
+    """Numbers as class names, so that 1 and 1.0 are one class."""
+    return [str(int(value) if value == int(value) else value) for value in values.tolist()]
+
+
+def text_names(cells: Sequence[str], where: Where) -> list[str]:
+    """Text as class names. A mark for a missing value is never a class."""
+    names = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    for cell, name in names.items():
+        if is_missing(name) and not (name == "-" and "+" in names):
+            raise missing_value(where(cells.index(cell)), name)
+        if "\n" in cell:
+            raise PredvarError(f"{where(cells.index(cell))}: the class {quote(cell)} spans several lines")
+    return [names[cell] for cell in cells]
+
+
+def from_names(names: Sequence[str], where: Where) -> Targets:
+    """Labels and classes, ordered by value if all are numbers and else by name."""
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) == 1:
+        raise PredvarError(f"{where(0)}: every example has the class {quote(names[0])}; two are needed")
+    if len(distinct) > limits.CLASSES:
+        place = where(names.index(distinct[limits.CLASSES]))
+        limits.check(place, len(distinct), limits.CLASSES, "classes")
+    spellings: dict[str, str] = {}
+    for name in distinct:
+        first = spellings.setdefault(fold(name), name)
+        if first != name and len(name) > 1:  # a and A are two classes in a set of letters
+            raise PredvarError(
+                f"{where(names.index(name))}: the classes {quote(name)} and {quote(first)} differ only in "
+                "letter case; spell them alike, or rename one"
+            )
+    numeric = all(map(PLAIN_NUMBER.fullmatch, distinct))
+    classes = tuple(sorted(distinct, key=lambda name: (float(name) if numeric else 0, fold(name), name)))
+    return to_labels(names, classes, where), classes
+
+
+def to_labels(names: Sequence[str], classes: Sequence[str], where: Where) -> np.ndarray:
+    """Each name's index in `classes`: the same name, or else the only one of equal value or other case."""
+    labels = {name: label for label, name in enumerate(classes)}
+    for name in dict.fromkeys(names):
+        if name not in labels:
+            alike = [label for label, other in enumerate(classes) if _loose(other) == _loose(name)]
+            if len(alike) != 1:
+                raise PredvarError(
+                    f"{where(names.index(name))}: {quote(name)} is not one of the training classes, "
+                    f"{listing(classes)}"
+                )
+            labels[name] = alike[0]
+    return np.array([labels[name] for name in names], np.int64)
+
+
+def _loose(name: str) -> float | str:
+    return float(name) if PLAIN_NUMBER.fullmatch(name) else fold(name)

@@ -1,0 +1,1 @@
+"""From predictions to numbers with error bars, and from those to verdicts."""

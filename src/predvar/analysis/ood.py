@@ -1,0 +1,105 @@
+"""Out-of-distribution metrics, with errors over both members and points. A higher score means more unfamiliar."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+from scipy.special import entr
+
+from predvar.analysis.estimates import Estimate, combined, jackknife_variance
+
+RESAMPLES = 400
+
+
+class Score(NamedTuple):
+    """A value per point, and the same with each member left out. A baseline has no members."""
+
+    value: Float[np.ndarray, " n"]
+    left_out: Float[np.ndarray, "M n"]
+
+    def plus(self, other: "Score") -> "Score":
+        return Score(self.value + other.value, self.left_out + other.left_out)
+
+
+def fixed(value: np.ndarray) -> Score:
+    """A score that no member has a part in."""
+    return Score(value, np.empty((0, len(value))))
+
+
+def variance(predictions: Float[np.ndarray, "M n C"]) -> Score:
+    """The sample variance over members, averaged over outputs."""
+    count = len(predictions)
+    squares = np.mean((predictions - predictions.mean(axis=0)) ** 2, axis=-1)
+    total = squares.sum(axis=0)
+    return Score(total / (count - 1), (total - squares * count / (count - 1)) / (count - 2))
+
+
+def of_mean(function: Callable[[np.ndarray], np.ndarray], predictions: Float[np.ndarray, "M n C"]) -> Score:
+    """A function of the ensemble's mean, which takes away the axis of outputs."""
+    total, count = predictions.sum(axis=0), len(predictions)
+    return Score(function(total / count), function((total - predictions) / (count - 1)))
+
+
+def mean_square(predictions: Float[np.ndarray, "M n C"]) -> Score:
+    """The variance of predictions whose mean is known to be zero."""
+    return of_mean(lambda squares: squares.mean(axis=-1), predictions**2)
+
+
+def entropy(probabilities: Float[np.ndarray, "M n C"]) -> Score:
+    """The entropy of the mean prediction."""
+    return of_mean(lambda p: entr(np.maximum(p, 0)).sum(axis=-1), probabilities)
+
+
+def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
+    """Whether the ensemble's mean gives the label. A single output means class 1 if it is positive."""
+    return of_mean(
+        lambda f: 1.0 * ((f[..., 0] > 0 if f.shape[-1] == 1 else f.argmax(axis=-1)) == labels), predictions
+    )
+
+
+def auroc(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
+    """The chance that an unfamiliar point outscores a familiar one, ties counting half. It is never flipped."""
+    ordered, points = np.sort(familiar), np.sort(unfamiliar)
+    below = np.searchsorted(ordered, points, "left") + np.searchsorted(ordered, points, "right")
+    return float(below.mean() / (2 * len(familiar)))
+
+
+def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
+    """The share of unfamiliar points accepted by the threshold that accepts 95 % of familiar ones."""
+    return float(np.mean(unfamiliar <= np.quantile(familiar, 0.95, method="inverted_cdf")))
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """A metric, with each member left out, and on resampled points. Differences stay paired."""
+
+    value: float
+    left_out: np.ndarray
+    resampled: np.ndarray
+    points: int
+
+    def __sub__(self, other: "Replicates") -> "Replicates":
+        return Replicates(
+            self.value - other.value,
+            self.left_out - other.left_out,
+            self.resampled - other.resampled,
+            self.points,
+        )
+
+    def estimate(self) -> Estimate:
+        """The jackknife variance over members plus the bootstrap variance over points."""
+        parts = [(float(self.resampled.var(ddof=1)), max(self.points - 1, 1))]
+        if len(self.left_out):
+            parts.append((jackknife_variance(self.left_out), len(self.left_out) - 1))
+        return combined(self.value, *zip(*parts, strict=True))
+
+
+def replicate(metric: Callable[..., float], *scores: Score, seed: int) -> Replicates:
+    """`metric` of one or more sets' scores. Calls with the same seed and sizes resample the same points."""
+    rng = np.random.default_rng(seed)
+    left_out = [metric(*rows) for rows in zip(*(score.left_out for score in scores), strict=True)]
+    values = [score.value for score in scores]
+    resampled = [metric(*(v[rng.integers(len(v), size=len(v))] for v in values)) for _ in range(RESAMPLES)]
+    return Replicates(float(metric(*values)), np.array(left_out), np.array(resampled), min(map(len, values)))

@@ -1,0 +1,55 @@
+"""Subsets chosen by content, their targets, and standardisation."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+Groups = Sequence[Sequence[int]] | None
+
+
+def content_order(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """An order in which every prefix is a subset that does not depend on the order of the file.
+
+    Each class is sorted by the sha256 of its examples' bytes, and the classes take turns.
+    """
+    digests = np.array([hashlib.sha256(example.tobytes()).hexdigest() for example in x])
+    by_class = np.lexsort((digests, labels))
+    ordered = labels[by_class]
+    turn = np.arange(len(x)) - np.searchsorted(ordered, ordered)
+    return by_class[np.lexsort((ordered, turn))]
+
+
+def eligible(labels: np.ndarray, groups: Groups) -> np.ndarray:
+    """The indices of the examples whose class is in one of the two groups; all, if there are no groups."""
+    return (
+        np.arange(len(labels))
+        if groups is None
+        else np.flatnonzero(np.isin(labels, [*groups[0], *groups[1]]))
+    )
+
+
+def standardiser(
+    train: np.ndarray, mode: str, dtype: type = np.float64
+) -> Callable[[np.ndarray], np.ndarray]:
+    """`channel` uses the training subset's statistics along the last axis; `image` uses each example's own."""
+
+    def statistics(x: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        constant = x.min(axis=axes, keepdims=True) == x.max(axis=axes, keepdims=True)
+        spread = x.std(axis=axes, keepdims=True, dtype=np.float64)
+        return x.mean(axis=axes, keepdims=True, dtype=np.float64), np.where(constant, 1.0, spread)
+
+    shared = (
+        statistics(train, tuple(range(train.ndim - 1))) if mode == "channel" else (np.zeros(1), np.ones(1))
+    )
+
+    def standardise(x: np.ndarray) -> np.ndarray:
+        mean, spread = statistics(x, tuple(range(1, x.ndim))) if mode == "image" else shared
+        return (x.astype(dtype) - mean.astype(dtype)) / spread.astype(dtype)
+
+    return standardise
+
+
+def encode(labels: np.ndarray, classes: int) -> np.ndarray:
+    """Regression targets for class labels: -1 and +1 on one output for two classes, else one-hot."""
+    return 2.0 * labels[:, None] - 1 if classes == 2 else np.eye(classes)[labels]

@@ -1,0 +1,1 @@
+"""Ensembles trained linearly, by gradient descent and by SGD."""

@@ -1,0 +1,36 @@
+"""How a trainer tells its caller where it stands, and how it fails."""
+
+from typing import TypeVar
+
+import numpy as np
+
+State = TypeVar("State")
+
+BLOWN_UP = 1e6
+"""A loss this many times the first one counts as divergence, even while it is finite."""
+
+
+class Diverged(ArithmeticError):
+    """The loss blew up at `step`."""
+
+    def __init__(self, step: int) -> None:
+        super().__init__(f"diverged at step {step}")
+        self.step = step
+
+
+def check(losses: np.ndarray) -> None:
+    """Raise `Diverged` at the first loss that has blown up."""
+    bad = np.flatnonzero(~(losses <= BLOWN_UP * max(losses[0], 1.0)) | ~np.isfinite(losses))
+    if len(bad):
+        raise Diverged(int(bad[0]))
+
+
+class Monitor:
+    """Watches one training. This one does nothing; the pipeline's shows progress and keeps checkpoints."""
+
+    def resume(self, state: State) -> State:
+        """The state to go on from, given the initial one."""
+        return state
+
+    def update(self, state: State, step: int, loss: float, steps_left: float) -> None:
+        """Called between steps, with everything that the training needs to go on."""

@@ -1,0 +1,1 @@
+"""Empirical and infinite-width kernels, and the solvers that invert them."""

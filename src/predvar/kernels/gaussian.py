@@ -1,0 +1,101 @@
+"""E[phi(z) phi(z')] and E[phi'(z) phi'(z')] for centred, jointly Gaussian pre-activations.
+
+Each function takes the variances `q1`, `q2` and the covariance `c`, which broadcast against each other.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+Moments = tuple[np.ndarray, np.ndarray]
+
+PARALLEL = 1e-14
+"""Correlations this close to 1 are rounding. Left alone, they would give equal inputs an angle of 1e-8,
+and hide the null space of a kernel with duplicate rows."""
+
+SERIES_TERMS = 500
+SERIES_TOLERANCE = 1e-16
+
+
+def correlation(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """c / sqrt(q1 q2), exactly +-1 for parallel inputs, and 0 where a variance is 0."""
+    rho = c / np.maximum(np.sqrt(q1) * np.sqrt(q2), np.finfo(float).tiny)
+    return np.where(np.abs(rho) > 1 - PARALLEL, np.sign(rho), rho)
+
+
+def relu(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """The arc-cosine kernels."""
+    rho, scale = correlation(q1, q2, c), np.sqrt(q1) * np.sqrt(q2)
+    both_active = np.where(scale > 0, 0.25 + np.arcsin(rho) / (2 * np.pi), 0.0)
+    return c * both_active + scale * np.sqrt((1 - rho) * (1 + rho)) / (2 * np.pi), both_active
+
+
+def erf(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """The arcsine kernel and its derivative."""
+    root = np.sqrt(1 + 2 * (q1 + q2) + 4 * np.maximum(q1 * q2 - c**2, 0))
+    return 2 / np.pi * np.arctan2(2 * c, root), 4 / np.pi / root
+
+
+def _logistic_mixture() -> tuple[np.ndarray, np.ndarray]:
+    """Variances V and weights of the Gaussians that add up to the logistic distribution.
+
+    V has the density sum_k (-1)^(k-1) k^2 exp(-k^2 V / 2). The trapezoid rule in log V converges
+    exponentially, to about 1e-14 here.
+    """
+    variances = np.exp(np.arange(-2.25, 4.5, 0.25))
+    k = np.arange(1, 60)[:, None]
+    weights = variances * np.sum((-1.0) ** (k - 1) * k**2 * np.exp(-(k**2) * variances / 2), axis=0)
+    return variances, weights / weights.sum()
+
+
+_VARIANCES, _WEIGHTS = _logistic_mixture()
+
+
+def softplus(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """A Hermite series in the correlation.
+
+    softplus(z) = E[relu(z + logistic noise)], so these are the ReLU's kernels averaged over an added
+    variance V, and the coefficients are those of arcsin(rho), damped by E[(q / (q + V))^(m + 1/2)].
+    """
+    rho = correlation(q1, q2, c)
+    t1, t2 = (q[..., None] / (q[..., None] + _VARIANCES) for q in (q1, q2))
+
+    def bound(m: int) -> float:
+        return float(largest_rho ** (2 * m + 1) * np.prod(largest_t ** (m + 0.5) @ _WEIGHTS))
+
+    largest_rho = np.abs(rho).max()
+    largest_t = np.array([q.max() / (q.max() + _VARIANCES) for q in (q1, q2)])
+    if bound(SERIES_TERMS) > SERIES_TOLERANCE:
+        return _softplus_by_mixture(q1, q2, c)
+
+    value, slope, power, square = np.zeros_like(rho), np.zeros_like(rho), rho.copy(), rho**2
+    damp1, damp2, coefficient, m = np.sqrt(t1), np.sqrt(t2), 1 / (2 * np.pi), 0
+    while bound(m) > SERIES_TOLERANCE:
+        term = coefficient * (damp1 @ _WEIGHTS) * power
+        term *= damp2 @ _WEIGHTS
+        slope += term
+        term /= 2 * m + 2
+        value += term
+        power *= square
+        damp1, damp2 = damp1 * t1, damp2 * t2
+        coefficient *= (2 * m + 1) ** 2 / ((2 * m + 2) * (2 * m + 3))
+        m += 1
+    mean1, mean2 = (np.sqrt((q[..., None] + _VARIANCES) / (2 * np.pi)) @ _WEIGHTS for q in (q1, q2))
+    return mean1 * mean2 + c * (0.25 + value), 0.25 + slope
+
+
+def _softplus_by_mixture(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """The same average taken directly, for variances so large that the series crawls."""
+    value, slope = np.zeros_like(c), np.zeros_like(c)
+    for variance, weight in zip(_VARIANCES, _WEIGHTS, strict=True):
+        values, slopes = relu(q1[..., None] + variance, q2[..., None] + _VARIANCES, c[..., None])
+        value += weight * (values @ _WEIGHTS)
+        slope += weight * (slopes @ _WEIGHTS)
+    return value, slope
+
+
+MOMENTS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], Moments]] = {
+    "relu": relu,
+    "erf": erf,
+    "softplus": softplus,
+}

@@ -1,0 +1,217 @@
+"""The empirical NTK of the MLP and the CNN, layer by layer.
+
+With `a` a layer's input and `delta` the signal back-propagated to its pre-activations, a dense layer adds
+
+    (sigma_w^2 a(x).a(x') / fan_in + sigma_b^2) * (delta_c(x) . delta_c'(x'))
+
+to T[x c, x' c']. So a product T(x, X) alpha is one backward pass on X and one forward pass on x.
+"""
+
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from predvar.kernels.blocks import in_blocks
+from predvar.kernels.precision import full_precision
+from predvar.models.convolution import patches
+from predvar.models.networks import ACTIVATIONS, Network, Weights, affine, forward, gain, layers, linear
+
+BLOCK_VALUES = 2**19
+"""A block of evaluation points holds about this many activations, which keeps it in the CPU's cache."""
+
+DENSE_UP_TO = 1200
+"""Past this size of T(X, X), conjugate gradients beat a factorisation."""
+
+
+class Trace(NamedTuple):
+    """A forward pass: each layer's input, phi' in each hidden layer, and the output."""
+
+    inputs: list[Array]
+    slopes: list[Array]
+    output: Array
+
+
+class Step(NamedTuple):
+    """k changes to one layer's weights: as they are, or as signals at the training points."""
+
+    weight: Array | None
+    bias: Array | None
+    signal: Array | None
+
+
+@partial(jax.jit, static_argnums=0)
+def _trace(net: Network, weights: Weights, x: Array) -> Trace:
+    inputs, slopes = [x], []
+    *hidden, readout = layers(net)
+    for layer in hidden:
+        z = affine(net, weights, layer, inputs[-1])
+        value, slope = jax.jvp(ACTIVATIONS[net.activation], (z,), (jnp.ones_like(z),))
+        inputs.append(value)
+        slopes.append(slope)
+    return Trace(inputs, slopes, affine(net, weights, readout, inputs[-1]))
+
+
+def _backward(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[Array]:
+    """The gradient of `alpha . f(X)` in each layer's pre-activations."""
+    signals = [alpha]
+    for layer in reversed(layers(net)[1:]):
+        slope = trace.slopes[layer - 2]
+        transposed = jax.linear_transpose(partial(linear, net, weights[f"W{layer}"]), slope)
+        signals.insert(0, slope * jax.vmap(transposed)(signals[0])[0])
+    return signals
+
+
+def _coupling(net: Network, w: Array, a1: Array, a2: Array) -> Float[Array, "n1 n2"]:
+    products = a1.reshape(len(a1), -1) @ a2.reshape(len(a2), -1).T
+    return gain(net, w) ** 2 * products + net.sigma_b**2
+
+
+@partial(jax.jit, static_argnums=0)
+def _gram(net: Network, weights: Weights, trace: Trace) -> Array:
+    points, outputs = trace.output.shape
+    size = points * outputs
+    units = jnp.broadcast_to(jnp.eye(outputs)[:, None], (outputs, points, outputs))
+    total = jnp.zeros((size, size))
+    for layer, a, signal in zip(
+        layers(net), trace.inputs, _backward(net, weights, trace, units), strict=True
+    ):
+        w, delta = weights[f"W{layer}"], signal.swapaxes(0, 1)
+        if w.ndim == 4:
+            # Pixels share a filter, so a convolution needs its Jacobian, which is small.
+            seen = gain(net, w) * patches(a, net.stride)
+            seen = jnp.concatenate([seen, jnp.full_like(seen[..., :1], net.sigma_b)], axis=-1)
+            jacobian = jnp.einsum("ncpqh,npqf->nchf", delta, seen).reshape(size, -1)
+            total += jacobian @ jacobian.T
+        else:
+            delta = delta.reshape(size, -1)
+            products = (delta @ delta.T).reshape(points, outputs, points, outputs)
+            total += (products * _coupling(net, w, a, a)[:, None, :, None]).reshape(size, size)
+    return total
+
+
+def _by_signal(w: Array, points: int) -> bool:
+    """Whether a layer's change is cheaper to apply through the training points than through its weights."""
+    return w.ndim == 2 and points <= len(w)
+
+
+@partial(jax.jit, static_argnums=0)
+def _pull(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[Step]:
+    """The VJP: alpha as a change of the weights."""
+    steps = []
+    for layer, a, signal in zip(
+        layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True
+    ):
+        w = weights[f"W{layer}"]
+        if _by_signal(w, len(a)):
+            steps.append(Step(None, None, signal))
+            continue
+        signal = signal.reshape(len(alpha), -1, w.shape[-1])
+        seen = (patches(a, net.stride) if w.ndim == 4 else a).reshape(signal.shape[1], -1)
+        weight = gain(net, w) * jnp.einsum("nf,knh->kfh", seen, signal).reshape(-1, *w.shape)
+        steps.append(Step(weight, net.sigma_b * signal.sum(axis=1), None))
+    return steps
+
+
+def _couplings(net: Network, weights: Weights, at: Trace, train: Trace) -> list[Array | None]:
+    return [
+        _coupling(net, weights[f"W{layer}"], a1, a2) if _by_signal(weights[f"W{layer}"], len(a2)) else None
+        for layer, a1, a2 in zip(layers(net), at.inputs, train.inputs, strict=True)
+    ]
+
+
+def _push(
+    net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]
+) -> Array:
+    """The JVP: one change of the weights, as a change of the outputs."""
+    change = jnp.zeros(())
+    for layer, a, coupling, step in zip(layers(net), at.inputs, couplings, steps, strict=True):
+        if coupling is not None and step.signal is not None:
+            own = coupling @ step.signal
+        else:
+            own = affine(net, {f"W{layer}": step.weight, f"b{layer}": step.bias}, layer, a)
+        change = own + linear(net, weights[f"W{layer}"], at.slopes[layer - 2] * change) if layer > 1 else own
+    return change
+
+
+@partial(jax.jit, static_argnums=0)
+def _apply(
+    net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], alpha: Array
+) -> Array:
+    return jax.vmap(partial(_push, net, weights, trace, couplings))(_pull(net, weights, trace, alpha))
+
+
+@partial(jax.jit, static_argnums=0)
+def _predict(
+    net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array
+) -> tuple[Array, Array]:
+    at = _trace(net, weights, x)
+    push = partial(_push, net, weights, at, _couplings(net, weights, at, train))
+    return at.output, jax.vmap(push, out_axes=1)(steps)
+
+
+_own_couplings = jax.jit(_couplings, static_argnums=0)
+_forward = jax.jit(forward, static_argnums=0)
+
+
+def _on_device(weights: Weights) -> Weights:
+    return jax.device_put({name: np.asarray(w, np.float64) for name, w in weights.items()})
+
+
+def _block(net: Network, weights: Weights) -> int:
+    return max(16, BLOCK_VALUES // len(weights[f"W{net.depth + 1}"]))
+
+
+@full_precision()
+def evaluate(net: Network, weights: Weights, x: np.ndarray) -> Float[np.ndarray, "n C"]:
+    """f(x) alone."""
+    weights = _on_device(weights)
+    return in_blocks(
+        lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, weights)
+    )
+
+
+class LayerwiseKernel:
+    """The `EmpiricalKernel` of a built-in network."""
+
+    @full_precision()
+    def __init__(self, net: Network, weights: Weights, x_train: np.ndarray) -> None:
+        self.net = net
+        self.weights = _on_device(weights)
+        self.trace = _trace(net, self.weights, np.asarray(x_train, np.float64))
+        self.outputs = np.asarray(self.trace.output)
+        self.dense_is_cheaper = net.outputs == 1 or self.outputs.size <= DENSE_UP_TO
+
+    @full_precision()
+    def gram(self) -> np.ndarray:
+        return np.asarray(_gram(self.net, self.weights, self.trace))
+
+    @cached_property
+    def _double(self) -> tuple[Weights, Trace, list[Array | None]]:
+        return self.weights, self.trace, _own_couplings(self.net, self.weights, self.trace, self.trace)
+
+    @cached_property
+    def _single(self) -> tuple[Weights, Trace, list[Array | None]]:
+        return jax.tree.map(lambda array: array.astype(jnp.float32), self._double)
+
+    @full_precision()
+    def apply(self, alpha: np.ndarray) -> np.ndarray:
+        operands = self._single if alpha.dtype == np.float32 else self._double
+        return np.asarray(_apply(self.net, *operands, alpha))
+
+    @full_precision()
+    def predict(
+        self, alpha: np.ndarray, x: np.ndarray, block: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        steps = _pull(self.net, self.weights, self.trace, alpha)
+        function, products = in_blocks(
+            lambda points: _predict(
+                self.net, self.weights, self.trace, steps, np.asarray(points, np.float64)
+            ),
+            x,
+            block or _block(self.net, self.weights),
+        )
+        return function, products.swapaxes(0, 1)

@@ -1,0 +1,137 @@
+"""Pseudo-inverses of kernels. Gradient flow reaches the pseudo-inverse solution, so there is no ridge."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse.linalg
+from jaxtyping import Float
+from scipy.linalg import lapack
+
+from predvar.errors import PredvarError
+from predvar.kernels.empirical import EmpiricalKernel
+
+CUTOFF = 1e-12
+"""Eigenvalues below this share of the largest count as zero."""
+
+WELL_CONDITIONED = 1e-10
+"""Cholesky is no test of rank, so its factor is used only above this reciprocal condition number."""
+
+TOLERANCE = 1e-8
+"""The relative residual at which an iterative solve stops."""
+
+DENSE_LIMIT = 16_000
+"""The largest kernel that is formed when the iteration fails."""
+
+Stack = Float[np.ndarray, "k N C"]
+
+
+def multiply(matrix: np.ndarray, stack: Stack) -> Float[np.ndarray, "k n C"]:
+    """A kernel times k vectors. It is nC x NC, or n x N and acts on each output alike."""
+    return _on_columns(lambda columns: matrix @ columns, matrix.shape[1], stack)
+
+
+def _on_columns(operator: Callable[[np.ndarray], np.ndarray], size: int, stack: Stack) -> np.ndarray:
+    count, _, outputs = stack.shape
+    result = operator(stack.reshape(count, size, -1).swapaxes(0, 1).reshape(size, -1))
+    return result.reshape(len(result), count, -1).swapaxes(0, 1).reshape(count, -1, outputs)
+
+
+class PseudoInverse:
+    """The pseudo-inverse of a symmetric positive semi-definite matrix."""
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        if not np.isfinite(matrix).all():
+            raise PredvarError("the kernel overflows: standardise the inputs, or lower sigma_w or the depth")
+        self.size = self.rank = len(matrix)
+        norm = np.abs(matrix).sum(axis=1).max()
+        # The transpose is the same matrix in LAPACK's order, which saves a shuffle.
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+        if not failed and lapack.dpocon(factor, norm, uplo="L")[0] > WELL_CONDITIONED:
+            self._solve = lambda b: lapack.dpotrs(factor, b, lower=True)[0]
+            return
+        values, vectors = scipy.linalg.eigh(matrix, check_finite=False)
+        keep = values > CUTOFF * values[-1]
+        values, vectors, self.rank = values[keep, None], vectors[:, keep], int(keep.sum())
+        self._solve = lambda b: vectors @ (vectors.T @ b / values)
+
+    def __call__(self, stack: Stack) -> Stack:
+        return _on_columns(self._solve, self.size, stack)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """The pseudo-inverse written out, which is quicker to apply many times."""
+        return self._solve(np.eye(self.size).T)
+
+
+def solve(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> tuple[Stack, bool]:
+    """T(X,X)^+ targets, and whether T has lower rank than the reference kernel.
+
+    A large kernel is never formed, unless the iteration fails, as it does when the rank is lower.
+    """
+    size = kernel.outputs.size
+    if not kernel.dense_is_cheaper:
+        solution = conjugate_gradients(kernel, targets, reference)
+        if solution is not None:
+            return solution, False
+        if size > DENSE_LIMIT:
+            raise PredvarError(
+                f"a member's {size} x {size} kernel is singular or nearly so, and too large to factorise: "
+                "raise the width, or lower the number of training points"
+            )
+    inverse = PseudoInverse(kernel.gram())
+    return inverse(targets), inverse.rank < reference.rank * (size // reference.size)
+
+
+def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> Stack | None:
+    """Solve by products alone, preconditioned by the reference kernel. None if that does not converge.
+
+    The search directions go through the kernel in float32. Each time the residual has fallen a
+    thousandfold it is computed afresh in float64, so the solution has the accuracy of that.
+    """
+
+    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.einsum("knc,knc->k", a, b)[:, None, None]
+
+    def ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.divide(a, b, out=np.zeros_like(a), where=b > 0)
+
+    # Residuals are measured through the preconditioner, which ignores what duplicate rows make unfittable.
+    residual, solution = targets, np.zeros_like(targets)
+    direction = multiply(reference.matrix, residual)
+    start = checked = energy = dot(residual, direction)
+    precision: type[np.floating] = np.float32
+    for _ in range(2000):
+        rounded = direction.astype(precision)
+        image = kernel.apply(rounded).astype(np.float64)
+        step = ratio(energy, dot(direction, image))
+        solution = solution + step * rounded
+        residual = residual - step * image
+        smoothed = multiply(reference.matrix, residual)
+        estimate = dot(residual, smoothed)
+        if np.all(estimate <= np.maximum(1e-6 * checked, TOLERANCE**2 * start)):
+            residual = targets - kernel.apply(solution)
+            smoothed = multiply(reference.matrix, residual)
+            checked = dot(residual, smoothed)
+            if np.all(checked <= TOLERANCE**2 * start):
+                return solution
+            if np.any(checked > np.maximum(100 * estimate, TOLERANCE**2 * start)):
+                # Too ill-conditioned for float32: start again from here, in float64.
+                precision, energy = np.float64, np.zeros_like(energy)
+            estimate = checked
+        if not np.all(estimate <= 1e8 * start):
+            return None
+        direction, energy = smoothed + ratio(estimate, energy) * direction, estimate
+    return None
+
+
+def largest_eigenvalue(kernel: EmpiricalKernel) -> float:
+    """lambda_max of T(X, X), to about four digits."""
+    shape, size = kernel.outputs.shape, kernel.outputs.size
+    if size <= 200:
+        return float(scipy.linalg.eigvalsh(kernel.gram())[-1])
+    operator = scipy.sparse.linalg.LinearOperator(
+        (size, size), lambda v: kernel.apply(v.reshape(1, *shape)).ravel().copy(), dtype=np.float64
+    )
+    return float(scipy.sparse.linalg.eigsh(operator, k=1, v0=np.ones(size), tol=1e-4, ncv=12)[0][0])

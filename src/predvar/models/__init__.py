@@ -1,0 +1,1 @@
+"""Flax modules and the draw of their initial weights."""

@@ -198,9 +198,7 @@ def test_mnist_5k_is_split_by_content():
     assert np.bincount(test[1]).tolist() == [100] * 10
     assert train[0].mean() / 255 == pytest.approx(0.131, abs=0.002)
     for label in range(10):
-        first, last = (
-            [hashlib.sha256(i.tobytes()).digest() for i in x[y == label]] for x, y in (train, test)
-        )
+        first, last = ([hashlib.sha256(i.tobytes()).digest() for i in x[y == label]] for x, y in (train, test))
         assert max(first) < min(last)
 
 

@@ -189,9 +189,7 @@ def server(tmp_path, monkeypatch):
     def publish(*behaviours):
         bases = [f"http://127.0.0.1:{httpd.server_port}/{behaviour}/" for behaviour in behaviours]
         remotes = tuple(
-            Remote(
-                name, tuple(b + name for b in bases), f"sha256:{hashlib.sha256(data).hexdigest()}", len(data)
-            )
+            Remote(name, tuple(b + name for b in bases), f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
             for name, data in httpd.files.items()
         )
         CATALOGUE["kmnist"] = replace(CATALOGUE["kmnist"], remotes={"test": remotes})

@@ -70,6 +70,4 @@ def test_finite_network(oracles, file, phi, bias):
     }
     ours["infinite_nngp"], ours["infinite_ntk"] = predvar.infinite_kernels(net, both)
     for name, expected in results(oracle, f"{phi}_b{bias}_").items():
-        assert_allclose(
-            ours[name], expected, rtol=0, atol=1e-6 if "infinite" in name else 1e-10, err_msg=name
-        )
+        assert_allclose(ours[name], expected, rtol=0, atol=1e-6 if "infinite" in name else 1e-10, err_msg=name)

@@ -41,9 +41,7 @@ def test_quadrature_gives_the_check_values(name):
 
 
 def test_closed_form_gives_the_check_values():
-    assert_matches(
-        theory.closed_form(np.array([1.0, 0.0]), 1.0, CHECKS["point"][:, :2], 2**0.5, 1.0), CHECKS["point"]
-    )
+    assert_matches(theory.closed_form(np.array([1.0, 0.0]), 1.0, CHECKS["point"][:, :2], 2**0.5, 1.0), CHECKS["point"])
 
 
 def test_closed_form_agrees_with_quadrature_at_other_scales(rng):
@@ -57,9 +55,7 @@ def test_closed_form_agrees_with_quadrature_at_other_scales(rng):
 @pytest.mark.parametrize("name", CHECKS)
 def test_sampled_ensembles_give_the_check_values(name):
     table, width = CHECKS[name], 512
-    result = predvar.decompose(
-        predvar.MLP(width=width, depth=1), *toy.training_set(name), table[:, :2], members=3000
-    )
+    result = predvar.decompose(predvar.MLP(width=width, depth=1), *toy.training_set(name), table[:, :2], members=3000)
     for term, expected, scale in zip(NAMES, table[:, 2:].T, (1, width, width, width), strict=True):
         value, error = scale * result[term].values, scale * result[f"{term}_se"].values
         assert np.all(np.abs(value - expected) < 4 * error), term

@@ -1,6 +1,5 @@
 """The public functions: they check their arguments, then join kernels, ensembles and analysis."""
 
-import math
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,14 +19,12 @@ from predvar.kernels import infinite
 from predvar.kernels.empirical import EmpiricalKernel
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
-from predvar.memory import linear_member_bytes, require_memory
-from predvar.models.networks import Network, weight_shapes
+from predvar.models.networks import CNN, Network, weight_shapes
 from predvar.models.weights import draw
+from predvar.sizes import linear_member_bytes, network_size, require_memory
 
 
-def infinite_kernels(
-    net: Network, x1: ArrayLike, x2: ArrayLike | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The NNGP kernel and the NTK of one output of `net` at infinite width, each of shape (n1, n2)."""
     if not isinstance(net, Network):
         raise PredvarError("infinite-width kernels are known for predvar.MLP and predvar.CNN only")
@@ -120,13 +117,9 @@ def _inputs(name: str, values: ArrayLike, like: np.ndarray | None = None) -> np.
         raise PredvarError(f"{name} needs at least one point, but has shape {array.shape}")
     array = array[:, None] if array.ndim == 1 else array
     if not np.isfinite([array.min(), array.max()]).all():
-        raise PredvarError(
-            f"{name} has a missing or infinite value in row {np.argwhere(~np.isfinite(array))[0, 0]}"
-        )
+        raise PredvarError(f"{name} has a missing or infinite value in row {np.argwhere(~np.isfinite(array))[0, 0]}")
     if like is not None and array.shape[1:] != like.shape[1:]:
-        raise PredvarError(
-            f"the points of {name} have shape {array.shape[1:]}, but should have {like.shape[1:]}"
-        )
+        raise PredvarError(f"the points of {name} have shape {array.shape[1:]}, but should have {like.shape[1:]}")
     return array
 
 
@@ -137,9 +130,7 @@ def _dataset(parts: list[dict[str, RunningMean]], attributes: dict[str, int]) ->
         values = np.concatenate([part[name].mean for part in parts])
         errors = np.concatenate([part[name].se for part in parts])
         if not np.isfinite(errors).all():
-            raise PredvarError(
-                f"{name} is not finite: the model overflows on these inputs, so standardise them"
-            )
+            raise PredvarError(f"{name} is not finite: the model overflows on these inputs, so standardise them")
         variables |= {name: (dimensions, values), f"{name}_se": (dimensions, errors)}
     return xr.Dataset(variables, attrs=attributes)
 
@@ -152,12 +143,10 @@ class _BuiltIn:
     def __init__(self, net: Network, train: np.ndarray, seed: int) -> None:
         self.net, self.train, self.seed = net, train, seed
         self.outputs, self.entries_per_point = net.outputs, max(len(train), 64 * net.outputs)
-        shapes = weight_shapes(net, train.shape[1:])
-        readout = shapes[f"W{net.depth + 1}"][0]
-        weights = sum(map(math.prod, shapes.values()))
-        filters = max(math.prod(shape) * (len(shape) == 4) for shape in shapes.values())
-        units = readout * sum(getattr(net, "stride", 1) ** (2 * layer) for layer in range(net.depth))
-        need = linear_member_bytes(len(train), net.outputs, weights, units, filters)
+        weight_shapes(net, train.shape[1:])
+        spec = {"kind": "cnn", "stride": net.stride} if isinstance(net, CNN) else {"kind": "mlp"}
+        size = network_size(spec | {"depth": net.depth}, net.width, train.shape[1:], net.outputs)
+        need = linear_member_bytes(size, len(train), net.outputs)
         require_memory(need, "one member", "the width or the number of training points")
 
     def kernel(self, index: int) -> EmpiricalKernel:

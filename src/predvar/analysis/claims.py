@@ -19,8 +19,6 @@ class Target(NamedTuple):
     def verdict(self, low: float, high: float) -> str:
         """An interval reproduces a claim if it lies inside the target, and refutes it if wholly outside."""
         within, clear = self.low < low and high < self.high, high < self.low or self.high < low
-        if self.high == math.inf or self.low == -math.inf:
-            within = low > self.low if self.high == math.inf else high < self.high
         if not (within or clear):
             return "inconclusive"
         return "reproduced" if within != self.outside else "not reproduced"
@@ -56,9 +54,7 @@ CLAIMS = {
     "kernel_drift": Claim("Training moves the kernel by O(1/h)", _power(-1)),
     "linear_gap": Claim("gd_c stays within O(1/h) of its linear twin", _power(-1)),
     "survival": Claim("Kernel noise survives training", Target(high=0.15)),
-    "sources_differ": Claim(
-        "The two noise sources detect OOD data differently", Target(-0.01, 0.01, True), True
-    ),
+    "sources_differ": Claim("The two noise sources detect OOD data differently", Target(-0.01, 0.01, True), True),
     "removal_helps": Claim("Removing a noise source improves OOD detection", Target(low=0), True),
 }
 
@@ -66,3 +62,8 @@ CLAIMS = {
 def level(claim: str, comparisons: int) -> float:
     """The confidence level of each of a claim's intervals."""
     return 1 - 0.05 / (comparisons if CLAIMS[claim].family else 1)
+
+
+def evidence_key(claim: str, ensemble: str, subject: str = "", ood: str = "") -> str:
+    """Names one estimate among an experiment's evidence. `subject` is a term or a model."""
+    return "/".join(filter(None, (claim, ensemble, subject, ood)))

@@ -54,9 +54,7 @@ def entropy(probabilities: Float[np.ndarray, "M n C"]) -> Score:
 
 def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
     """Whether the ensemble's mean gives the label. A single output means class 1 if it is positive."""
-    return of_mean(
-        lambda f: 1.0 * ((f[..., 0] > 0 if f.shape[-1] == 1 else f.argmax(axis=-1)) == labels), predictions
-    )
+    return of_mean(lambda f: 1.0 * ((f[..., 0] > 0 if f.shape[-1] == 1 else f.argmax(axis=-1)) == labels), predictions)
 
 
 def auroc(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:

@@ -77,9 +77,7 @@ def _over_readout(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a[0] + a[1]) * (b[0] + b[1]) + 2 * a[1] * b[1]
 
 
-def closed_form(
-    x_train: Float[np.ndarray, " d"], y: float, x: np.ndarray, sigma_w: float, sigma_b: float
-) -> Terms:
+def closed_form(x_train: Float[np.ndarray, " d"], y: float, x: np.ndarray, sigma_w: float, sigma_b: float) -> Terms:
     """One training point: only the moments m_ij = E[z^i z'^j; z > 0, z' > 0] appear, z being at that point."""
     inputs = _augment(np.concatenate([x_train[None], x]), sigma_w, sigma_b)
     q0, q1, g = inputs[0] @ inputs[0], np.sum(inputs[1:] ** 2, axis=1), inputs[1:] @ inputs[0]

@@ -210,9 +210,7 @@ CATALOGUE: dict[str, Entry] = {
     "isun": _odin(
         "iSUN", 8_925, "ssz7qxfqae0cca5", "iSUN/iSUN_patches", "md5:be77b0f2c26fda898afac5f99645ee70", 4085055
     ),
-    "lsun": _odin(
-        "LSUN", 10_000, "moqh2wh8696c3yl", "LSUN_resize/LSUN_resize", "md5:278b7b31c8cb7e804a1465a8ce03a2dc"
-    ),
+    "lsun": _odin("LSUN", 10_000, "moqh2wh8696c3yl", "LSUN_resize/LSUN_resize", "md5:278b7b31c8cb7e804a1465a8ce03a2dc"),
     "tiny_imagenet": _odin(
         "TinyImageNet",
         10_000,

@@ -22,16 +22,10 @@ def content_order(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def eligible(labels: np.ndarray, groups: Groups) -> np.ndarray:
     """The indices of the examples whose class is in one of the two groups; all, if there are no groups."""
-    return (
-        np.arange(len(labels))
-        if groups is None
-        else np.flatnonzero(np.isin(labels, [*groups[0], *groups[1]]))
-    )
+    return np.arange(len(labels)) if groups is None else np.flatnonzero(np.isin(labels, [*groups[0], *groups[1]]))
 
 
-def standardiser(
-    train: np.ndarray, mode: str, dtype: type = np.float64
-) -> Callable[[np.ndarray], np.ndarray]:
+def standardiser(train: np.ndarray, mode: str, dtype: type = np.float64) -> Callable[[np.ndarray], np.ndarray]:
     """`channel` uses the training subset's statistics along the last axis; `image` uses each example's own."""
 
     def statistics(x: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -39,9 +33,7 @@ def standardiser(
         spread = x.std(axis=axes, keepdims=True, dtype=np.float64)
         return x.mean(axis=axes, keepdims=True, dtype=np.float64), np.where(constant, 1.0, spread)
 
-    shared = (
-        statistics(train, tuple(range(train.ndim - 1))) if mode == "channel" else (np.zeros(1), np.ones(1))
-    )
+    shared = statistics(train, tuple(range(train.ndim - 1))) if mode == "channel" else (np.zeros(1), np.ones(1))
 
     def standardise(x: np.ndarray) -> np.ndarray:
         mean, spread = statistics(x, tuple(range(1, x.ndim))) if mode == "image" else shared

@@ -12,9 +12,7 @@ NEAR, FAR = 3.0, 6.0
 
 def polar(radius: Any, angle: Any) -> np.ndarray:
     """Points from radii and angles in radians, which broadcast."""
-    return np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle)), axis=-1).reshape(
-        -1, 2
-    )
+    return np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle)), axis=-1).reshape(-1, 2)
 
 
 def training_set(name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -22,9 +22,7 @@ def augment(images: np.ndarray, crop: int, flip: bool, rng: np.random.Generator)
     if crop:
         padded = np.pad(images, [(0, 0), (crop, crop), (crop, crop), (0, 0)], mode="edge")
         rows, columns = rng.integers(2 * crop + 1, size=(2, len(images)))
-        images = sliding_window_view(padded, (1, *images.shape[1:]))[
-            np.arange(len(images)), rows, columns, 0, 0
-        ]
+        images = sliding_window_view(padded, (1, *images.shape[1:]))[np.arange(len(images)), rows, columns, 0, 0]
     if flip:
         images = np.where(rng.random((len(images), 1, 1, 1)) < 0.5, images[:, :, ::-1], images)
     return images

@@ -38,7 +38,5 @@ CONSTRUCTIONS = {
 
 def draws(make: Callable[[int], T], member: int, suffixes: list[str]) -> dict[str, T]:
     """`make(index)` for each draw that the given constructions of one member involve."""
-    used = {CONSTRUCTIONS[s].start for s in suffixes} | {
-        draw for s in suffixes for draw, _ in CONSTRUCTIONS[s].frozen
-    }
+    used = {CONSTRUCTIONS[s].start for s in suffixes} | {draw for s in suffixes for draw, _ in CONSTRUCTIONS[s].frozen}
     return {draw: make(index) for draw, index in (("member", member), ("shared", SHARED)) if draw in used}

@@ -57,9 +57,7 @@ class CustomModel:
             raise PredvarError(f"the model must be a Flax module, not {type(model).__name__}")
         try:
             with jax.enable_x64(False):
-                initialise, function = (
-                    _linen(model, x_train[:1]) if isinstance(model, nn.Module) else _nnx(model)
-                )
+                initialise, function = _linen(model, x_train[:1]) if isinstance(model, nn.Module) else _nnx(model)
                 params, fixed = jax.eval_shape(initialise, jax.random.key(0))
                 output = jax.eval_shape(function, params, fixed, x_train[:1].astype(np.float32))
             self.outputs = int(np.prod(output.shape))
@@ -74,9 +72,7 @@ class CustomModel:
         if self.size == 0:
             raise PredvarError("the model has no parameters, so there is no noise to measure")
         self.x_train, self.seed, self._initialise = x_train, seed, jax.jit(initialise)
-        self._model = Differentiated(
-            lambda p, s, x: function(p, s, x).reshape(len(x), -1).astype(jnp.float64)
-        )
+        self._model = Differentiated(lambda p, s, x: function(p, s, x).reshape(len(x), -1).astype(jnp.float64))
 
     def kernel(self, index: int, stream: int = MEMBERS) -> AutodiffKernel:
         """One draw, made in float32 and linearised in float64."""

@@ -69,9 +69,7 @@ class Descent:
         return State(params, self._optimiser(rate).init(params), jnp.int32(0), losses, jnp.bool_(False))
 
     def _step(self, state: State, x: Array, y: Array, rate: Array) -> State:
-        loss, gradient = jax.value_and_grad(lambda p: optax.l2_loss(self.function(p, x), y).sum())(
-            state.params
-        )
+        loss, gradient = jax.value_and_grad(lambda p: optax.l2_loss(self.function(p, x), y).sum())(state.params)
         error = 2 * loss / y.size
         done = (error < self.tolerance) | ~jnp.isfinite(error) | (state.step == self.max_steps)
         updates, optimiser = self._optimiser(jnp.where(done, 0, rate)).update(gradient, state.optimiser)
@@ -80,9 +78,7 @@ class Descent:
 
     def _stride(self, state: State, x: Array, y: Array, rate: Array) -> State:
         stop = state.step + STRIDE
-        return jax.lax.while_loop(
-            lambda s: ~s.done & (s.step < stop), lambda s: self._step(s, x, y, rate), state
-        )
+        return jax.lax.while_loop(lambda s: ~s.done & (s.step < stop), lambda s: self._step(s, x, y, rate), state)
 
     @full_precision()
     def __call__(
@@ -123,9 +119,7 @@ class NetworkDescent:
         self, net: Network, x: np.ndarray, tolerance: float, max_steps: int, momentum: float, precision: str
     ) -> None:
         self.dtype, self.basis = np.dtype(precision), None
-        self.descent = Descent(
-            partial(forward, net), tolerance, max_steps, momentum, fused=isinstance(net, MLP)
-        )
+        self.descent = Descent(partial(forward, net), tolerance, max_steps, momentum, fused=isinstance(net, MLP))
         if isinstance(net, MLP) and len(x) < x[0].size:
             basis, triangle = scipy.linalg.qr(x.reshape(len(x), -1).T, mode="economic")
             # The factor undoes the change of fan-in.

@@ -30,9 +30,7 @@ class Member(NamedTuple):
     """Whether T(X, X) has lower rank than Tbar(X, X), so that the expansion does not hold."""
 
 
-def fit(
-    kernel: EmpiricalKernel, reference: PseudoInverse, y: Float[np.ndarray, "N C"], expand: bool
-) -> Member:
+def fit(kernel: EmpiricalKernel, reference: PseudoInverse, y: Float[np.ndarray, "N C"], expand: bool) -> Member:
     """Solve for the four linear models and, with `expand`, for the expansion in dT."""
     targets = np.stack([y, kernel.outputs])
     own, deficient = solve(kernel, targets, reference)
@@ -65,9 +63,7 @@ def predict(
         "lin_i": shared[1] - own[1],
         "a0": f - shared[1],
     }
-    return signals | dict(
-        zip(("first_y", "first_f", "second_y", "second_f"), (own - shared)[2:], strict=False)
-    )
+    return signals | dict(zip(("first_y", "first_f", "second_y", "second_f"), (own - shared)[2:], strict=False))
 
 
 def chunks(points: int, entries_per_point: int) -> list[slice]:

@@ -68,9 +68,7 @@ def _logits(
     for name, params in (frozen | {TRAINED: learned.params}).items():
         variables = {"params": params, "batch_stats": learned.statistics[name]}
         rngs = {} if key is None else {"dropout": jax.random.wrap_key_data(key, impl="threefry2x32")}
-        outputs[name], changed = model.apply(
-            variables, x, key is not None, rngs=rngs, mutable=["batch_stats"]
-        )
+        outputs[name], changed = model.apply(variables, x, key is not None, rngs=rngs, mutable=["batch_stats"])
         statistics[name] = changed["batch_stats"]
     return CONSTRUCTIONS[suffix].output(outputs[TRAINED], outputs), statistics
 
@@ -85,9 +83,7 @@ def logits(
 
 def _optimiser(recipe: Recipe, steps: int) -> optax.GradientTransformation:
     warm = steps // 20
-    schedule = optax.warmup_cosine_decay_schedule(
-        recipe.learning_rate / (warm + 1), recipe.learning_rate, warm, steps
-    )
+    schedule = optax.warmup_cosine_decay_schedule(recipe.learning_rate / (warm + 1), recipe.learning_rate, warm, steps)
     return optax.chain(
         optax.add_decayed_weights(recipe.weight_decay), optax.sgd(schedule, recipe.momentum, nesterov=True)
     )
@@ -137,11 +133,7 @@ def train(
     losses = np.array(losses)
     for step in range(int(done), steps):
         minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
-        learned, optimiser, losses[step] = _step(
-            model, suffix, recipe, steps, learned, optimiser, frozen, minibatch
-        )
+        learned, optimiser, losses[step] = _step(model, suffix, recipe, steps, learned, optimiser, frozen, minibatch)
         check(losses[: step + 1])
-        monitor.update(
-            (learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1
-        )
+        monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
     return jax.device_get(learned), losses

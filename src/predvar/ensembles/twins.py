@@ -22,14 +22,10 @@ from predvar.models.weights import draw
 class PairedMember:
     """One member under the constructions named by `suffixes`."""
 
-    def __init__(
-        self, net: Network, x_train: np.ndarray, seed: int, member: int, suffixes: list[str]
-    ) -> None:
+    def __init__(self, net: Network, x_train: np.ndarray, seed: int, member: int, suffixes: list[str]) -> None:
         self.net, self.x_train, self.suffixes = net, x_train, suffixes
         self.initial = draws(lambda index: draw(net, x_train.shape[1:], seed, index), member, suffixes)
-        self.kernels = {
-            name: LayerwiseKernel(net, weights, x_train) for name, weights in self.initial.items()
-        }
+        self.kernels = {name: LayerwiseKernel(net, weights, x_train) for name, weights in self.initial.items()}
         self.at_train = {name: kernel.outputs for name, kernel in self.kernels.items()}
 
     @cached_property
@@ -62,9 +58,7 @@ class PairedMember:
         coefficients: dict[str, np.ndarray] = {}
         for name, kernel in self.kernels.items():
             if suffixes := self._starting_from(name):
-                residuals = np.stack(
-                    [y - CONSTRUCTIONS[s].output(kernel.outputs, self.at_train) for s in suffixes]
-                )
+                residuals = np.stack([y - CONSTRUCTIONS[s].output(kernel.outputs, self.at_train) for s in suffixes])
                 coefficients |= zip(suffixes, solve(kernel, residuals, reference)[0], strict=True)
         return coefficients
 
@@ -83,9 +77,7 @@ class PairedMember:
         for suffix in self.suffixes:
             construction = CONSTRUCTIONS[suffix]
             predictions[f"gd{suffix}"] = construction.output(evaluate(self.net, trained[suffix], x), initial)
-            predictions[f"lin{suffix}"] = (
-                construction.output(initial[construction.start], initial) + changes[suffix]
-            )
+            predictions[f"lin{suffix}"] = construction.output(initial[construction.start], initial) + changes[suffix]
         return predictions
 
     def kernel_drift(self, suffix: str, trained: Weights) -> float:

@@ -24,9 +24,7 @@ class Differentiated:
         def jacobian(params: Any, fixed: Any, x: Array) -> Float[Array, "n C P"]:
             def at(point: Array) -> Array:
                 parts = jax.jacrev(lambda p: function(p, fixed, point[None])[0])(params)
-                return jnp.concatenate(
-                    [part.reshape(len(part), -1) for part in jax.tree.leaves(parts)], axis=1
-                )
+                return jnp.concatenate([part.reshape(len(part), -1) for part in jax.tree.leaves(parts)], axis=1)
 
             return jax.vmap(at)(x)
 

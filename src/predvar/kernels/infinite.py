@@ -18,9 +18,7 @@ TILE_VALUES = 2**16
 
 def _as_pixels(net: Network, x: np.ndarray) -> Float[np.ndarray, "H W n c"]:
     x = np.asarray(x, np.float64)
-    return (
-        np.ascontiguousarray(x.transpose(1, 2, 0, 3)) if isinstance(net, CNN) else x.reshape(1, 1, len(x), -1)
-    )
+    return np.ascontiguousarray(x.transpose(1, 2, 0, 3)) if isinstance(net, CNN) else x.reshape(1, 1, len(x), -1)
 
 
 def _gather(net: Network, layer: int, values: np.ndarray) -> np.ndarray:

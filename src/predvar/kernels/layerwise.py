@@ -76,9 +76,7 @@ def _gram(net: Network, weights: Weights, trace: Trace) -> Array:
     size = points * outputs
     units = jnp.broadcast_to(jnp.eye(outputs)[:, None], (outputs, points, outputs))
     total = jnp.zeros((size, size))
-    for layer, a, signal in zip(
-        layers(net), trace.inputs, _backward(net, weights, trace, units), strict=True
-    ):
+    for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, units), strict=True):
         w, delta = weights[f"W{layer}"], signal.swapaxes(0, 1)
         if w.ndim == 4:
             # Pixels share a filter, so a convolution needs its Jacobian, which is small.
@@ -102,9 +100,7 @@ def _by_signal(w: Array, points: int) -> bool:
 def _pull(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[Step]:
     """The VJP: alpha as a change of the weights."""
     steps = []
-    for layer, a, signal in zip(
-        layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True
-    ):
+    for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True):
         w = weights[f"W{layer}"]
         if _by_signal(w, len(a)):
             steps.append(Step(None, None, signal))
@@ -123,9 +119,7 @@ def _couplings(net: Network, weights: Weights, at: Trace, train: Trace) -> list[
     ]
 
 
-def _push(
-    net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]
-) -> Array:
+def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]) -> Array:
     """The JVP: one change of the weights, as a change of the outputs."""
     change = jnp.zeros(())
     for layer, a, coupling, step in zip(layers(net), at.inputs, couplings, steps, strict=True):
@@ -138,16 +132,12 @@ def _push(
 
 
 @partial(jax.jit, static_argnums=0)
-def _apply(
-    net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], alpha: Array
-) -> Array:
+def _apply(net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], alpha: Array) -> Array:
     return jax.vmap(partial(_push, net, weights, trace, couplings))(_pull(net, weights, trace, alpha))
 
 
 @partial(jax.jit, static_argnums=0)
-def _predict(
-    net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array
-) -> tuple[Array, Array]:
+def _predict(net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array) -> tuple[Array, Array]:
     at = _trace(net, weights, x)
     push = partial(_push, net, weights, at, _couplings(net, weights, at, train))
     return at.output, jax.vmap(push, out_axes=1)(steps)
@@ -169,9 +159,7 @@ def _block(net: Network, weights: Weights) -> int:
 def evaluate(net: Network, weights: Weights, x: np.ndarray) -> Float[np.ndarray, "n C"]:
     """f(x) alone."""
     weights = _on_device(weights)
-    return in_blocks(
-        lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, weights)
-    )
+    return in_blocks(lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, weights))
 
 
 class LayerwiseKernel:
@@ -203,14 +191,10 @@ class LayerwiseKernel:
         return np.asarray(_apply(self.net, *operands, alpha))
 
     @full_precision()
-    def predict(
-        self, alpha: np.ndarray, x: np.ndarray, block: int | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, alpha: np.ndarray, x: np.ndarray, block: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         steps = _pull(self.net, self.weights, self.trace, alpha)
         function, products = in_blocks(
-            lambda points: _predict(
-                self.net, self.weights, self.trace, steps, np.asarray(points, np.float64)
-            ),
+            lambda points: _predict(self.net, self.weights, self.trace, steps, np.asarray(points, np.float64)),
             x,
             block or _block(self.net, self.weights),
         )

@@ -7,9 +7,7 @@ from jaxtyping import Array, Float
 
 def convolve(x: Float[Array, "n H W c"], w: Float[Array, "3 3 c h"], stride: int) -> Float[Array, "n P Q h"]:
     """The cross-correlation of images with filters."""
-    return jax.lax.conv_general_dilated(
-        x, w, (stride, stride), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
-    )
+    return jax.lax.conv_general_dilated(x, w, (stride, stride), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
 
 
 def patches(x: Float[Array, "n H W c"], stride: int) -> Float[Array, "n P Q 9*c"]:

@@ -20,6 +20,4 @@ def generator(seed: int, width: int, member: int) -> np.random.Generator:
 def draw(net: Network, example: Shape, seed: int, member: int) -> dict[str, np.ndarray]:
     """Standard normal weights for inputs of shape `example`."""
     rng = generator(seed, net.width, member)
-    return {
-        name: rng.standard_normal(shape, np.float32) for name, shape in weight_shapes(net, example).items()
-    }
+    return {name: rng.standard_normal(shape, np.float32) for name, shape in weight_shapes(net, example).items()}

@@ -130,32 +130,24 @@ def _targets(path: Path, count: int) -> np.ndarray:
     """The targets as (N,), or as (N, C) with C > 1."""
     y = _load(path, TARGETS)
     if y.ndim > 2 or len(y) != count:
-        raise PredvarError(
-            f"{path}: {count} inputs need targets of shape ({count},) or ({count}, C), not {y.shape}"
-        )
+        raise PredvarError(f"{path}: {count} inputs need targets of shape ({count},) or ({count}, C), not {y.shape}")
     y = y.astype(np.int64) if y.dtype == bool else y
     return y[:, 0] if y.shape[1:] == (1,) else y
 
 
 def _is_one_hot(y: np.ndarray) -> bool:
-    return (
-        y.ndim == 2 and y.dtype.kind != "U" and bool(np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
-    )
+    return y.ndim == 2 and y.dtype.kind != "U" and bool(np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
 
 
 def _regression(path: Path, y: np.ndarray) -> np.ndarray:
     if y.dtype.kind == "U":
-        raise PredvarError(
-            f"{_where(path)(0)}: regression needs numbers, not the text {quote(str(y.flat[0]))}"
-        )
+        raise PredvarError(f"{_where(path)(0)}: regression needs numbers, not the text {quote(str(y.flat[0]))}")
     return y.astype(np.float64).reshape(len(y), -1)
 
 
 def _class_names(path: Path, y: np.ndarray) -> list[str]:
     if y.ndim == 2:
-        raise PredvarError(
-            f"{path}: targets of shape {y.shape} are neither one class per example nor one-hot"
-        )
+        raise PredvarError(f"{path}: targets of shape {y.shape} are neither one class per example nor one-hot")
     return targets.text_names(y.tolist(), _where(path)) if y.dtype.kind == "U" else targets.number_names(y)
 
 

@@ -23,9 +23,7 @@ SPELLING = {
     )
     for mark, other in OTHER_MARK.items()
 }
-TO_PYTHON = {
-    mark: str.maketrans(mark + "\u2212", ".-", other + SPACERS) for mark, other in OTHER_MARK.items()
-}
+TO_PYTHON = {mark: str.maketrans(mark + "\u2212", ".-", other + SPACERS) for mark, other in OTHER_MARK.items()}
 
 
 def is_missing(cell: str) -> bool:

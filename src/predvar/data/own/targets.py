@@ -72,8 +72,7 @@ def to_labels(names: Sequence[str], classes: Sequence[str], where: Where) -> np.
             alike = [label for label, other in enumerate(classes) if _loose(other) == _loose(name)]
             if len(alike) != 1:
                 raise PredvarError(
-                    f"{where(names.index(name))}: {quote(name)} is not one of the training classes, "
-                    f"{listing(classes)}"
+                    f"{where(names.index(name))}: {quote(name)} is not one of the training classes, {listing(classes)}"
                 )
             labels[name] = alike[0]
     return np.array([labels[name] for name in names], np.int64)

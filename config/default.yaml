@@ -1,0 +1,72 @@
+# Figures worth reading, on two cores. docs/configuration.md describes every key.
+seed: 0
+
+ood_sets:
+  mnist: [fashion_mnist, kmnist, digits, photo_patches]
+  cifar10: [svhn, cifar100, isun]
+
+toy_variance:
+  ensembles:
+    depth1: {network: {depth: 1}, width: 512, members: 512, block: 512}
+    depth2: {network: {depth: 2}, width: 512, members: 512, block: 512}
+
+toy_theory: {width: 512, members: 8192, block: 8192}
+
+toy_trained: {network: {depth: 2}, width: 256, members: 48, block: 48}
+
+width_scaling:
+  mnist: &width_scaling
+    data: {name: mnist, train: 20, test: 64}
+    network: {kind: mlp, depth: 2, activation: softplus}
+    widths: [64, 128, 256, 512, 1024]
+    members: 1024
+    block: 1024
+  cifar10:
+    <<: *width_scaling
+    data: {name: cifar10, train: 20, test: 64}
+
+ood_width:
+  mnist: &ood_width
+    data: {name: mnist, train: 100, test: 500}
+    ensembles:
+      mlp: {network: {kind: mlp}, widths: [128, 256, 512, 1024], members: 32}
+      cnn: {network: {kind: cnn}, widths: [8, 16, 32, 64], members: 16}
+  cifar10:
+    <<: *ood_width
+    data: {name: cifar10, train: 100, test: 500}
+
+survival:
+  mnist: &survival
+    data: {name: mnist, train: 50, test: 200}
+    ensembles:
+      softplus: {network: {depth: 1, activation: softplus}, widths: [128, 256, 512, 1024, 2048], members: 24}
+      relu: {network: {depth: 1, activation: relu}, widths: [128, 256, 512, 1024, 2048], members: 24}
+    descent: {tolerance: 1.0e-6}
+  cifar10:
+    <<: *survival
+    data: {name: cifar10, train: 50, test: 200}
+
+ood_trained:
+  mnist: &ood_trained
+    data: {name: mnist, train: 200, test: 1000}
+    ensembles:
+      mlp: {network: {kind: mlp}, width: 512, members: 5}
+      cnn: {network: {kind: cnn}, width: 32, members: 5, train: 100}
+    descent: {tolerance: 1.0e-4, precision: float32}
+  cifar10:
+    <<: *ood_trained
+    data: {name: cifar10, train: 200, test: 1000}
+
+ood_sgd:
+  mnist:
+    data: {name: mnist, train: 4000, test: 1000}
+    network: {kind: cnn, depth: 3}
+    width: 16
+    members: 5
+    sgd: {epochs: 10, crop: 2}
+  cifar10:
+    data: {name: cifar10, train: 10000, test: 1000}
+    network: {kind: cnn, depth: 3}
+    width: 16
+    members: 5
+    sgd: {epochs: 8, crop: 2, flip: true}

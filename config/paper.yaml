@@ -1,0 +1,71 @@
+# Full size, for a GPU or a cluster: see docs/clusters.md. Only what differs from default.yaml.
+require_all: true
+embedded_mnist: false
+svhn_pool: all
+compute: {threads: 16, gpu: true, memory_gb: 64}
+
+ood_sets:
+  mnist: [fashion_mnist, kmnist, emnist_letters]
+  cifar10: [svhn, cifar100, isun, lsun, tiny_imagenet]
+  cifar100: [svhn, cifar10, isun, lsun, tiny_imagenet]
+
+toy_variance:
+  grid: 101
+  ensembles:
+    depth1: {width: 1024, members: 4096, block: 1024}
+    depth2: {width: 1024, members: 4096, block: 1024}
+
+toy_theory: {width: 2048, members: 65536, block: 16384, probes: 25}
+
+toy_trained: {width: 1024, members: 256, block: 16, grid: 101}
+
+width_scaling:
+  mnist: &width_scaling
+    data: {train: 100, test: 256}
+    widths: [256, 512, 1024, 2048, 4096, 8192]
+    members: 1024
+    block: 128
+  cifar10: *width_scaling
+
+ood_width:
+  mnist: &ood_width
+    data: {train: 1000, test: all}
+    ensembles:
+      mlp: {widths: [512, 1024, 2048, 4096, 8192], members: 32, block: 16}
+      cnn: {widths: [32, 64, 128, 256], members: 32, block: 8}
+  cifar10: *ood_width
+
+survival:
+  mnist: &survival
+    data: {train: 100, test: 1000}
+    ensembles:
+      softplus: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 64, block: 32}
+      relu: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 64, block: 32}
+  cifar10: *survival
+
+ood_trained:
+  mnist: &ood_trained
+    data: {train: 1000, test: all}
+    ensembles:
+      mlp: {width: 1024, members: 30, block: 5}
+      cnn: {width: 128, members: 30, block: 1, train: 1000}
+    descent: {max_steps: 50000}
+  cifar10: *ood_trained
+
+ood_sgd:
+  mnist:
+    data: {train: all, test: all}
+    width: 32
+    members: 10
+    block: 1
+    sgd: {epochs: 30, batch: 128}
+  cifar10: &wide_resnet
+    data: {name: cifar10, train: all, test: all}
+    network: {kind: wrn, depth: 28}
+    width: 10
+    members: 5
+    block: 1
+    sgd: {epochs: 200, batch: 128, learning_rate: 0.1, crop: 4, flip: true}
+  cifar100:
+    <<: *wide_resnet
+    data: {name: cifar100, train: all, test: all}

@@ -1,0 +1,1 @@
+"""One module per figure, from its table to a Figure. Never imports JAX."""

@@ -1,0 +1,65 @@
+"""Panels that compare small trained ensembles as OOD detectors."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from predvar.plots import style
+
+ORDER = ("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c", "entropy", "norm")
+METRICS = {
+    "accuracy": "accuracy",
+    "auroc": "AUROC (higher is better)",
+    "fpr95": "FPR at 95 % TPR (lower is better)",
+}
+
+
+def models(table: pd.DataFrame) -> list[str]:
+    """The table's models, each twin beside its trained ensemble."""
+    return [model for model in ORDER if model in set(table["model"])]
+
+
+def _look(model: str) -> dict[str, Any]:
+    look = style.look(model)
+    return look | {
+        "ls": "",
+        "mfc": "white" if model.startswith("lin") else look["color"],
+        "ms": 5 if model == "entropy" else 3.6,
+    }
+
+
+def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, line: float = 0.8) -> None:
+    """A value with its range for each model, grouped by set."""
+    rows = table[table["metric"] == metric]
+    sets, shown = [key for key in labels.sets if key in set(rows["set"])], models(rows)
+    for shift, model in zip((np.arange(len(shown)) + 0.5) / len(shown) - 0.5, shown, strict=True):
+        own = rows[rows["model"] == model].set_index("set").loc[sets]
+        errors = [own["value"] - own["low"], own["high"] - own["value"]]
+        axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **_look(model))
+    names = [style.plain(labels.sets[key]).replace(" ", "\n", 1).replace("n-M", "n-\nM") for key in sets]
+    axes.set_xticks(range(len(sets)), names)
+    axes.set_xticks(np.arange(len(sets) - 1) + 0.5, minor=True)
+    axes.tick_params(axis="x", which="both", length=0)
+    axes.grid(axis="x", which="minor")
+    axes.grid(axis="y")
+    axes.set_xlim(-0.5, max(len(sets), 1) - 0.5)
+
+
+def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
+    """Accuracy, AUROC and FPR side by side. Regression targets have no accuracy."""
+    for axes, (metric, name) in zip(row, METRICS.items(), strict=True):
+        dots(axes, table, metric, labels)
+        axes.set_ylabel(name)
+        axes.set_visible(metric in set(table["metric"]))
+        low, high = axes.get_ylim()
+        if metric == "auroc" and low < 0.5 < high:
+            axes.axhline(0.5, color=style.GREY, lw=0.7, ls="--")
+
+
+def legend(figure: Figure, table: pd.DataFrame) -> None:
+    handles = [Line2D([], [], label=style.symbol(model), **_look(model)) for model in models(table)]
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), handletextpad=0.1, columnspacing=1.2)

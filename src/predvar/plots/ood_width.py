@@ -1,0 +1,45 @@
+"""The AUROC of the four linear models against width: a row per network, a column per OOD set."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from predvar.plots import style
+
+
+def _panel(axes: Axes, table: pd.DataFrame) -> None:
+    for index, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        if model in style.BASELINES:
+            look = {"color": style.BLUE, "ls": "--"} if model == "limit" else {"color": style.GREY, "ls": ":"}
+            axes.axhline(rows["value"].iloc[0], lw=0.9, label=style.symbol(model), **look)
+            axes.axhspan(rows["low"].iloc[0], rows["high"].iloc[0], color=look["color"], alpha=0.08, lw=0)
+            continue
+        errors = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
+        # A small shift keeps the bars apart.
+        x = rows["width"] * 2 ** (0.07 * (index - 1.5))
+        axes.errorbar(x, rows["value"], errors, elinewidth=0.6, ms=3, label=style.symbol(model), **style.look(model))
+    style.width_axis(axes, table["width"].tolist())
+    axes.locator_params(axis="y", nbins=5)
+
+
+def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
+    sets = list(labels.sets)[1:]
+    key = "Score: predictive variance. Bars and bands: 95 % intervals. Chance is 0.5."
+    width = max(style.WIDTH, 1.6 * len(sets)) if len(sets) > 1 else 4.8
+    figure = style.canvas(0.4 + 1.8 * len(labels.ensembles), style.notes(table, labels, key), width)
+    grid = figure.subplots(len(labels.ensembles), len(sets), squeeze=False, sharey="col")
+    for row, (name, title) in zip(grid, labels.ensembles.items(), strict=True):
+        for axes, key in zip(row, sets, strict=True):
+            _panel(axes, table[(table["ensemble"] == name) & (table["set"] == key)])
+        row[0].set_ylabel(f"{title}\nAUROC")
+    for axes, key in zip(grid[0], sets, strict=True):
+        axes.set_title(style.plain(labels.sets[key]))
+    handles, names = grid[0, 0].get_legend_handles_labels()
+    figure.legend(
+        [*handles[2:], *handles[:2]],
+        [*names[2:], *names[:2]],
+        loc="outside upper center",
+        ncols=6,
+        columnspacing=1.2,
+    )
+    return figure

@@ -1,0 +1,43 @@
+"""The figure of `predvar decompose`: how each noise source is spread over each file's points."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from predvar.plots import style
+
+MODELS = ["lin", "lin_a", "lin_c", "lin_i"]
+
+
+def draw(table: pd.DataFrame, line: str) -> Figure:
+    files = list(dict.fromkeys(table["file"]))
+    key = "Boxes: quartiles over points; whiskers: the 5th and 95th percentiles."
+    figure = style.canvas(2.3 + 0.35 * max(len(files), 2), f"{line} {key}")
+    boxes, scatter = figure.subplots(1, 2, width_ratios=[1.15, 1])
+    # The variance at a training point is zero, which a logarithmic axis cannot show.
+    shown = table[MODELS].clip(lower=max(table["lin"].max(), 1e-30) * 1e-8)
+    colours = sns.color_palette("colorblind", len(files))
+    for index, file in enumerate(files):
+        own = shown[table["file"] == file]
+        for shift, model in zip(np.linspace(-0.3, 0.3, len(MODELS)), MODELS, strict=True):
+            low, first, median, third, high = own[model].quantile([0.05, 0.25, 0.5, 0.75, 0.95])
+            look, y = style.look(model), index + shift
+            boxes.hlines([y, y], [low, first], [high, third], look["color"], linewidths=[0.7, 3.5])
+            label = f"{style.symbol(model)}: {style.NOISES[style.noise(model)]}" if index == 0 else None
+            boxes.plot(median, y, ls="", mfc="white", ms=4.5, label=label, **look)
+        # Matplotlib drops a label that starts with an underscore.
+        name = " " + _short(file)
+        scatter.scatter(own["lin_a"], own["lin_c"], s=7, lw=0, alpha=0.7, color=colours[index], label=name)
+    boxes.set_yticks(range(len(files)), map(_short, files))
+    boxes.set(xscale="log", xlabel="predictive variance", ylim=(len(files) - 0.5, -0.5))
+    boxes.grid(axis="x")
+    scatter.set(xscale="log", yscale="log")
+    scatter.set(xlabel=f"variance of {style.symbol('lin_a')}", ylabel=f"variance of {style.symbol('lin_c')}")
+    scatter.legend(handletextpad=0)
+    figure.legend(*boxes.get_legend_handles_labels(), loc="outside upper center", ncols=4, handletextpad=0.1)
+    return figure
+
+
+def _short(file: str) -> str:
+    return style.plain(file if len(file) <= 28 else "\N{HORIZONTAL ELLIPSIS}" + file[-27:])

@@ -1,0 +1,45 @@
+"""A quantity against width on logarithmic axes, with its fitted slope."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from predvar.plots import style
+
+FITTED_WIDTHS = 3
+KEY = "Bars: two standard errors. Solid lines: fits over the three largest widths, slopes with one standard error."
+
+
+def through(axes: Axes, rows: pd.DataFrame, slope: float, **look: Any) -> None:
+    """A line of the given slope through the centre of the fitted points."""
+    fitted = rows.tail(FITTED_WIDTHS)
+    x, y = np.log(fitted["width"]).mean(), np.log(fitted["value"].abs().clip(lower=1e-60)).mean()
+    widths = (fitted if look.get("ls", "-") == "-" else rows)["width"].to_numpy()
+    axes.plot(widths, np.exp(y + slope * (np.log(widths) - x)), **look)
+
+
+def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str, remark: str = "") -> None:
+    """Magnitudes with error bars, hollow where they are within two standard errors of zero."""
+    size, first = rows["value"].abs(), rows.iloc[0]
+    resolved = size > 2 * rows["se"]
+    for chosen, face in ((resolved, look["color"]), (~resolved, "white")):
+        # A bar that would reach zero stops a decade below its point.
+        below = np.where(resolved, 2 * rows["se"], 0.9 * size)[chosen]
+        axes.errorbar(
+            rows["width"][chosen],
+            size[chosen],
+            [below, 2 * rows["se"][chosen]],
+            ls="",
+            lw=0.8,
+            mfc=face,
+            **look,
+        )
+    slope = "unresolved"
+    if first["slope_resolved"]:
+        through(axes, rows, first["slope"], color=look["color"])
+        slope = rf"${first['slope']:+.2f} \pm {first['slope_se']:.2f}$"
+    axes.plot([], [], label=f"{name}: slope {slope}{remark}", **look)
+    axes.set_yscale("log")
+    style.width_axis(axes, rows["width"].tolist())

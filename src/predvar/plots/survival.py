@@ -1,0 +1,42 @@
+"""How far training moves the kernel, and how near a trained member stays to its linear twin."""
+
+import itertools
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from predvar.plots import power_laws, style
+
+GAP = r"f^{\,\mathrm{gd{-}c}} - f^{\,\mathrm{lin{-}c}}"
+PANELS = {
+    "kernel_drift": (
+        "kernel drift",
+        r"$\Vert\Theta_\mathrm{end} - \Theta_0\Vert_F \,/\, \Vert\Theta_0\Vert_F$",
+    ),
+    "linear_gap": ("gap to the linear twin", rf"mean $|{GAP}|$"),
+    "twin_error": ("twin error", rf"$(V[{GAP}] \,/\, V[f^{{\,\mathrm{{lin{{-}}c}}}}])^{{1/2}}$"),
+}
+LOOKS = [(style.VERMILION, "^"), (style.GREY, "o"), (style.PURPLE, "s"), (style.ORANGE, "D")]
+
+
+def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
+    key = f"{power_laws.KEY} Dotted: slope \N{MINUS SIGN}1, which is predicted for a smooth activation."
+    figure = style.canvas(2.5 + 0.15 * len(labels.ensembles), style.notes(table, labels, key))
+    for axes, (quantity, (title, formula)) in zip(figure.subplots(1, 3), PANELS.items(), strict=True):
+        own = table[table["quantity"] == quantity]
+        for index, (name, (colour, marker)) in enumerate(zip(labels.ensembles, itertools.cycle(LOOKS))):
+            rows = own[own["ensemble"] == name]
+            if index == 0 and quantity != "twin_error":
+                power_laws.through(axes, rows, -1, color=colour, ls=":", lw=0.8)
+            power_laws.series(axes, rows, {"color": colour, "marker": marker}, "ReLU" if name == "relu" else name)
+        style.width_axis(axes, own["width"].tolist())
+        axes.set(title=title, ylabel=formula)
+        axes.yaxis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)),
+            major_formatter=StrMethodFormatter("{x:g}"),
+            minor_formatter=NullFormatter(),
+        )
+        axes.grid(axis="y")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.22), handlelength=1.4)
+    return figure

@@ -1,0 +1,1 @@
+"""What made each output, and whether it still holds. Never imports JAX."""

@@ -1,0 +1,110 @@
+"""Check every output of a run against its record."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from predvar import runs
+from predvar.config import PRESETS, Config
+from predvar.errors import PredvarError
+from predvar.folders import REFERENCE, RunFolder
+from predvar.job import Job
+from predvar.planning.plan import Plan
+from predvar.planning.sets import how_to_supply
+from predvar.provenance import raw
+from predvar.provenance.hashing import Hashes
+from predvar.provenance.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
+from predvar.wording import some
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`mend` is the command that repairs the faults, once the data in `supply` is back."""
+
+    run: str
+    intact: int
+    findings: list[Finding]
+    mend: str | None
+    supply: list[str]
+
+
+def default_run(root: Path = Path()) -> str:
+    """`default`, or else the only run in the folder."""
+    names = sorted(path.parent.name for path in root.glob("results/*/records"))
+    own = [name for name in names if name != REFERENCE] or names
+    if "default" in own or len(own) == 1:
+        return "default" if "default" in own else own[0]
+    raise PredvarError(f"choose a run with --run: {', '.join(names)}" if names else "there is no run in this folder")
+
+
+def audit(folder: RunFolder) -> Audit:
+    """Judge what has been built. Outputs that were never asked for are no fault."""
+    config, findings = _settings(folder)
+    status = Status(folder, Hashes())
+
+    def prepared(job: Job) -> bool:
+        return folder.path(job.key).exists() or folder.record(job.key).exists()
+
+    jobs = Plan(config, folder, prepared).jobs()
+    own = {key: status.findings(job) for key, job in jobs.items()}
+    built = [job for key, job in jobs.items() if all(finding.state != UNBUILT for finding in own[key])]
+    needed = {key for job in built for key in job.inputs}
+    faulty: dict[str, str] = {}
+    intact = 0
+    for key, job in jobs.items():
+        found, where = own[key], str(folder.path(key))
+        if found and found[0].state == UNBUILT and not needed.isdisjoint(job.outputs):
+            found = [Finding(DAMAGED, where, "the file and its record are missing")]
+        causes = [faulty[name] for name in job.inputs if name in faulty]
+        if causes and all(finding.state == UNCHECKABLE for finding in found):
+            found = [Finding(STALE, where, f"follows from {some(dict.fromkeys(causes), 1)}")]
+        if faults := [finding for finding in found if finding.is_fault]:
+            faulty |= dict.fromkeys(job.outputs, causes[0] if causes else faults[0].path)
+        intact += 0 if found else len(job.outputs)
+        findings += found
+    findings += _leftovers(folder, jobs)
+    if not built and not any(finding.is_fault for finding in findings):
+        raise PredvarError(f"{folder.results}: nothing has been built in this run yet")
+
+    absent = [
+        job for job in jobs.values() if job.key in faulty and job.stage == "prepare" and not raw.locate(job.settings)
+    ]
+    ends = [job for job in built if job.key in faulty and needed.isdisjoint(job.outputs)] or built[-1:]
+    mend = _command(folder, config, ends) if any(finding.is_fault for finding in findings) else None
+    return Audit(folder.name, intact, findings, mend, [how_to_supply(job.settings) for job in absent])
+
+
+def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
+    """A named run answers to its stored settings, and a preset's run to the preset as it is now."""
+    name = "default" if folder.name == REFERENCE else folder.name
+    if name not in PRESETS or not folder.results.is_dir():
+        return runs.stored(folder), []
+    preset = runs.validate(runs.preset(name))
+    try:
+        stored = runs.stored(folder)
+    except PredvarError:
+        return preset, [Finding(DAMAGED, str(folder.config), "the stored settings are missing or corrupt")]
+    changed = runs.numerical_differences(stored, preset)
+    findings = [Finding(STALE, str(folder.config), f"a setting differs from the preset: {some(changed)}")]
+    return preset.model_copy(update={"plot": stored.plot}), findings if changed else []
+
+
+def _leftovers(folder: RunFolder, jobs: dict[str, Job]) -> list[Finding]:
+    """Tables and figures that the settings no longer ask for."""
+    planned = {folder.path(key) for job in jobs.values() for key in job.outputs}
+    present = sorted([*folder.figures.glob("[!.]*"), *folder.results.glob("tables/[!.]*")])
+    reason = "the run's settings and data do not lead to it"
+    return [Finding(UNCHECKABLE, str(path), reason) for path in present if path not in planned]
+
+
+def _command(folder: RunFolder, config: Config, ends: list[Job]) -> str:
+    if folder.name == REFERENCE:
+        return "make reference"
+    whole = any(job.stage == "report" for job in ends)
+    targets = (
+        [] if whole else [job.settings["name"] if job.stage == "plot" else str(folder.path(job.key)) for job in ends]
+    )
+    overrides = [f"run={folder.name}"]
+    if folder.name in PRESETS and config.plot != runs.validate(runs.preset(folder.name)).plot:
+        overrides.append(f"plot={config.plot.model_dump_json()}")
+    return shlex.join(["predvar", "run", *targets, "--config", *overrides])

@@ -1,0 +1,88 @@
+"""The record of one job: JSON with a format version and a checksum of its own."""
+
+import json
+import platform
+import resource
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from predvar.errors import PredvarError
+from predvar.folders import WORKFLOW, write_text
+from predvar.job import Job
+from predvar.provenance import code
+from predvar.provenance.hashing import of_json
+
+FORMAT = 1
+Record = dict[str, Any]
+
+
+class CorruptRecord(Exception):
+    """A record that cannot be parsed, or that fails its checksum."""
+
+
+def begin(job: Job, inputs: dict[str, str | None], raw: dict[str, Any] | None) -> Record:
+    """All that is known before a job runs. It is the same for every build of the same thing."""
+    return {
+        "format": FORMAT,
+        "stage": job.stage,
+        "outputs": dict.fromkeys(job.outputs),
+        "inputs": inputs,
+        "raw": raw,
+        "settings": job.settings,
+        "code": code.fingerprint(job.code),
+        "git": git_state(),
+        "python": platform.python_version(),
+    }
+
+
+def execution(started: str, seconds: float, threads: int) -> dict[str, Any]:
+    """What differs from one build to the next. It stays in the record, and never enters an output."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    device = sys.modules["jax"].devices()[0].device_kind if "jax" in sys.modules else "cpu"
+    return {
+        "started": started,
+        "seconds": round(seconds, 2),
+        "peak_memory_mb": round(peak / 1e6),
+        "device": device,
+        "platform": f"{platform.system()} {platform.machine()}",
+        "threads": threads,
+    }
+
+
+def git_state() -> dict[str, Any]:
+    """The commit of predvar's own source, and whether tracked files differ from it."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(WORKFLOW), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        if (WORKFLOW / ".git").exists():
+            return {"commit": git("rev-parse", "HEAD"), "dirty": bool(git("status", "--porcelain", "-uno"))}
+        origin = json.loads(metadata.distribution("predvar").read_text("direct_url.json") or "{}")
+        return {"commit": origin["vcs_info"]["commit_id"], "dirty": False}
+    except (OSError, KeyError, subprocess.CalledProcessError, metadata.PackageNotFoundError):
+        return {"commit": None, "dirty": None}
+
+
+def write(path: Path, record: Record) -> None:
+    write_text(path, json.dumps(record | {"checksum": of_json(record)}, indent=1) + "\n")
+
+
+def read(path: Path) -> Record | None:
+    """None if there is no record."""
+    try:
+        record = json.loads(path.read_bytes())
+        intact = record.pop("checksum") == of_json(record)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise CorruptRecord(f"{path}: the record is corrupt") from error
+    if not intact:
+        raise CorruptRecord(f"{path}: the record fails its checksum")
+    if record["format"] > FORMAT:
+        raise PredvarError(f"{path}: written by a newer predvar (record format {record['format']}), so upgrade")
+    return record

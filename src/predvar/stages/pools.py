@@ -1,0 +1,43 @@
+"""A prepared set: all of a split's examples in content order, so that every subset is a prefix."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from predvar.data.own.examples import Layout
+from predvar.data.subsets import content_order
+from predvar.stages import arrays
+
+
+class Pool(NamedTuple):
+    """`y` is class labels of shape (N,), or regression targets of shape (N, C)."""
+
+    x: np.ndarray
+    y: np.ndarray
+    layout: Layout
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Regression data counts as one class."""
+        return self.y if self.y.ndim == 1 else np.zeros(len(self.y), np.int64)
+
+    def take(self, indices: np.ndarray) -> "Pool":
+        return Pool(self.x[indices], self.y[indices], self.layout)
+
+    def ordered(self) -> "Pool":
+        return self.take(content_order(self.x, self.labels))
+
+
+def numbered(shape: tuple[int, ...], classes: int) -> Layout:
+    """The layout of a built-in set."""
+    return Layout(shape, classes=tuple(map(str, range(classes))))
+
+
+def save(path: Path, pool: Pool) -> None:
+    arrays.save(path, {"x": pool.x, "y": pool.y, "layout": pool.layout.to_json()})
+
+
+def load(path: Path) -> Pool:
+    tree = arrays.load(path)
+    return Pool(tree["x"], tree["y"], Layout.from_json(str(tree["layout"])))

@@ -1,7 +1,10 @@
 """Runs one job of the plan, and writes its record: `python -m predvar.runner KEY THREADS`."""
 
+import ctypes
+import gc
 import json
 import os
+import platform
 import shutil
 import signal
 import sys
@@ -10,6 +13,7 @@ import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib import import_module
+from types import ModuleType
 
 import psutil
 
@@ -35,6 +39,14 @@ def limit_threads(threads: int) -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
+def keep_freed_memory() -> None:
+    """Have glibc reuse freed blocks. Mapping each member's arrays afresh can cost more than its arithmetic."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8
+        for option, value in ((trim_threshold, 2**28), (mmap_threshold, 2**25), (arenas, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
 def die_with(scheduler: int) -> None:
     """End this process if the Snakemake that started it is killed. A cluster's jobs have no such parent."""
 
@@ -50,6 +62,16 @@ def die_with(scheduler: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def _import(module: str) -> ModuleType:
+    """Without garbage collection, which takes a third of the time that JAX needs to load."""
+    gc.disable()
+    try:
+        return import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run(job: Job, folder: RunFolder, threads: int, checkpoint_seconds: float) -> None:
     """Outputs appear whole or not at all, and the record comes last."""
     from predvar.stages.task import Task
@@ -63,12 +85,11 @@ def run(job: Job, folder: RunFolder, threads: int, checkpoint_seconds: float) ->
     # A checkpoint is resumed only by a job with the same settings, inputs and code.
     checkpoints = folder.results / "checkpoints" / of_json(job.key)[:16]
     identity = of_json([job.settings, inputs, record["code"]])[:16]
+    stage = _import(job.code[0])
     with ExitStack() as stack:
         outputs = [stack.enter_context(replacing(folder.path(key))) for key in job.outputs]
         files = source.files if source else ()
-        import_module(job.code[0]).run(
-            Task(job, folder, outputs, files, record, checkpoints / identity, checkpoint_seconds)
-        )
+        stage.run(Task(job, folder, outputs, files, record, checkpoints / identity, checkpoint_seconds))
         record["outputs"] = {key: hashes(path) for key, path in zip(job.outputs, outputs, strict=True)}
     record["execution"] = records.execution(started, time.perf_counter() - clock, threads)
     records.write(folder.record(job.key), record)
@@ -77,6 +98,7 @@ def run(job: Job, folder: RunFolder, threads: int, checkpoint_seconds: float) ->
 
 def main(key: str, threads: int) -> int:
     limit_threads(threads)
+    keep_freed_memory()
     plan = json.loads(PLAN.read_text())
     die_with(plan["scheduler"])
     try:

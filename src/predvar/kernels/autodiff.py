@@ -69,6 +69,9 @@ class AutodiffKernel:
 
         return in_blocks(columns, self.x_train, self.block).reshape(self.outputs.size, -1).T
 
+    def approximation(self) -> None:
+        return None
+
     def apply(self, alpha: np.ndarray) -> np.ndarray:
         return self.predict(alpha.astype(np.float64), self.x_train)[1]
 

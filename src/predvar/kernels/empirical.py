@@ -21,6 +21,9 @@ class EmpiricalKernel(Protocol):
     def gram(self) -> Float[np.ndarray, "NC NC"]:
         """T(X, X) over (point, output) pairs, with its off-diagonal blocks."""
 
+    def approximation(self) -> Float[np.ndarray, "N N"] | None:
+        """A kernel for one output that is nearer to T(X, X) than the reference kernel, if one is known."""
+
     def apply(self, alpha: Float[np.ndarray, "k N C"]) -> Float[np.ndarray, "k N C"]:
         """T(X, X) alpha. A float32 `alpha` allows a float32 product."""
 

@@ -17,8 +17,9 @@ from jaxtyping import Array, Float
 
 from predvar.kernels.blocks import in_blocks
 from predvar.kernels.precision import full_precision
+from predvar.models.activations import ACTIVATIONS
 from predvar.models.convolution import patches
-from predvar.models.networks import ACTIVATIONS, Network, Weights, affine, forward, gain, layers, linear
+from predvar.models.networks import CNN, Network, Weights, affine, forward, gain, layers, linear
 
 BLOCK_VALUES = 2**19
 """A block of evaluation points holds about this many activations, which keeps it in the CPU's cache."""
@@ -91,6 +92,16 @@ def _gram(net: Network, weights: Weights, trace: Trace) -> Array:
     return total
 
 
+@partial(jax.jit, static_argnums=0)
+def _mean_field(net: Network, weights: Weights, trace: Trace) -> Float[Array, "N N"]:
+    """The recursion of the infinite-width NTK, with this MLP's own averages over neurons."""
+    total = _coupling(net, weights["W1"], trace.inputs[0], trace.inputs[0])
+    for layer, a, slope in zip(layers(net)[1:], trace.inputs[1:], trace.slopes, strict=True):
+        w = weights[f"W{layer}"]
+        total = _coupling(net, w, a, a) + gain(net, w) ** 2 * (slope @ slope.T) * total
+    return total
+
+
 def _by_signal(w: Array, points: int) -> bool:
     """Whether a layer's change is cheaper to apply through the training points than through its weights."""
     return w.ndim == 2 and points <= len(w)
@@ -147,8 +158,9 @@ _own_couplings = jax.jit(_couplings, static_argnums=0)
 _forward = jax.jit(forward, static_argnums=0)
 
 
+@jax.jit
 def _on_device(weights: Weights) -> Weights:
-    return jax.device_put({name: np.asarray(w, np.float64) for name, w in weights.items()})
+    return {name: w.astype(jnp.float64) for name, w in weights.items()}
 
 
 def _block(net: Network, weights: Weights) -> int:
@@ -176,6 +188,10 @@ class LayerwiseKernel:
     @full_precision()
     def gram(self) -> np.ndarray:
         return np.asarray(_gram(self.net, self.weights, self.trace))
+
+    @full_precision()
+    def approximation(self) -> np.ndarray | None:
+        return None if isinstance(self.net, CNN) else np.asarray(_mean_field(self.net, self.weights, self.trace))
 
     @cached_property
     def _double(self) -> tuple[Weights, Trace, list[Array | None]]:

@@ -1,13 +1,14 @@
 """Pseudo-inverses of kernels. Gradient flow reaches the pseudo-inverse solution, so there is no ridge."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse.linalg
 from jaxtyping import Float
 from scipy.linalg import lapack
+from threadpoolctl import ThreadpoolController
 
 from predvar.errors import PredvarError
 from predvar.kernels.empirical import EmpiricalKernel
@@ -18,13 +19,14 @@ CUTOFF = 1e-12
 WELL_CONDITIONED = 1e-10
 """Cholesky is no test of rank, so its factor is used only above this reciprocal condition number."""
 
-TOLERANCE = 1e-8
+TOLERANCE = 1e-7
 """The relative residual at which an iterative solve stops."""
 
 DENSE_LIMIT = 16_000
 """The largest kernel that is formed when the iteration fails."""
 
 Stack = Float[np.ndarray, "k N C"]
+_thread_pools = cache(ThreadpoolController)
 
 
 def multiply(matrix: np.ndarray, stack: Stack) -> Float[np.ndarray, "k n C"]:
@@ -61,7 +63,7 @@ class PseudoInverse:
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        """The pseudo-inverse written out, which is quicker to apply many times."""
+        """The pseudo-inverse written out."""
         return self._solve(np.eye(self.size).T)
 
 
@@ -72,7 +74,9 @@ def solve(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> 
     """
     size = kernel.outputs.size
     if not kernel.dense_is_cheaper:
-        solution = conjugate_gradients(kernel, targets, reference)
+        # Idle BLAS threads spin, and would take cores from XLA between the steps.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            solution = conjugate_gradients(kernel, targets, _preconditioner(kernel, reference))
         if solution is not None:
             return solution, False
         if size > DENSE_LIMIT:
@@ -84,8 +88,15 @@ def solve(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> 
     return inverse(targets), inverse.rank < reference.rank * (size // reference.size)
 
 
-def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> Stack | None:
-    """Solve by products alone, preconditioned by the reference kernel. None if that does not converge.
+def _preconditioner(kernel: EmpiricalKernel, reference: PseudoInverse) -> PseudoInverse:
+    """A member's own approximation halves the iterations, but serves only if it has the full rank."""
+    approximation = kernel.approximation()
+    own = reference if approximation is None else PseudoInverse(approximation)
+    return own if own.rank == reference.rank else reference
+
+
+def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, precondition: PseudoInverse) -> Stack | None:
+    """Solve by products alone. None if that does not converge.
 
     The search directions go through the kernel in float32. Each time the residual has fallen a
     thousandfold it is computed afresh in float64, so the solution has the accuracy of that.
@@ -99,7 +110,7 @@ def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, reference: Pseu
 
     # Residuals are measured through the preconditioner, which ignores what duplicate rows make unfittable.
     residual, solution = targets, np.zeros_like(targets)
-    direction = multiply(reference.matrix, residual)
+    direction = precondition(residual)
     start = checked = energy = dot(residual, direction)
     precision: type[np.floating] = np.float32
     for _ in range(2000):
@@ -108,11 +119,11 @@ def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, reference: Pseu
         step = ratio(energy, dot(direction, image))
         solution = solution + step * rounded
         residual = residual - step * image
-        smoothed = multiply(reference.matrix, residual)
+        smoothed = precondition(residual)
         estimate = dot(residual, smoothed)
         if np.all(estimate <= np.maximum(1e-6 * checked, TOLERANCE**2 * start)):
             residual = targets - kernel.apply(solution)
-            smoothed = multiply(reference.matrix, residual)
+            smoothed = precondition(residual)
             checked = dot(residual, smoothed)
             if np.all(checked <= TOLERANCE**2 * start):
                 return solution

@@ -7,13 +7,29 @@ from jaxtyping import Array, Float
 
 def convolve(x: Float[Array, "n H W c"], w: Float[Array, "3 3 c h"], stride: int) -> Float[Array, "n P Q h"]:
     """The cross-correlation of images with filters."""
-    return jax.lax.conv_general_dilated(x, w, (stride, stride), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+    if stride == 1:
+        return jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
+    # XLA's gradient of a strided convolution spends most of its time on a CPU multiplying zeros.
+    seen = patches(x, stride)
+    return (seen.reshape(-1, seen.shape[-1]) @ w.reshape(seen.shape[-1], -1)).reshape(*seen.shape[:-1], -1)
 
 
 def patches(x: Float[Array, "n H W c"], stride: int) -> Float[Array, "n P Q 9*c"]:
-    """What each output pixel sees: `convolve(x, w) == patches(x) @ w.reshape(9 * c, h)`."""
-    pads = jax.lax.padtype_to_pads(x.shape[1:3], (3, 3), (stride, stride), "SAME")
-    padded = jnp.pad(x, [(0, 0), *pads, (0, 0)])
-    rows, columns = padded.shape[1] - 2, padded.shape[2] - 2
-    taps = [padded[:, i : i + rows : stride, j : j + columns : stride] for i in range(3) for j in range(3)]
+    """What each output pixel sees: `convolve(x, w) == patches(x) @ w.reshape(9 * c, h)`.
+
+    The image is cut into stride x stride cells, so that every tap is a contiguous slice.
+    """
+    count, height, width, channels = x.shape
+    (top, _), (left, _) = jax.lax.padtype_to_pads((height, width), (3, 3), (stride, stride), "SAME")
+    rows, columns, spare = -(-height // stride), -(-width // stride), 2 // stride
+    bottom, right = (rows + spare) * stride - height - top, (columns + spare) * stride - width - left
+    padded = jnp.pad(x, [(0, 0), (top, bottom), (left, right), (0, 0)])
+    cells = padded.reshape(count, rows + spare, stride, columns + spare, stride * channels)
+    taps = [
+        cells[
+            :, i // stride : i // stride + rows, i % stride, j : j + columns, : min(stride, 3 - j * stride) * channels
+        ]
+        for i in range(3)
+        for j in range(spare + 1)
+    ]
     return jnp.concatenate(taps, axis=-1)

@@ -6,7 +6,7 @@ Weights are stored unscaled as `W1, b1, W2, ...`. The last layer is a dense read
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,16 +16,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from predvar.errors import PredvarError
+from predvar.models.activations import ACTIVATIONS
 from predvar.models.convolution import convolve
 
 Weights = Mapping[str, Any]
 Shape = tuple[int, ...]
-
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "relu": jax.nn.relu,
-    "softplus": jax.nn.softplus,
-    "erf": jax.lax.erf,
-}
 
 
 class Network(nn.Module):

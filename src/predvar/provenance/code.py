@@ -51,11 +51,6 @@ def fingerprint(roots: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def digest(source: str) -> str:
-    """The hash of what a module's source means."""
-    return of_json(_meaning(ast.parse(source)))[:16]
-
-
 def _file(module: str) -> Path:
     return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
 
@@ -70,11 +65,12 @@ def _version(package: str) -> str | None:
 
 @cache
 def _parse(file: Path) -> tuple[str, list[str]]:
-    source = file.read_text("utf-8")
+    """The hash of what a module means, and what it imports."""
     try:
-        return digest(source), list(_imports(ast.parse(source), file))
+        tree = ast.parse(file.read_bytes())
     except SyntaxError as error:
         raise PredvarError(f"{file}, line {error.lineno}: {error.msg}") from error
+    return of_json(_meaning(tree))[:16], list(_imports(tree, file))
 
 
 def _imports(tree: ast.AST, file: Path) -> Iterator[str]:

@@ -40,16 +40,22 @@ def begin(job: Job, inputs: dict[str, str | None], raw: dict[str, Any] | None) -
 
 def execution(started: str, seconds: float, threads: int) -> dict[str, Any]:
     """What differs from one build to the next. It stays in the record, and never enters an output."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     device = sys.modules["jax"].devices()[0].device_kind if "jax" in sys.modules else "cpu"
     return {
         "started": started,
         "seconds": round(seconds, 2),
-        "peak_memory_mb": round(peak / 1e6),
+        "peak_memory_mb": round(peak_memory() / 1e6),
         "device": device,
         "platform": f"{platform.system()} {platform.machine()}",
         "threads": threads,
     }
+
+
+def peak_memory() -> int:
+    """This process's largest resident size, in bytes. On Linux, `getrusage` would count its parent's too."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def git_state() -> dict[str, Any]:

@@ -1,0 +1,89 @@
+"""The workers on predvar's side: `ours.py JOB CASE.npz OUTPUT.npy REPEATS`. Each runs in a process of its own."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from timing import measure
+
+import predvar
+from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
+from predvar.kernels import infinite
+from predvar.kernels.layerwise import LayerwiseKernel, evaluate
+from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
+
+Case = dict[str, Any]
+Job = Callable[[], np.ndarray]
+STEPS = 500
+
+
+def _member(case: Case) -> tuple[Any, dict[str, np.ndarray]]:
+    weights = {name: case[name] for name in ("W1", "b1", "W2", "b2", "W3", "b3")}
+    sizes = {"width": len(case["b1"]), "outputs": case["y"].shape[1], "activation": "softplus"}
+    return predvar.CNN(stride=2, **sizes) if case["W1"].ndim == 4 else predvar.MLP(**sizes), weights
+
+
+def lin(case: Case) -> Job:
+    """The three calls that the pipeline makes for a linear twin. The reference kernel serves every member."""
+    net, weights = _member(case)
+    reference = PseudoInverse(infinite.kernels(net, case["x_train"], case["x_train"])[1])
+
+    def job() -> np.ndarray:
+        kernel = LayerwiseKernel(net, weights, case["x_train"])
+        alpha, _ = solve(kernel, (case["y"] - kernel.outputs)[None], reference)
+        function, (change,) = kernel.predict(alpha, case["x"])
+        return function + change
+
+    return job
+
+
+def descent(case: Case) -> Job:
+    net, weights = _member(case)
+    rate = 1 / largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
+    train = NetworkDescent(net, case["x_train"], 1e-30, STEPS, 0.97, "float32")
+    return lambda: evaluate(net, train(weights, case["y"], rate)[0], case["x"])
+
+
+def plain_descent(case: Case) -> Job:
+    """The same steps as a user would write them: one jitted Flax and Optax step, called in a loop."""
+    net, weights = _member(case)
+    rate = 1 / largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
+    x, y = jnp.asarray(case["x_train"], jnp.float32), jnp.asarray(case["y"], jnp.float32)
+    optimiser = optax.inject_hyperparams(optax.sgd)(
+        learning_rate=lambda t: jnp.where(t < WARM_STEPS, rate / 2, rate),
+        momentum=lambda t: jnp.minimum(0.97, t / (t + RAMP)),
+    )
+
+    def step(params: Any, state: Any) -> tuple[Any, Any]:
+        gradient = jax.grad(lambda p: optax.l2_loss(net.apply({"params": p}, x), y).sum())(params)
+        updates, state = optimiser.update(gradient, state)
+        return optax.apply_updates(params, updates), state
+
+    compiled = jax.jit(step, donate_argnums=(0, 1))
+
+    def job() -> np.ndarray:
+        params = jax.tree.map(jnp.array, weights)
+        state = optimiser.init(params)
+        for _ in range(STEPS):
+            params, state = compiled(params, state)
+        return evaluate(net, params, case["x"])
+
+    return job
+
+
+def ensemble(case: Case) -> Job:
+    net = _member(case)[0]
+    arguments = case["x_train"], case["y"], case["x"], int(case["members"])
+    return lambda: predvar.decompose(net, *arguments, progress=False)["lin"].values
+
+
+if __name__ == "__main__":
+    name, path, output, repeats = sys.argv[1:]
+    loaded, start = dict(np.load(path)), time.perf_counter()
+    work = {"lin": lin, "descent": descent, "plain_descent": plain_descent, "ensemble": ensemble}[name](loaded)
+    measure(work, int(repeats), output, setup=time.perf_counter() - start)

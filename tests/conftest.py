@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from official_files import write_data_folder
+from project import QUICK, Project
+
+from predvar.locks import hold
 
 # No test may download, or read data from outside its own folder.
 os.environ["PREDVAR_OFFLINE"] = "1"
@@ -26,3 +30,31 @@ def oracles():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, worker_id):
+    """The quick preset, built once for all workers on small generated files in the official formats."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+    with hold(shared / "built.lock"):
+        project = Project(shared / "built")
+        if not project.root.exists():
+            project.create()
+            write_data_folder(project.data, train=400, test=300)
+            (shared / "built.log").write_text(project.snakemake(*QUICK, check=False).stdout)
+    project.log = (shared / "built.log").read_text()
+    assert project.path("report.html").exists(), project.log
+    return project
+
+
+@pytest.fixture
+def copy(built, tmp_path):
+    """A copy of that build to change, in a folder with a space in its name and without `.snakemake/`."""
+    return built.copy(tmp_path / "my copy")
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A checkout with nothing built, and no data but the embedded sets."""
+    return Project(tmp_path / "fresh").create()

@@ -246,7 +246,7 @@ class Config(Section):
         for kind in FAMILIES:
             for entry, experiment in getattr(self, kind).items():
                 self._check_experiment(kind, f"{kind}.{entry}", experiment)
-        maps = {"toy_trained": self.toy_trained}
+        maps: dict[str, Ensemble | None] = {"toy_trained": self.toy_trained}
         if self.toy_variance:
             maps |= {f"toy_variance.ensembles.{name}": e for name, e in self.toy_variance.ensembles.items()}
         for key, ensemble in maps.items():

@@ -23,6 +23,9 @@ from predvar.models.networks import CNN, Network, weight_shapes
 from predvar.models.weights import draw
 from predvar.sizes import linear_member_bytes, network_size, require_memory
 
+PROGRESS_AFTER = 3.0
+"""Seconds of work before a progress bar appears."""
+
 
 def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The NNGP kernel and the NTK of one output of `net` at infinite width, each of shape (n1, n2)."""
@@ -74,7 +77,7 @@ def decompose(
 
     ranges = linear.chunks(len(points), family.entries_per_point)
     work = len(ranges) * (members + family.draws) + family.draws
-    with tqdm(total=work, unit="network", delay=3, leave=False, disable=not progress) as bar:
+    with tqdm(total=work, unit="network", delay=PROGRESS_AFTER, leave=False, disable=not progress) as bar:
         reference = PseudoInverse(family.reference(train, bar.update))
         deficient: set[int] = set()
 
@@ -124,7 +127,7 @@ def _inputs(name: str, values: ArrayLike, like: np.ndarray | None = None) -> np.
 
 
 def _dataset(parts: list[dict[str, RunningMean]], attributes: dict[str, int]) -> xr.Dataset:
-    variables = {}
+    variables: dict[str, Any] = {}
     for name in ("mean", *MODELS, *TERMS):
         dimensions = ("point", "output") if name == "mean" else ("point",)
         values = np.concatenate([part[name].mean for part in parts])

@@ -81,7 +81,7 @@ def run(job: Job, folder: RunFolder, threads: int, checkpoint_seconds: float) ->
     if job.stage == "prepare" and source is None:
         raise PredvarError(f"the raw data of {job.settings['name']} is not on this machine")
     inputs = {key: hashes(folder.path(key)) for key in job.inputs}
-    record = records.begin(job, inputs, source and raw.describe(job.settings, source, hashes))
+    record = records.begin(job, inputs, raw.describe(job.settings, source, hashes) if source else None)
     # A checkpoint is resumed only by a job with the same settings, inputs and code.
     checkpoints = folder.results / "checkpoints" / of_json(job.key)[:16]
     identity = of_json([job.settings, inputs, record["code"]])[:16]

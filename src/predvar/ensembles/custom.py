@@ -78,9 +78,10 @@ class CustomModel:
         """One draw, made in float32 and linearised in float64."""
         entropy = np.random.SeedSequence(self.seed, spawn_key=(stream, index)).generate_state(2)
         with jax.enable_x64(False):
-            state = self._initialise(jax.random.wrap_key_data(entropy, impl="threefry2x32"))
+            state = self._initialise(jax.random.wrap_key_data(jnp.asarray(entropy), impl="threefry2x32"))
         with full_precision():
-            return AutodiffKernel(self._model, *_in_float64(state), self.x_train)
+            params, fixed = _in_float64(state)
+        return AutodiffKernel(self._model, params, fixed, self.x_train)
 
     def check(self) -> None:
         """Refuse a model that has no noise, or whose output at one point depends on the others."""

@@ -66,7 +66,7 @@ class PairedMember:
         self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray
     ) -> dict[str, Float[np.ndarray, "n C"]]:
         """`gd<suffix>` and `lin<suffix>` at x."""
-        initial, changes = {}, {}
+        initial, changes = {}, dict[str, np.ndarray]()
         for name, kernel in self.kernels.items():
             if suffixes := self._starting_from(name):
                 initial[name], products = kernel.predict(np.stack([coefficients[s] for s in suffixes]), x)

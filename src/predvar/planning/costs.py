@@ -76,13 +76,13 @@ class Costs:
         points, outputs, example = 12, 1, (2,)
         if "file" in data:
             contents = self.contents(data["file"])
-            points, example = contents.count(data["train"], data["groups"]), contents.layout.shape
+            points, example = contents.resolve(data["train"], data["groups"]), contents.layout.shape
             outputs = 1 if data["groups"] or len(contents.layout.classes) == 2 else contents.outputs
         return network_size(ensemble["network"], width, example, outputs), points, outputs, math.prod(example)
 
     def _points(self, evaluate: Mapping[str, Any]) -> int:
         if "file" in evaluate:
-            return self.contents(evaluate["file"]).count(evaluate["test"], None)
+            return self.contents(evaluate["file"]).resolve(evaluate["test"], None)
         return len(toy.evaluation_points(evaluate))
 
     def _train(self, settings: Mapping[str, Any], members: int) -> Cost:

@@ -26,7 +26,8 @@ class Contents(NamedTuple):
     outputs: int
     pixels: bool
 
-    def count(self, amount: int | str, groups: Any) -> int:
+    def resolve(self, amount: int | str, groups: Any) -> int:
+        """How many examples `amount` stands for."""
         return len(eligible(self.labels, groups)) if amount == "all" else int(amount)
 
 
@@ -70,12 +71,17 @@ class Inventory:
                 like = self.contents(job.inputs[0]).layout if job.inputs else None
                 pool = import_module(job.code[0]).examples(job.settings, source.files, like)
             else:
-                entry = CATALOGUE[job.settings["name"]]
-                labels = np.arange(entry.sizes[job.settings["split"]]) % entry.classes
-                pool = pools.Pool(np.empty(0, np.uint8), labels, pools.numbered(entry.shape, entry.classes))
+                return self.official(key)
             outputs = pool.y.shape[1] if pool.y.ndim == 2 else len(pool.layout.classes)
             self._contents[key] = Contents(pool.layout, pool.labels, outputs, pool.x.dtype == np.uint8)
         return self._contents[key]
+
+    def official(self, key: str) -> Contents:
+        """A built-in set as it is published."""
+        settings = self._jobs[key].settings
+        entry = CATALOGUE[settings["name"]]
+        labels = np.arange(entry.sizes[settings["split"]]) % entry.classes
+        return Contents(pools.numbered(entry.shape, entry.classes), labels, entry.classes, pixels=True)
 
     def check(self, experiment: Experiment) -> None:
         """Refuse what the data cannot give."""
@@ -120,8 +126,8 @@ class Inventory:
 
 
 def _enough(key: str, amount: int | str, what: str, contents: Contents, groups: Any) -> None:
-    there = contents.count("all", groups)
-    if not 0 < contents.count(amount, groups) <= there:
+    there = contents.resolve("all", groups)
+    if not 0 < contents.resolve(amount, groups) <= there:
         raise PredvarError(
             f"{key}: asks for {amount} examples, but {what} has {there}{' in those classes' * bool(groups)}"
         )

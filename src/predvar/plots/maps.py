@@ -24,12 +24,12 @@ def scale(values: Sequence[float]) -> LogNorm:
 def panel(axes: Axes, table: pd.DataFrame, model: str, norm: LogNorm) -> ScalarMappable:
     """One model's map, with the training points on top."""
     grid = table[table["model"] == model].pivot(index="x2", columns="x1", values="value")
-    values = np.clip(grid.to_numpy(), norm.vmin, norm.vmax)
-    levels = np.geomspace(values.dtype.type(norm.vmin), values.dtype.type(norm.vmax), 6 * DECADES + 1)
+    values = np.maximum(grid.to_numpy(), norm.vmin or 0)
+    levels = np.geomspace(*norm.inverse([0, 1]), num=6 * DECADES + 1)
     axes.contourf(grid.columns, grid.index, values, levels, norm=norm, cmap="viridis", extend="both")
     targets = table[table["model"] == "target"]
     faces, edges = (np.where(targets["value"] > 0, *pair) for pair in (("white", "black"), ("black", "white")))
-    axes.scatter(targets["x1"], targets["x2"], s=9, c=faces, edgecolors=edges, linewidths=0.4)
+    axes.scatter(targets["x1"], targets["x2"], s=9, c=faces, edgecolors=list(edges), linewidths=0.4)
     axes.set(aspect="equal", xlabel="$x_1$", ylabel="$x_2$")
     axes.set_title(f"{style.symbol(model)}: {style.NOISES[style.noise(model)]}", color=style.look(model)["color"])
     axes.spines[:].set_visible(False)

@@ -10,9 +10,9 @@ from predvar.plots import style
 def _panel(axes: Axes, table: pd.DataFrame) -> None:
     for index, (model, rows) in enumerate(table.groupby("model", sort=False)):
         if model in style.BASELINES:
-            look = {"color": style.BLUE, "ls": "--"} if model == "limit" else {"color": style.GREY, "ls": ":"}
-            axes.axhline(rows["value"].iloc[0], lw=0.9, label=style.symbol(model), **look)
-            axes.axhspan(rows["low"].iloc[0], rows["high"].iloc[0], color=look["color"], alpha=0.08, lw=0)
+            colour, dashes = (style.BLUE, "--") if model == "limit" else (style.GREY, ":")
+            axes.axhline(rows["value"].iloc[0], lw=0.9, label=style.symbol(model), color=colour, ls=dashes)
+            axes.axhspan(rows["low"].iloc[0], rows["high"].iloc[0], color=colour, alpha=0.08, lw=0)
             continue
         errors = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
         # A small shift keeps the bars apart.

@@ -31,7 +31,9 @@ DISTRIBUTIONS = {
 
 def fingerprint(roots: Sequence[str]) -> dict[str, Any]:
     """`modules` maps each module or template to its hash, and `packages` each library to its version."""
-    modules, packages, waiting = {}, {}, list(roots)
+    modules: dict[str, str] = {}
+    packages: dict[str, str | None] = {}
+    waiting = list(roots)
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]

@@ -48,7 +48,7 @@ class Status:
 
     def out_of_date(self, jobs: Mapping[str, Job]) -> set[str]:
         """The keys of the jobs that have to run: those that are not current, and all that follow from them."""
-        keys, outputs = set(), set()
+        keys, outputs = set(), set[str]()
         for job in jobs.values():
             if not self.is_current(job) or not outputs.isdisjoint(job.inputs):
                 keys.add(job.key)

@@ -1,0 +1,61 @@
+# `make` builds everything, and `make test` runs the tests. Both need only Python 3.11 or later.
+PYTHON ?= python3
+# Arguments for Snakemake, as in: make ARGS="toy_variance --config preset=quick"
+ARGS ?=
+# Optional dependencies, as in: make EXTRAS="cuda slurm"
+EXTRAS ?=
+
+UV = .tools/uv/bin/uv
+BIN = .venv/bin
+# A virtual environment holds its own path, so a moved or copied folder gets a new stamp, and a new one.
+HERE := $(shell pwd | cksum | cut -d' ' -f1)
+SYNCED = .venv/.synced-$(shell echo $(EXTRAS) | cksum | cut -d' ' -f1)
+
+.PHONY: all setup test test-all lint benchmark reference envs
+
+all: setup
+	$(BIN)/snakemake $(ARGS)
+
+setup: .venv/.at-$(HERE) $(SYNCED)
+
+test: setup
+	$(BIN)/pytest -n 2
+
+test-all: test
+	$(UV) sync --frozen --inexact --extra slurm
+	$(BIN)/pytest -m slow -v -rs
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+benchmark: setup .tools/peer/.installed
+	$(BIN)/python benchmarks/run.py .tools/peer/bin/python $(ARGS)
+
+reference: setup
+	$(BIN)/snakemake --config require_all=true
+	$(BIN)/python -m predvar.provenance.reference
+
+envs: setup
+	$(BIN)/python envs/generate.py
+
+$(UV):
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("predvar needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
+
+.venv/.at-$(HERE): | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv
+	touch $@
+
+$(SYNCED): .venv/.at-$(HERE) pyproject.toml uv.lock
+	$(UV) sync --frozen --inexact --compile-bytecode $(addprefix --extra ,$(EXTRAS))
+	touch $@
+
+.tools/peer/.installed: benchmarks/peer-requirements.txt | $(UV)
+	$(UV) venv --quiet --clear --no-project --python 3.11 .tools/peer
+	$(UV) pip install --no-config --python .tools/peer -r $<
+	$(UV) pip install --no-config --python .tools/peer --no-deps tf2jax==0.3.6 neural-tangents==0.6.5
+	touch $@

@@ -1,0 +1,127 @@
+"""A few real steps of each kind of job in the paper preset, beside the planner's estimate of the whole.
+
+Each probe is one member of a real job, at full size, on real images and one thread, in a process of its own.
+Training is cut short and scaled up to the planner's number of steps.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from timing import peak_gb
+
+from predvar import runs
+from predvar.data import formats, sources, subsets
+from predvar.data.catalogue import CATALOGUE
+from predvar.folders import RunFolder
+from predvar.planning.costs import DESCENT_STEPS, Costs, resources
+from predvar.planning.inventory import Inventory
+from predvar.planning.plan import Plan
+from predvar.provenance.hashing import Hashes
+from predvar.provenance.status import Status
+from predvar.runner import keep_freed_memory, limit_threads
+
+PROBES = [
+    "train/width_scaling_cifar10/mlp/h8192/members-0-127.npz",
+    "train/ood_width_cifar10/mlp/h8192/members-0-15.npz",
+    "train/ood_width_cifar10/cnn/h256/members-0-7.npz",
+    "train/survival_cifar10/softplus/h8192/members-0-31.npz",
+    "train/ood_trained_cifar10/mlp/h1024/members-0-4.npz",
+    "train/ood_trained_cifar10/cnn/h128/members-0-0.npz",
+    "train/ood_sgd_mnist/cnn/h32/members-0-0.npz",
+    "train/ood_sgd_cifar10/wrn/h10/members-0-0.npz",
+]
+
+
+class Stopwatch:
+    """A monitor that notes the time of each report."""
+
+    def __init__(self) -> None:
+        self.marks: list[tuple[int, float]] = []
+
+    def resume(self, state: Any) -> Any:
+        return state
+
+    def update(self, state: Any, step: int, loss: float, steps_left: float) -> None:
+        self.marks.append((step, time.perf_counter()))
+
+    def per_step(self) -> float:
+        (first, start), (last, end) = self.marks[0], self.marks[-1]
+        return (end - start) / (last - first)
+
+
+def probe(settings: dict[str, Any]) -> tuple[str, float]:
+    """What was run, and the seconds that one member would take."""
+    from predvar.ensembles import descent, linear, sgd, twins
+    from predvar.ensembles.constructions import draws
+    from predvar.kernels import infinite, solvers
+    from predvar.models import classifiers, networks
+
+    data, name = settings["data"], settings["data"]["file"].split("/")[1].split(".")[0]
+    source = sources.obtain(name, "train")
+    if isinstance(source, str):
+        sys.exit(f"{name}: {source}")
+    images, labels = formats.read(name, "train", source.files)
+    count = 3 * settings["sgd"]["batch"] if "sgd" in settings else data["train"]
+    order = subsets.content_order(images, labels)
+    chosen = order[subsets.eligible(labels[order], data["groups"])[:count]]
+    x, labels, watch = subsets.standardiser(images[chosen], "channel")(images[chosen]), labels[chosen], Stopwatch()
+
+    if "sgd" in settings:
+        model, recipe = classifiers.build(settings["network"], settings["width"], 10), settings["sgd"]
+        initial = draws(lambda member: classifiers.draw(model, x.shape[1:], 0, member), 0, ["_c"])
+        sgd.train(model, "_c", initial, x.astype(np.float32), labels, sgd.Recipe(**recipe | {"epochs": 1}), 0, 0, watch)
+        # sgd_c costs the mean of the three constructions.
+        steps = 3 * recipe["epochs"] * (CATALOGUE[name].sizes["train"] // recipe["batch"])
+        return f"3 steps of sgd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
+
+    y = subsets.encode(labels, 2 if data["groups"] else 10)
+    net = networks.build(settings["network"], settings["width"], y.shape[1])
+    if "descent" in settings:
+        descent.STRIDE = 3
+        options = {key: value for key, value in settings["descent"].items() if key != "step_size"}
+        train = descent.NetworkDescent(net, x, **options | {"max_steps": 10})
+        twins.PairedMember(net, x, 0, 0, ["_c"]).train("_c", train, y, 1.0, watch)
+        steps = DESCENT_STEPS * (1 if settings.get("survival") else 3)
+        return f"10 steps of gd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
+
+    reference, start = solvers.PseudoInverse(infinite.kernels(net, x, x)[1]), time.perf_counter()
+    linear.fit(twins.PairedMember(net, x, 0, 0, [""]).kernels["member"], reference, y, settings["expand"])
+    return "one whole member", time.perf_counter() - start
+
+
+def main() -> None:
+    config, folder = runs.resolve({"preset": "paper"}), RunFolder("paper")
+    inventory = Inventory(config, Status(folder, Hashes()), may_download=False)
+    jobs = Plan(config, folder, inventory.have).jobs()
+    # The official sizes, whatever part of a set this machine has.
+    estimate, hours = Costs(inventory.official), Counter[str]()
+    costs = {key: estimate(job, jobs) for key, job in jobs.items()}
+    print("| job | run | a member, measured | planned | peak memory | asked for the block |\n|" + " --- |" * 6)
+    for key in PROBES:
+        settings = jobs[key].settings
+        ran, seconds, gb = json.loads(subprocess.check_output([sys.executable, __file__, json.dumps(settings)]))
+        planned, name = costs[key].seconds / (settings["members"][1] + 1), " ".join(key.split("/")[1:4])
+        print(
+            f"| {name} | {ran} | {seconds:,.0f} s | {planned:,.0f} s | {gb:.1f} GB | {costs[key].bytes / 1e9:.1f} GB |",
+            flush=True,
+        )
+    for key, job in jobs.items():
+        where = "GPU" if resources(job, costs[key], config.compute).gpu else "CPU"
+        hours["wide ResNets" if "ood_sgd_cifar" in key else f"other {where} jobs"] += costs[key].seconds / 3600
+    print(
+        f"\n{len(jobs)} jobs. Planned hours of one CPU thread: " + "; ".join(f"{k} {v:,.0f}" for k, v in hours.items())
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        keep_freed_memory()
+        print(json.dumps([*probe(json.loads(sys.argv[1])), peak_gb()]))
+    else:
+        limit_threads(1)  # the probes inherit this
+        main()

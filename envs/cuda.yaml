@@ -1,0 +1,157 @@
+# Generated from uv.lock by `make envs`.
+name: predvar-cuda
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - absl-py==2.5.1
+      - aiofiles==25.1.0
+      - aiohappyeyeballs==2.7.1
+      - aiohttp==3.14.5
+      - aiosignal==1.4.0
+      - annotated-types==0.8.0
+      - argparse-dataclass==2.0.0
+      - attrs==26.1.0
+      - certifi==2026.10.19.post1
+      - cffi==2.1.1 ; python_full_version < '3.15' and platform_python_implementation != 'PyPy' and (sys_platform == 'darwin' or sys_platform == 'linux')
+      - charset-normalizer==3.5.3
+      - cloudpickle==3.1.3
+      - conda-inject==1.3.2
+      - configargparse==1.10.2
+      - connection-pool==0.0.3
+      - contourpy==1.3.3
+      - cryptography==51.0.1
+      - cycler==0.12.1
+      - decorator==5.3.2
+      - docutils==0.22.4
+      - dpath==2.2.0
+      - etils==1.15.0
+      - fastjsonschema==2.22.3
+      - flax==0.12.8
+      - fonttools==4.69.1
+      - frozenlist==1.8.0
+      - fsspec==2026.9.0
+      - gcsfs==2026.12.0
+      - gitdb==4.0.12
+      - gitpython==3.2.1
+      - google-api-core==2.46.2
+      - google-auth==2.63.7
+      - google-auth-oauthlib==1.6.0
+      - google-cloud-core==2.9.2
+      - google-cloud-storage==3.18.2
+      - google-cloud-storage-control==1.17.0
+      - google-crc32c==1.9.1
+      - google-resumable-media==2.11.1
+      - googleapis-common-protos==1.76.0
+      - greenlet==3.5.6 ; python_full_version < '3.15' and ((platform_machine == 'AMD64' and sys_platform == 'darwin') or (platform_machine == 'WIN32' and sys_platform == 'darwin') or (platform_machine == 'amd64' and sys_platform == 'darwin') or (platform_machine == 'ppc64le' and sys_platform == 'darwin') or (platform_machine == 'win32' and sys_platform == 'darwin') or (platform_machine == 'x86_64' and sys_platform == 'darwin') or (platform_machine == 'AMD64' and sys_platform == 'linux') or (platform_machine == 'WIN32' and sys_platform == 'linux') or (platform_machine == 'aarch64' and sys_platform == 'linux') or (platform_machine == 'amd64' and sys_platform == 'linux') or (platform_machine == 'ppc64le' and sys_platform == 'linux') or (platform_machine == 'win32' and sys_platform == 'linux') or (platform_machine == 'x86_64' and sys_platform == 'linux'))
+      - grpc-google-iam-v1==0.14.6
+      - grpcio==1.86.1
+      - grpcio-status==1.86.0
+      - humanfriendly==10.1
+      - humanize==4.17.0
+      - idna==3.22
+      - immutables==0.21
+      - jax==0.10.2
+      - jax-cuda12-pjrt==0.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - jax-cuda12-plugin==0.10.2 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - jaxlib==0.10.2
+      - jaxtyping==0.3.11
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - jsonschema==4.26.0
+      - jsonschema-specifications==2025.9.1
+      - jupyter-core==5.9.1
+      - kiwisolver==1.5.1
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - mdurl==0.1.2
+      - ml-dtypes==0.7.0
+      - mlxtend==0.25.0
+      - msgpack==1.2.4
+      - multidict==7.3.0
+      - narwhals==2.31.0
+      - nbformat==5.11.1
+      - numpy==2.4.6
+      - nvidia-cublas-cu12==12.9.3.13 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cuda-cccl-cu12==12.9.27 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cuda-cupti-cu12==12.9.79 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cuda-nvcc-cu12==12.9.86 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cuda-nvrtc-cu12==12.9.86 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cuda-runtime-cu12==12.9.79 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cudnn-cu12==9.29.0.40 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cufft-cu12==11.4.1.4 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cusolver-cu12==11.7.5.82 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-cusparse-cu12==12.5.10.65 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-nccl-cu12==2.32.7 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-nvjitlink-cu12==12.9.86 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - nvidia-nvshmem-cu12==3.9.1 ; python_full_version < '3.15' and sys_platform == 'linux'
+      - oauthlib==4.0.1
+      - opentelemetry-api==1.46.2
+      - opt-einsum==3.4.0
+      - optax==0.2.9
+      - orbax-checkpoint==0.12.13
+      - packaging==25.0
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - platformdirs==4.16.0
+      - pooch==1.9.0
+      - prometheus-client==0.27.0
+      - propcache==0.5.4
+      - proto-plus==1.29.0
+      - protobuf==7.37.1
+      - psutil==7.2.2
+      - pulp==3.3.2
+      - pyasn1==0.6.5
+      - pyasn1-modules==0.4.2
+      - pycparser==3.12 ; python_full_version < '3.15' and implementation_name != 'PyPy' and platform_python_implementation != 'PyPy' and (sys_platform == 'darwin' or sys_platform == 'linux')
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pygments==2.21.1
+      - pyparsing==3.3.4
+      - pypdf==7.4.2
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - referencing==0.37.0
+      - requests==2.34.2
+      - requests-oauthlib==2.0.0
+      - rich==15.0.0
+      - rpds-py==2026.9.1
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - simplejson==4.3.0
+      - smart-open==7.7.1
+      - smmap==5.0.3
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - snakemake-executor-plugin-slurm-jobstep==0.6.1
+      - snakemake-interface-common==1.23.0
+      - snakemake-interface-executor-plugins==9.4.0
+      - snakemake-interface-logger-plugins==2.1.0
+      - snakemake-interface-report-plugins==1.3.0
+      - snakemake-interface-scheduler-plugins==2.0.2
+      - snakemake-interface-storage-plugins==4.4.1
+      - sqlalchemy==2.0.59
+      - sqlmodel==0.0.37
+      - tabulate==0.10.0
+      - tenacity==9.2.1
+      - tensorstore==0.1.87
+      - threadpoolctl==3.8.0
+      - throttler==1.2.3
+      - tqdm==4.70.2
+      - traitlets==5.16.1
+      - treescope==0.1.11
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - urllib3==2.8.1
+      - uvloop==0.24.0
+      - wadler-lindig==0.1.8
+      - wrapt==2.5.2
+      - xarray==2026.9.0
+      - yarl==1.25.1
+      - yte==1.9.4
+      - zipp==4.1.2
+      - -e ..

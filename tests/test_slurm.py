@@ -1,0 +1,93 @@
+"""The quick preset through a one-node Slurm on loopback: `make test-all`. Needs Debian's slurm-wlm and munge."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from project import QUICK, jobs
+
+pytestmark = pytest.mark.slow
+
+CONFIGURATION = """
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+SlurmUser={user}
+SlurmdUser={user}
+AuthInfo=socket={folder}/munge
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+MinJobAge=3600
+NodeName={host} NodeAddr=127.0.0.1 CPUs={cores} RealMemory=8000
+PartitionName=main Nodes=ALL Default=YES State=UP
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.5)
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
+    if not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))):
+        pytest.skip("needs Slurm and munge")
+    with ExitStack() as stack:
+        # A socket's path must be short.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+
+        def start(*command):
+            process = stack.enter_context(subprocess.Popen(command))
+            stack.callback(process.terminate)
+
+        (folder / "key").write_bytes(os.urandom(128))
+        (folder / "key").chmod(0o600)
+        host, ports = socket.gethostname().partition(".")[0], (free_port(), free_port())
+        settings = CONFIGURATION.format(
+            host=host, ports=ports, user=getpass.getuser(), folder=folder, cores=os.cpu_count()
+        )
+        (folder / "slurm.conf").write_text(settings)
+        monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+        files = [f"--{name}-file={folder / name}" for name in ("key", "pid", "seed")]
+        start("munged", "--foreground", "--force", f"--socket={folder}/munge", *files)
+        wait_for((folder / "munge").exists)
+        start("slurmctld", "-D")
+        start("slurmd", "-D")
+        wait_for(lambda: subprocess.getoutput("sinfo --noheader --format=%T") == "idle")
+        yield
+
+
+def test_quick_through_slurm_matches_the_local_run(built, slurm, fresh):
+    shutil.copytree(built.data, fresh.data, dirs_exist_ok=True)
+    # This cluster keeps no accounts, and is near enough to ask often.
+    site = ["--slurm-status-command=squeue", "--slurm-no-account", "--slurm-init-seconds-before-status-checks=2"]
+    done = fresh.snakemake("--workflow-profile", "profiles/slurm", *site, "--seconds-between-status-checks=2", *QUICK)
+    assert jobs(done.stdout) == jobs(built.log)
+    assert subprocess.getoutput("squeue --noheader --states=COMPLETED").count("\n") + 1 == len(jobs(built.log))
+    assert fresh.audit()["ok"]
+    assert "The runs agree: " in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout

@@ -1,0 +1,111 @@
+"""OOD metrics against scikit-learn; verdicts and interval coverage on planted data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from predvar.analysis import ood
+from predvar.analysis.claims import CLAIMS, level
+from predvar.analysis.decomposition import variance_shares
+from predvar.analysis.estimates import mean, of_means
+from predvar.analysis.slopes import slope
+
+WIDTHS = [64, 128, 256, 512]
+
+
+def test_auroc_and_fpr_match_scikit_learn_with_ties_and_below_chance(rng):
+    for shift in (-1.0, 0.0, 1.5):
+        familiar, unfamiliar = rng.normal(size=90).round(1), rng.normal(shift, size=70).round(1)
+        scores, is_ood = np.concatenate([familiar, unfamiliar]), np.arange(160) >= 90
+        assert ood.auroc(familiar, unfamiliar) == pytest.approx(roc_auc_score(is_ood, scores))
+        fpr, tpr, _ = roc_curve(~is_ood, -scores, drop_intermediate=False)
+        assert ood.fpr95(familiar, unfamiliar) == pytest.approx(fpr[np.argmax(tpr >= 0.95)])
+
+
+def test_scores_with_a_member_left_out_are_those_of_the_smaller_ensemble(rng):
+    p, labels = rng.dirichlet(np.ones(3), size=(5, 7)), rng.integers(3, size=7)
+    for score, direct in (
+        (ood.variance(p), lambda q: q.var(axis=0, ddof=1).mean(axis=-1)),
+        (ood.mean_square(p), lambda q: np.mean(q**2, axis=(0, 2))),
+        (ood.entropy(p), lambda q: stats.entropy(q.mean(axis=0), axis=-1)),
+        (ood.correct(p, labels), lambda q: q.mean(axis=0).argmax(axis=-1) == labels),
+    ):
+        assert_allclose(score.value, direct(p))
+        assert_allclose(score.left_out, [direct(np.delete(p, m, axis=0)) for m in range(5)])
+
+
+def planted_slope(rng, power, members):
+    values = [mean(width**power * rng.chisquare(1, members)) for width in WIDTHS]
+    return slope(WIDTHS, values)[0]
+
+
+def planted_ratio(rng, ratio, members):
+    """The root of a ratio of variances, from correlated predictions with a mean."""
+    base = rng.normal(size=(members, 6, 1))
+    spreads = [3 + ratio * (0.6 * base + 0.8 * rng.normal(size=base.shape)), 1 + base]
+    return of_means(lambda a, b: np.sqrt(a / b), *(variance_shares(values).mean(axis=1) for values in spreads))
+
+
+def planted_aurocs(rng, boost, members, points):
+    """Two detectors' ensembles. Members are smooth in the points, and the first spreads `boost` times more OOD."""
+    features = rng.normal(size=(2, points, 8))
+    weights = rng.normal(size=(2, members, 8, 3))
+    spreads = np.array([[1, 1.3 * boost], [1, 1.3]])
+    return [
+        [ood.variance(spread * x @ w) for spread, x in zip(own, features, strict=True)]
+        for own, w in zip(spreads, weights, strict=True)
+    ]
+
+
+def planted_difference(rng, boost, members, points):
+    first, second = (ood.replicate(ood.auroc, *pair, seed=0) for pair in planted_aurocs(rng, boost, members, points))
+    return (first - second).estimate()
+
+
+@pytest.mark.parametrize(
+    ("claim", "plant", "true", "false", "unsure"),
+    [
+        ("order_c", planted_slope, (-1.0, 2000), (-2.0, 2000), (-1.0, 20)),
+        ("one_layer", planted_ratio, (1.0, 2000), (1.5, 2000), (1.0, 4)),
+        ("survival", planted_ratio, (0.05, 200), (0.5, 200), (0.15, 200)),
+        ("removal_helps", planted_difference, (2.0, 50, 300), (0.5, 50, 300), (1.0, 5, 50)),
+        ("sources_differ", planted_difference, (0.5, 50, 300), (1.0, 1000, 4000), (1.0, 5, 50)),
+    ],
+)
+def test_each_kind_of_rule_gives_all_three_verdicts(rng, claim, plant, true, false, unsure):
+    verdicts = [CLAIMS[claim].target.verdict(*plant(rng, *case).interval()) for case in (true, false, unsure)]
+    assert verdicts == ["reproduced", "not reproduced", "inconclusive"]
+
+
+def coverage(estimates, truth):
+    return np.mean([low <= truth <= high for low, high in (estimate.interval() for estimate in estimates)])
+
+
+def test_slope_intervals_cover(rng):
+    assert 0.93 < coverage((planted_slope(rng, -1.0, 100) for _ in range(1000)), -1) < 0.97
+
+
+def test_ratio_intervals_cover(rng):
+    assert 0.93 < coverage((planted_ratio(rng, 0.3, 24) for _ in range(1000)), 0.3) < 0.985
+
+
+def test_auroc_intervals_cover_with_five_members(rng, monkeypatch):
+    monkeypatch.setattr(ood, "RESAMPLES", 60)
+    # The truth is the mean over ensembles of this size.
+    pairs = (planted_aurocs(rng, 1.2, 5, 2000) for _ in range(300))
+    truth = np.mean([np.subtract(*(ood.auroc(a.value, b.value) for a, b in pair)) for pair in pairs])
+    assert 0.93 < coverage((planted_difference(rng, 1.2, 5, 300) for _ in range(500)), truth) < 0.99
+
+
+def test_a_slope_through_noise_or_a_change_of_sign_is_not_trusted(rng):
+    clear = [mean(rng.normal(1 / width, 0.001, 100)) for width in WIDTHS]
+    assert slope(WIDTHS, clear)[1]
+    assert not slope(WIDTHS, [*clear[:3], clear[3]._replace(se=1.0)])[1]
+    assert not slope(WIDTHS, [*clear[:3], clear[3]._replace(value=-clear[3].value)])[1]
+
+
+def test_bonferroni_applies_to_the_two_families_only():
+    assert {claim for claim in CLAIMS if level(claim, 10) != 0.95} == {"sources_differ", "removal_helps"}
+    assert level("removal_helps", 10) == pytest.approx(0.995)

@@ -32,7 +32,7 @@ def scaling(**settings):
         (scaling(data={"name": "isun"}), "isun has no training split"),
         (scaling(data={"classes": [[0, 1], [1]]}), "overlap"),
         (scaling(network={"activation": "tanh"}), "'relu', 'softplus' or 'erf'"),
-        (scaling(network={"sigma_w": float("nan")}), "sigma_w: should be a finite number"),
+        (scaling(network={"sigma_w": float("inf")}), "sigma_w: should be a finite number"),
         (scaling(network=3), "network: should be a mapping"),
         ({"run": "mine", "ood_sgd": {"mnist": {"members": 2}}}, "needs at least 3"),
         ({"run": "mine", "ood_sgd": {"mnist": {"network": {"kind": "wrn", "depth": 11}}}}, "10, 16, 22"),

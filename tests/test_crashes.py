@@ -105,7 +105,7 @@ def test_killed_training_resumes_to_the_same_weights(fresh, trainer):
     fresh.snakemake(*command("unbroken", 1000))
     process = fresh.start("snakemake", *command("broken", 0), start_new_session=True)
     # In the second construction, so that one finished training and one checkpoint are both taken up.
-    steps = f"results/broken/checkpoints/*/*/{trainer}_a-0/*"
+    steps = f"results/broken/checkpoints/*/*/member-0/{trainer}_a/*"
     wait_for(lambda: any(path.name.isdigit() for path in fresh.root.glob(steps)), process)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()

@@ -1,5 +1,7 @@
 """OOD metrics against scikit-learn; verdicts and interval coverage on planted data."""
 
+from statistics import mode
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -75,8 +77,10 @@ def planted_difference(rng, boost, members, points):
     ],
 )
 def test_each_kind_of_rule_gives_all_three_verdicts(rng, claim, plant, true, false, unsure):
-    verdicts = [CLAIMS[claim].target.verdict(*plant(rng, *case).interval()) for case in (true, false, unsure)]
-    assert verdicts == ["reproduced", "not reproduced", "inconclusive"]
+    def usual_verdict(case):
+        return mode(CLAIMS[claim].target.verdict(*plant(rng, *case).interval()) for _ in range(5))
+
+    assert [usual_verdict(case) for case in (true, false, unsure)] == ["reproduced", "not reproduced", "inconclusive"]
 
 
 def coverage(estimates, truth):

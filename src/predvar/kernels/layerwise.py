@@ -21,8 +21,8 @@ from predvar.models.activations import ACTIVATIONS
 from predvar.models.convolution import patches
 from predvar.models.networks import CNN, Network, Weights, affine, forward, gain, layers, linear
 
-BLOCK_VALUES = 2**19
-"""A block of evaluation points holds about this many activations, which keeps it in the CPU's cache."""
+BLOCK_VALUES = 2**18
+"""A block of evaluation points holds about this many activations a layer, which keeps it in the CPU's cache."""
 
 DENSE_UP_TO = 1200
 """Past this size of T(X, X), conjugate gradients beat a factorisation."""
@@ -163,15 +163,16 @@ def _on_device(weights: Weights) -> Weights:
     return {name: w.astype(jnp.float64) for name, w in weights.items()}
 
 
-def _block(net: Network, weights: Weights) -> int:
-    return max(16, BLOCK_VALUES // len(weights[f"W{net.depth + 1}"]))
+def _block(net: Network, x: np.ndarray) -> int:
+    pixels = x.shape[1] * x.shape[2] // net.stride**2 if isinstance(net, CNN) else 1
+    return max(8, BLOCK_VALUES // (max(pixels, 1) * net.width))
 
 
 @full_precision()
 def evaluate(net: Network, weights: Weights, x: np.ndarray) -> Float[np.ndarray, "n C"]:
     """f(x) alone."""
     weights = _on_device(weights)
-    return in_blocks(lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, weights))
+    return in_blocks(lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, x))
 
 
 class LayerwiseKernel:
@@ -212,6 +213,6 @@ class LayerwiseKernel:
         function, products = in_blocks(
             lambda points: _predict(self.net, self.weights, self.trace, steps, np.asarray(points, np.float64)),
             x,
-            block or _block(self.net, self.weights),
+            block or _block(self.net, x),
         )
         return function, products.swapaxes(0, 1)

@@ -126,6 +126,8 @@ def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     lines = textwrap.wrap(note, int(width * 128 / size))
     footer = 0.06 + len(lines) * size * 1.3 / 72
     figure = Figure(figsize=(width, height + footer))
-    figure.set_layout_engine("constrained", rect=(0, footer / (height + footer), 1, height / (height + footer)))
+    figure.set_layout_engine(
+        "constrained", rect=(0, footer / (height + footer), 1, (height - 0.04) / (height + footer))
+    )
     figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color="#555555", va="bottom")
     return figure

@@ -25,7 +25,7 @@ def _ensemble(task: Task, name: str, spec: Mapping[str, Any]) -> dict[str, Any]:
     problem = Problem(task, spec["data"])
     x, result = problem.evaluation(task.settings["evaluate"])
     nets = {width: build(spec["network"], width, problem.y.shape[1]) for width in spec["widths"]}
-    signals: dict[int, dict[str, np.ndarray]] = {width: {} for width in nets}
+    signals = {width: {"deficient": np.zeros(spec["members"], bool)} for width in nets}
     # The infinite-width kernels are the same for every width.
     any_net, limit = nets[spec["widths"][0]], np.empty(len(x))
     nngp, ntk = infinite.kernels(any_net, problem.x, problem.x)
@@ -38,11 +38,12 @@ def _ensemble(task: Task, name: str, spec: Mapping[str, Any]) -> dict[str, Any]:
         for width, net in nets.items():
             for index, member in _solved(task, name, width):
                 kernel = LayerwiseKernel(net, draw(net, x.shape[1:], task.settings["seed"], index), problem.x)
-                predictions = linear.predict(kernel, member, x[part], cross) | {"deficient": np.array(member.deficient)}
-                for signal, values in predictions.items():
-                    if signal not in signals[width]:
-                        signals[width][signal] = np.empty((spec["members"], len(x), net.outputs)[: values.ndim + 1])
-                    signals[width][signal][(index, part)[: values.ndim + 1]] = values
+                stored = signals[width]
+                stored["deficient"][index] = member.deficient
+                for signal, values in linear.predict(kernel, member, x[part], cross).items():
+                    if signal not in stored:
+                        stored[signal] = np.empty((spec["members"], len(x), net.outputs))
+                    stored[signal][index, part] = values
     return {**result, "limit": limit, **{f"h{width}": signals[width] for width in nets}}
 
 

@@ -14,7 +14,7 @@ from predvar.kernels import infinite
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import build
 from predvar.stages import arrays
-from predvar.stages.problems import Problem, members
+from predvar.stages.problems import Problem
 from predvar.stages.task import Task
 from predvar.stages.training import Trainings
 
@@ -32,10 +32,9 @@ def run(task: Task) -> None:
         weights, losses = paired.train(suffix, descent, problem.y, step_size, monitor)
         return {"weights": weights, "losses": losses}
 
-    block = {}
-    for member in members(settings):
+    def train_member(member: int) -> dict[str, Any]:
         paired = PairedMember(net, problem.x, settings["seed"], member, suffixes)
-        runs = {suffix: trainings(f"gd{suffix}", member, partial(train, paired, suffix)) for suffix in suffixes}
+        runs = {suffix: trainings.train(f"gd{suffix}", partial(train, paired, suffix)) for suffix in suffixes}
         weights, twins = {s: runs[s]["weights"] for s in suffixes}, paired.fit_twins(problem.y, reference)
         kept: dict[str, Any] = {
             "losses": {f"gd{s}": runs[s]["losses"] for s in suffixes},
@@ -51,5 +50,6 @@ def run(task: Task) -> None:
             kept["predictions"] = paired.predict(weights, twins, x)
         if settings.get("survival"):
             kept["drift"] = paired.kernel_drift("_c", weights["_c"])
-        block[str(member)] = kept
-    arrays.save(task.outputs[0], block)
+        return kept
+
+    arrays.save(task.outputs[0], trainings.block(train_member))

@@ -10,7 +10,7 @@ from predvar.ensembles.constructions import CONSTRUCTIONS, draws
 from predvar.ensembles.monitor import Monitor
 from predvar.models import classifiers
 from predvar.stages import arrays
-from predvar.stages.problems import Problem, members
+from predvar.stages.problems import Problem
 from predvar.stages.task import Task
 from predvar.stages.training import Trainings
 
@@ -29,8 +29,7 @@ def run(task: Task) -> None:
         last_epoch = losses[-len(losses) // recipe.epochs :]
         return learned._asdict() | {"losses": losses, "final_loss": last_epoch.mean()}
 
-    block = {
-        str(member): {f"sgd{s}": trainings(f"sgd{s}", member, partial(train, member, s)) for s in CONSTRUCTIONS}
-        for member in members(settings)
-    }
-    arrays.save(task.outputs[0], block)
+    def train_member(member: int) -> dict[str, Any]:
+        return {f"sgd{s}": trainings.train(f"sgd{s}", partial(train, member, s)) for s in CONSTRUCTIONS}
+
+    arrays.save(task.outputs[0], trainings.block(train_member))

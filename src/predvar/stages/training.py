@@ -1,9 +1,11 @@
 """Long training: progress on the terminal, and checkpoints to resume from."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from predvar.ensembles.monitor import Diverged, Monitor, State
 from predvar.errors import PredvarError
 from predvar.folders import replacing
 from predvar.stages import arrays
+from predvar.stages.problems import members
 from predvar.stages.task import Task
 
 PROGRESS_SECONDS = 15.0
@@ -27,18 +30,22 @@ class Trainings(Monitor):
         self.shown = time.monotonic()
         self.first: tuple[float, int] | None = None
 
-    def __call__(self, model: str, member: int, train: Callable[[Monitor], dict[str, Any]]) -> dict[str, Any]:
-        """The result of `train`, unless an interrupted job has left it."""
-        self.label, self.folder = f"{model}, member {member}", self.task.checkpoints / f"{model}-{member}"
-        finished = self.folder.with_suffix(".npz")
-        if not finished.exists():
-            try:
-                result = train(self)
-            except Diverged as error:
-                raise PredvarError(f"{self.label} {error}: lower {self.step_setting}") from None
-            with replacing(finished) as temporary:
-                arrays.save(temporary, result)
-        return arrays.load(finished)
+    def block(self, train_member: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
+        """What `train_member` gives for each member of the job's block."""
+        results = {}
+        for member in members(self.task.settings):
+            self.member, self.member_folder = member, self.task.checkpoints / f"member-{member}"
+            results[str(member)] = _once(self.member_folder.with_suffix(".npz"), partial(train_member, member))
+            shutil.rmtree(self.member_folder, ignore_errors=True)
+        return results
+
+    def train(self, model: str, train: Callable[[Monitor], dict[str, Any]]) -> dict[str, Any]:
+        """One construction of the current member."""
+        self.label, self.folder = f"{model}, member {self.member}", self.member_folder / model
+        try:
+            return _once(self.folder.with_suffix(".npz"), partial(train, self))
+        except Diverged as error:
+            raise PredvarError(f"{self.label} {error}: lower {self.step_setting}") from None
 
     def resume(self, state: State) -> State:
         self.saved, self.first = time.monotonic(), None
@@ -65,6 +72,15 @@ class Trainings(Monitor):
 
     def _say(self, text: str) -> None:
         print(f"{self.task.job.key}: {self.label}: {text}", file=sys.stderr, flush=True)
+
+
+def _once(path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """The result of `compute`, unless an interrupted job has left it."""
+    if not path.exists():
+        result = compute()
+        with replacing(path) as temporary:
+            arrays.save(temporary, result)
+    return arrays.load(path)
 
 
 def _leaves(state: Any) -> dict[str, np.ndarray]:

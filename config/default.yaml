@@ -24,6 +24,7 @@ width_scaling:
   cifar10:
     <<: *width_scaling
     data: {name: cifar10, train: 20, test: 64}
+    members: 512
 
 ood_width:
   mnist: &ood_width
@@ -56,6 +57,9 @@ ood_trained:
   cifar10:
     <<: *ood_trained
     data: {name: cifar10, train: 200, test: 1000}
+    ensembles:
+      mlp: {network: {kind: mlp}, width: 512, members: 5}
+      cnn: {network: {kind: cnn}, width: 32, members: 5, train: 50}
 
 ood_sgd:
   mnist:
@@ -65,7 +69,7 @@ ood_sgd:
     members: 5
     sgd: {epochs: 10, crop: 2}
   cifar10:
-    data: {name: cifar10, train: 10000, test: 1000}
+    data: {name: cifar10, train: 6000, test: 1000}
     network: {kind: cnn, depth: 3}
     width: 16
     members: 5

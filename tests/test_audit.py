@@ -49,6 +49,18 @@ DAMAGE = {
         BLOCK,
         "damaged: the file and its record are missing",
     ),
+    "deleted set with its record": (
+        lambda copy: [
+            copy.path(key).unlink() for key in ("data/cifar10.test.npz", "records/data/cifar10.test.npz.json")
+        ],
+        "data/cifar10.test.npz",
+        "damaged: the file and its record are missing",
+    ),
+    "more members": (
+        lambda copy: copy.edit("config/quick.yaml", "members: 32", "members: 40"),
+        BLOCK.replace("0-31", "32-39"),
+        "stale: the settings now ask for it",
+    ),
     "missing record": (lambda copy: (copy.root / RECORD).unlink(), "tables/toy_theory.csv", "record is missing"),
     "cut record": (
         lambda copy: (copy.root / RECORD).write_text('{"form'),
@@ -169,6 +181,8 @@ def test_a_published_run_audits_without_its_intermediates(copy):
     report = copy.audit("--run", "reference")
     assert report["ok"]
     assert {finding["state"] for finding in report["findings"]} == {"not checkable"}
+    (copy.data / "svhn/test_32x32.mat").rename(copy.data / "svhn/test.npz")
+    assert copy.audit("--run", "reference")["ok"]
     copy.run("predvar", "compare", "reference", "default")
     copy.path("tables/toy_theory.csv", "reference").unlink()
     assert copy.audit("--run", "reference")["mend"] == "make reference"

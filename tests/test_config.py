@@ -73,3 +73,17 @@ def test_stored_settings_that_are_cut_short_are_refused(tmp_path):
     folder.config.write_text(folder.config.read_text().partition("ood_sgd")[0])
     with pytest.raises(PredvarError, match="incomplete"):
         runs.stored(folder)
+
+
+def test_a_file_of_plot_settings_keeps_a_named_run_and_a_full_one_mends_it(tmp_path):
+    folder, overrides = RunFolder("mine", tmp_path), {"run": "mine", "seed": 7}
+    runs.store(runs.resolve(overrides, root=tmp_path), folder)
+    assert runs.resolve({"run": "mine", "plot": {"dpi": 99}}, from_file=True, root=tmp_path).seed == 7
+    folder.config.write_text("{")
+    assert runs.resolve(overrides, from_file=True, root=tmp_path).seed == 7
+
+
+def test_survival_keeps_its_closer_tolerance_beside_other_descent_settings(tmp_path):
+    entry = {"data": {"name": "mnist", "train": 9}, "ensembles": {"a": {"widths": [8, 16], "members": 3}}}
+    config = runs.resolve({"run": "mine", "survival": {"new": entry | {"descent": {"max_steps": 9}}}}, root=tmp_path)
+    assert config.survival["new"].descent.tolerance == 1e-6

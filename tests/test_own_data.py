@@ -147,3 +147,13 @@ def test_own_sets_go_through_every_stage_and_the_audit(tables, fresh, tmp_path, 
     (fresh.root / "pets/cat/0.png").rename(fresh.root / "pets/dog/9.png")
     changed = {f["path"] for f in fresh.audit()["findings"] if "raw data changed" in f["reason"]}
     assert changed == {f"results/mine/data/{name}.npz" for name in ("far.test.like-trees", "pets.train", "pets.test")}
+
+
+def test_a_new_class_in_the_training_file_prepares_the_test_file_again(tables, fresh, tmp_path):
+    sets = {"trees": {"train": str(tmp_path / "train.csv"), "test": str(tmp_path / "test.csv"), "target": "kind"}}
+    entry = {"data": {"name": "trees", "train": "all", "test": "all"}, "widths": [4, 8], "members": 2}
+    settings = fresh.config(run="mine", datasets=sets, width_scaling={"trees": entry})
+    prepared = "data/trees.test.like-trees.npz"
+    fresh.snakemake(f"results/mine/{prepared}", *settings)
+    tables["train"].assign(kind=["ash", *tables["train"]["kind"][1:]]).to_csv("train.csv", index=False)
+    assert prepared in fresh.scheduled("width_scaling_trees", *settings)

@@ -127,3 +127,11 @@ def test_members_do_not_depend_on_their_block(fresh):
     assert fresh.path("train/toy_trained/mlp/h64/members-3-4.npz", "ragged").exists()
     assert fresh.table("toy_trained", "whole").equals(fresh.table("toy_trained", "ragged"))
     assert yaml.safe_load(fresh.path("config.yaml", "whole").read_text())["toy_trained"]["block"] == 5
+
+
+def test_a_new_block_size_applies_only_to_work_that_is_not_finished(copy):
+    for top in ("results", "figures"):
+        (copy.root / top / "quick").rename(copy.root / top / "mine")
+    assert copy.scheduled("toy_trained", *copy.config(run="mine", toy_trained={"block": 2})) == set()
+    scheduled = copy.scheduled("toy_trained", *copy.config(run="mine", seed=1, toy_trained={"block": 2}))
+    assert {f"train/toy_trained/mlp/h64/members-{bounds}.npz" for bounds in ("0-1", "2-3")} <= scheduled

@@ -12,7 +12,14 @@ from project import QUICK, jobs
 from pypdf import PdfReader
 
 import predvar
+from predvar import runs
 from predvar.analysis.claims import CLAIMS
+from predvar.data import sources
+from predvar.folders import RunFolder
+from predvar.planning.inventory import Inventory
+from predvar.planning.sets import prepare_job
+from predvar.provenance.hashing import Hashes
+from predvar.provenance.status import Status
 from predvar.stages import arrays
 
 KINDS = ("width_scaling", "ood_width", "survival", "ood_trained", "ood_sgd")
@@ -135,6 +142,16 @@ def test_an_impossible_run_stops_before_any_job(fresh, target, settings, message
     assert not (fresh.root / "results").exists()
 
 
+@pytest.mark.parametrize(("preset", "live", "asked"), [("default", True, 1), ("default", False, 0), ("quick", True, 0)])
+def test_only_a_live_run_outside_quick_downloads(tmp_path, monkeypatch, preset, live, asked):
+    calls, config = [], runs.resolve({"preset": preset})
+    monkeypatch.setattr(sources, "obtain", lambda *wanted: calls.append(wanted) or "the checksum is wrong")
+    inventory = Inventory(config, Status(RunFolder(preset, tmp_path), Hashes()), may_download=live)
+    assert not any(inventory.have(prepare_job(config, "svhn", "test", "cifar10")) for _ in range(2))
+    assert calls == [("svhn", "test")] * asked
+    assert inventory.missing["SVHN"].startswith("the checksum is wrong" if asked else "not on this machine")
+
+
 def test_a_corrupt_data_file_is_one_line(fresh):
     archive = write_data_folder(fresh.data) / "cifar10/cifar-10-binary.tar.gz"
     archive.write_bytes(archive.read_bytes()[:5000])
@@ -159,6 +176,9 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
     assert (counts["gd_c"], counts["lin_c"]) == (4, 0)
     text = " ".join(PdfReader(fresh.path("figures/toy_trained.pdf", "mine")).pages[0].extract_text().split())
     assert "4 of 4 (gd_c)" in text
+    assert json.loads(fresh.path("evidence/toy_trained.json", "mine").read_text())["includes"] == {
+        "mlp": "unconverged members"
+    }
 
 
 def test_the_paper_preset_plans_resources_that_follow_size(fresh):

@@ -90,6 +90,12 @@ class Descent(Section):
     precision: Literal["float32", "float64"] = "float64"
 
 
+class CloseDescent(Descent):
+    """The gap to a twin is small, so it needs a closer fit."""
+
+    tolerance: Positive = 1e-6
+
+
 class Sgd(Section):
     epochs: Count = 10
     batch: Count = 64
@@ -156,7 +162,7 @@ class WidthScaling(Sweep):
 class Survival(Section):
     data: Data
     ensembles: Annotated[dict[Name, Sweep], Field(min_length=1)]
-    descent: Descent = Descent(tolerance=1e-6)
+    descent: CloseDescent = CloseDescent()
 
 
 class Detection(Section):
@@ -271,7 +277,7 @@ class Config(Section):
             raise ValueError(f"{key}.ood: name at least one OOD set")
         ensembles = {f"{key}.ensembles.{n}": e for n, e in getattr(experiment, "ensembles", {}).items()}
         for place, ensemble in (ensembles or {key: experiment}).items():
-            if detects and ensemble.members < 3:
+            if (detects or kind == "survival") and ensemble.members < 3:
                 raise ValueError(f"{place}.members: an interval that leaves one member out needs at least 3")
             if kind in ("width_scaling", "survival") and len(ensemble.widths) < 2:
                 raise ValueError(f"{place}.widths: a slope needs at least two widths")

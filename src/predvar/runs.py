@@ -3,6 +3,7 @@
 import re
 import typing
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,21 +43,24 @@ def preset(name: Any) -> dict[str, Any]:
 def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = Path()) -> Config:
     """The settings for one call of the workflow.
 
-    A config file describes a run afresh, on top of its preset. Without one, `run=NAME` goes on from the
-    settings which that run stored.
+    A config file describes a run afresh, on top of its preset. Without one, or with one that asks for no
+    other numbers, `run=NAME` goes on from the settings which that run stored.
     """
     run = validate({"run": overrides["run"]}).run if "run" in overrides else None
     if run and run.lower() == REFERENCE:
         raise PredvarError(f"run: the name {REFERENCE!r} is reserved for the published run, so choose another")
-    earlier = (
-        stored(RunFolder(run, root)) if run and run not in PRESETS and RunFolder(run, root).config.exists() else None
-    )
+    afresh = from_file and not overrides.keys() <= {"preset", *FREE_KEYS}
+    earlier = None
+    if run and run not in PRESETS and RunFolder(run, root).config.exists():
+        # A file that describes the run also mends its stored settings.
+        with suppress(PredvarError) if afresh else nullcontext():
+            earlier = stored(RunFolder(run, root))
     owner = earlier.preset if earlier else run if run in PRESETS else None
     name = overrides.get("preset", owner or "default")
     base = preset(name)
     if owner and name != owner:
         raise PredvarError(f"run: {run!r} belongs to the preset {owner!r}; for {name!r}, choose another run name")
-    start = _plain(earlier) if earlier and not from_file else base
+    start = _plain(earlier) if earlier and not afresh else base
     config = validate(merge(start, overrides))
     if config.run in PRESETS and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
@@ -70,13 +74,16 @@ def stored(folder: RunFolder) -> Config:
     """The settings that a run was last built with."""
     if not folder.config.is_file():
         raise PredvarError(f"{folder.config}: no such file, so there is no run {folder.name!r} in this folder")
-    settings = _read(folder.config)
     try:
+        settings = _read(folder.config)
         if "format" not in settings:
             raise PredvarError("format: missing, so the file is incomplete")
         return validate(settings | {"run": folder.name})
     except PredvarError as error:
-        raise PredvarError(f"{folder.config}: {error}") from None
+        cause = str(error).removeprefix(f"{folder.config}: ")
+        raise PredvarError(
+            f"{folder.config}: {cause}\nTo write it anew, run again with the run's --configfile."
+        ) from None
 
 
 def store(config: Config, folder: RunFolder) -> None:

@@ -24,6 +24,7 @@ def rows(config: Config, experiment: Experiment) -> Iterator[dict[str, str]]:
                 "setting": f"{label}: {data}{against}; {describe.network(ensemble)}",
                 "statistic": statistic,
                 "file": f"evidence/{experiment.name}.json",
+                "ensemble": name,
                 "key": evidence_key(claim, name, subject, ood),
             }
 

@@ -65,7 +65,8 @@ class Inventory:
         if key not in self._contents:
             job = self._jobs[key]
             source = raw.locate(job.settings)
-            if self.status.is_current(job):
+            chain = [*(self._jobs[name] for name in job.inputs if source), job]
+            if all(map(self.status.is_current, chain)):
                 pool = pools.load(self.status.folder.path(key))
             elif source:
                 like = self.contents(job.inputs[0]).layout if job.inputs else None

@@ -1,7 +1,7 @@
 """Every job of a run: prepare, train, predict, decompose and plot for each experiment, then claims and report."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from predvar.config import TOYS, Config
@@ -10,6 +10,8 @@ from predvar.job import Job
 from predvar.planning import claim_rows, describe
 from predvar.planning.experiments import Experiment, experiments
 from predvar.planning.sets import prepare_job
+from predvar.provenance import records
+from predvar.wording import differences
 
 TRAINERS = {"toy_trained": "gd", "survival": "gd", "ood_trained": "gd", "ood_sgd": "sgd"}
 """Other kinds are trained linearly."""
@@ -52,9 +54,10 @@ class Plan:
                 extra |= {"evaluate": evaluations["test"], "survival": experiment.kind == "survival"}
                 inputs = [job.key for job in prepared.values()]
             for width in ensemble["widths"]:
-                for key, members in self._blocks(experiment, name, width):
-                    shared = {field: ensemble[field] for field in ("data", "network")}
-                    settings = shared | {"width": width, "members": members, "seed": self.config.seed} | extra
+                shared = {field: ensemble[field] for field in ("data", "network")}
+                shared |= {"width": width, "seed": self.config.seed} | extra
+                for key, members in self._blocks(experiment, name, shared):
+                    settings = shared | {"members": members}
                     blocks.append({"file": key, "ensemble": name, "width": width, "members": members})
                     yield Job("train", [f"predvar.stages.train_{trainer}"], [key], inputs, settings)
 
@@ -110,15 +113,18 @@ class Plan:
             if name != "train"
         }
 
-    def _blocks(self, experiment: Experiment, name: str, width: int) -> Iterator[tuple[str, list[int]]]:
+    def _blocks(self, experiment: Experiment, name: str, settings: dict[str, Any]) -> Iterator[tuple[str, list[int]]]:
         """Each block's file, and its first and last member.
 
-        Blocks that exist keep their bounds, so more members or another block size retrain nothing.
+        Finished blocks keep their bounds, so more members or another block size retrain nothing.
         """
-        ensemble, stem = experiment.ensembles[name], f"train/{experiment.name}/{name}/h{width}"
-        files = [*self.folder.path(stem).glob("*.npz"), *(self.folder.records / stem).glob("*.json")]
-        matches = (re.match(r"members-(\d+)-(\d+)\.", file.name) for file in files)
-        existing = {(int(match[1]), int(match[2])) for match in matches if match}
+        ensemble, stem = experiment.ensembles[name], f"train/{experiment.name}/{name}/h{settings['width']}"
+        existing = []
+        for path in (self.folder.records / stem).glob("*.json"):
+            with suppress(records.CorruptRecord):
+                recorded = (records.read(path) or {})["settings"]
+                if differences(settings, recorded) == ["members"]:
+                    existing.append(recorded["members"])
         first = 0
         while first < ensemble.members:
             usual = min((first // ensemble.block + 1) * ensemble.block, ensemble.members) - 1

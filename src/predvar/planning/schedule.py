@@ -23,6 +23,8 @@ from predvar.planning import summary
 from predvar.planning.costs import Cost, Costs, resources
 from predvar.planning.inventory import Inventory
 from predvar.planning.plan import Plan
+from predvar.planning.sets import how_to_supply
+from predvar.provenance import raw
 from predvar.provenance.hashing import Hashes
 from predvar.provenance.status import Status
 from predvar.sizes import require_memory
@@ -59,12 +61,15 @@ def schedule(config: Config, named: list[str] | None, live: bool, local: bool) -
         if name not in plan.left_out:
             inventory.check(plan.experiments[name])
 
-    estimate, asked = Costs(inventory.contents), {}
+    out_of_date, estimate, asked = status.out_of_date(jobs), Costs(inventory.contents), {}
     for key, job in jobs.items():
         cost = estimate(job, jobs)
-        _require_memory(key, cost, config.compute.memory_gb, here=live and local)
+        if key in out_of_date:
+            _require_memory(key, cost, config.compute.memory_gb, here=live and local)
+            if live and job.stage == "prepare" and not raw.locate(job.settings):
+                raise PredvarError(f"{key} has to be made again, so {how_to_supply(job.settings)}")
         asked[key] = resources(job, cost, config.compute)._asdict()
-    markers = _mark(folder, [jobs[key] for key in status.out_of_date(jobs)], live)
+    markers = _mark(folder, [jobs[key] for key in out_of_date], live)
     if live:
         _start(config, folder, {"jobs": {key: asdict(job) for key, job in jobs.items()}, "resources": asked})
         hashes.save()

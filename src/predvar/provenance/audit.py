@@ -1,6 +1,7 @@
 """Check every output of a run against its record."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from predvar.folders import REFERENCE, RunFolder
 from predvar.job import Job
 from predvar.planning.plan import Plan
 from predvar.planning.sets import how_to_supply
-from predvar.provenance import raw
+from predvar.provenance import raw, records
 from predvar.provenance.hashing import Hashes
 from predvar.provenance.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
 from predvar.wording import some
@@ -42,8 +43,10 @@ def audit(folder: RunFolder) -> Audit:
     config, findings = _settings(folder)
     status = Status(folder, Hashes())
 
+    used = _recorded_inputs(folder)
+
     def prepared(job: Job) -> bool:
-        return folder.path(job.key).exists() or folder.record(job.key).exists()
+        return job.key in used or folder.path(job.key).exists() or folder.record(job.key).exists()
 
     jobs = Plan(config, folder, prepared).jobs()
     own = {key: status.findings(job) for key, job in jobs.items()}
@@ -54,7 +57,8 @@ def audit(folder: RunFolder) -> Audit:
     for key, job in jobs.items():
         found, where = own[key], str(folder.path(key))
         if found and found[0].state == UNBUILT and not needed.isdisjoint(job.outputs):
-            found = [Finding(DAMAGED, where, "the file and its record are missing")]
+            lost = Finding(DAMAGED, where, "the file and its record are missing")
+            found = [lost if key in used else Finding(STALE, where, "the settings now ask for it")]
         causes = [faulty[name] for name in job.inputs if name in faulty]
         if causes and all(finding.state == UNCHECKABLE for finding in found):
             found = [Finding(STALE, where, f"follows from {some(dict.fromkeys(causes), 1)}")]
@@ -72,6 +76,15 @@ def audit(folder: RunFolder) -> Audit:
     ends = [job for job in built if job.key in faulty and needed.isdisjoint(job.outputs)] or built[-1:]
     mend = _command(folder, config, ends) if any(finding.is_fault for finding in findings) else None
     return Audit(folder.name, intact, findings, mend, [how_to_supply(job.settings) for job in absent])
+
+
+def _recorded_inputs(folder: RunFolder) -> set[str]:
+    """Every file that a record says was read, and so once existed."""
+    used: set[str] = set()
+    for path in folder.records.rglob("*.json"):
+        with suppress(records.CorruptRecord):
+            used.update((records.read(path) or {}).get("inputs", ()))
+    return used
 
 
 def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:

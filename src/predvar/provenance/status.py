@@ -78,7 +78,10 @@ class Status:
                 # Without its raw data a prepared set cannot be made again, so it stands as it is.
                 yield Finding(UNCHECKABLE, where, "its raw data is not on this machine")
                 return
-            if raw.describe(job.settings, source, self.hashes)["sha256"] != record["raw"]["sha256"]:
+            here = raw.describe(job.settings, source, self.hashes)
+            if self.folder.name == REFERENCE and here["files"].keys() != record["raw"]["files"].keys():
+                yield Finding(UNCHECKABLE, where, "this machine has its raw data in another form")
+            elif here["sha256"] != record["raw"]["sha256"]:
                 yield Finding(STALE, where, f"its raw data changed: {some(map(str, source.files))}")
         now = code.fingerprint(job.code)
         if changed := differences(record["code"]["modules"], now["modules"]):

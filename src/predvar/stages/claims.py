@@ -13,7 +13,7 @@ COLUMNS = ("claim", "setting", "statistic", "estimate", "low", "high", "target",
 
 
 def run(task: Task) -> None:
-    evidence = {key: json.loads(task.input(key).read_text())["estimates"] for key in task.job.inputs}
+    evidence = {key: json.loads(task.input(key).read_text()) for key in task.job.inputs}
     rows = sorted(task.settings["rows"], key=lambda row: list(CLAIMS).index(row["claim"]))
     # Rows that were not run count too, so that no verdict changes when more data arrives.
     comparisons = Counter(row["claim"] for row in rows)
@@ -21,13 +21,15 @@ def run(task: Task) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
         for row in rows:
-            claim, found = row["claim"], evidence.get(row["file"], {}).get(row["key"])
+            claim, statistic, own = row["claim"], row["statistic"], evidence.get(row["file"])
             target, numbers, verdict = CLAIMS[claim].target, ["", "", ""], "not run"
-            if found:
+            if own and (found := own["estimates"].get(row["key"])):
+                if row["ensemble"] in own["includes"]:
+                    statistic += f" (includes {own['includes'][row['ensemble']]})"
                 estimate = Estimate(found["value"], math.inf if found["se"] is None else found["se"], found["dof"])
                 low, high = estimate.interval(level(claim, comparisons[claim]))
                 numbers, verdict = (
                     [f"{n:.8g}" for n in (estimate.value, low, high)],
                     target.verdict(low, high),
                 )
-            writer.writerow([claim, row["setting"], row["statistic"], *numbers, target, verdict])
+            writer.writerow([claim, row["setting"], statistic, *numbers, target, verdict])

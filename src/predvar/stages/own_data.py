@@ -64,6 +64,7 @@ def run(options: Namespace) -> None:
     _write(options.out, table, aurocs, line)
     if options.ood:
         print(aurocs.to_string(index=False, float_format="%.3f"))
+        print("The 95 % intervals cover the choice of points, not of members.")
     print(f"Wrote {', '.join(OUTPUTS[: 3 + bool(options.ood)])} to {options.out}")
 
 

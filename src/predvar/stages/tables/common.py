@@ -61,4 +61,12 @@ def write(task: Task, rows: list[Row], evidence: Mapping[str, Estimate | tuple[E
         if not np.isfinite(estimate.value):
             raise PredvarError(f"the statistic {key} is not finite, so no table is written")
         entries[key] = estimate._asdict() | ({} if bounded and np.isfinite(estimate.se) else {"se": None})
-    task.outputs[1].write_text(json.dumps({"format": EVIDENCE_FORMAT, "estimates": entries}, indent=1) + "\n")
+    document = {"format": EVIDENCE_FORMAT, "estimates": entries, "includes": _doubtful(task, rows)}
+    task.outputs[1].write_text(json.dumps(document, indent=1) + "\n")
+
+
+def _doubtful(task: Task, rows: list[Row]) -> dict[str, str]:
+    """The ensembles with members that a verdict must not include in silence."""
+    first = next(iter(task.settings["ensembles"]))
+    kinds = {"unconverged": "unconverged members", "rank_deficient": "rank-deficient members"}
+    return {row.get("ensemble", first): text for row in rows for column, text in kinds.items() if row.get(column)}

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -59,7 +60,9 @@ def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fres
     ],
 )
 def test_the_same_command_finishes_an_interrupted_run(built, fresh, stop):
-    process = fresh.start("snakemake", *TOY, start_new_session=True)
+    # A test run in the background would pass on its deafness to Ctrl-C.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = fresh.start("snakemake", *TOY, start_new_session=True, preexec_fn=listening)
     wait_for(lambda: any("predict" in " ".join(job.cmdline()) for job in running_jobs(process)), process)
     stop(process.pid)
     process.wait()

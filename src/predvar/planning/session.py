@@ -83,7 +83,9 @@ class Stage:
 
     def inputs(self, wildcards: Any) -> list[Any]:
         key, planned = self.key(wildcards), self.session.schedule
-        inputs = [ancient(self.session.path(name)) for name in planned.jobs[key].inputs]
+        inputs = [self.session.path(name) for name in planned.jobs[key].inputs]
+        if key not in planned.out_of_date:
+            return [ancient(path) for path in inputs]
         return [*inputs, str(planned.markers[key])] if key in planned.markers else inputs
 
     def threads(self, wildcards: Any) -> int:

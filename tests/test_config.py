@@ -61,7 +61,7 @@ def test_a_named_run_goes_on_from_its_stored_settings_unless_a_file_describes_it
     first = runs.resolve({"run": "mine", "preset": "quick", "seed": 7, "toy_theory": None}, root=tmp_path)
     runs.store(first, RunFolder("mine", tmp_path))
     assert runs.resolve({"run": "mine"}, root=tmp_path) == first
-    afresh = runs.resolve({"run": "mine"}, from_file=True, root=tmp_path)
+    afresh = runs.resolve({"run": "mine", "svhn_pool": 9}, from_file=True, root=tmp_path)
     assert (afresh.preset, afresh.seed) == ("quick", 0)
     with pytest.raises(PredvarError, match="belongs to the preset 'quick'"):
         runs.resolve({"run": "mine", "preset": "paper"}, root=tmp_path)

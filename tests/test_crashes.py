@@ -1,10 +1,8 @@
 """Builds give the same bytes, whatever happens on the way."""
 
 import os
-import resource
 import signal
 import time
-from functools import partial
 
 import psutil
 import pytest
@@ -19,6 +17,11 @@ def wait_for(condition, process):
         assert process.poll() is None, process.communicate()[0]
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def after(statement):
+    """A prefix that runs a command in a process that the statement has prepared."""
+    return "python", "-c", f"import os, resource, signal, sys; {statement}; os.execvp(sys.argv[1], sys.argv[1:])"
 
 
 def running_jobs(process):
@@ -61,8 +64,8 @@ def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fres
 )
 def test_the_same_command_finishes_an_interrupted_run(built, fresh, stop):
     # A test run in the background would pass on its deafness to Ctrl-C.
-    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    process = fresh.start("snakemake", *TOY, start_new_session=True, preexec_fn=listening)
+    listening = after("signal.signal(signal.SIGINT, signal.SIG_DFL)")
+    process = fresh.start(*listening, "snakemake", *TOY, start_new_session=True)
     wait_for(lambda: any("predict" in " ".join(job.cmdline()) for job in running_jobs(process)), process)
     stop(process.pid)
     process.wait()
@@ -73,8 +76,8 @@ def test_the_same_command_finishes_an_interrupted_run(built, fresh, stop):
 
 def test_the_same_command_finishes_after_a_write_fails(built, fresh):
     # A limit on the size of files stands in for a full disk: the predictions are larger than it.
-    done = fresh.snakemake(
-        *TOY, check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))
+    done = fresh.run(
+        *after("resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))"), "snakemake", *TOY, check=False
     )
     assert done.returncode == 1
     assert "predvar: predict/toy_variance/test.npz: [Errno 27] File too large" in done.stdout

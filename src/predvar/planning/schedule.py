@@ -2,8 +2,7 @@
 
 Snakemake cannot see an edit to an imported module, a hand-edited output, or new content under an old time
 stamp. So the records decide what is out of date. The inputs of a current job are marked `ancient`, so their time
-stamps do not count. A job at fault gets one more input, a marker newer than its outputs, and Snakemake reruns what
-follows from it.
+stamps do not count. An out-of-date job gets one more input, a marker newer than its outputs.
 """
 
 import atexit
@@ -33,7 +32,7 @@ from predvar.sizes import require_memory
 
 @dataclass(frozen=True)
 class Schedule:
-    """`markers` gives the extra input of each job at fault; `out_of_date` also holds what follows."""
+    """`markers` gives the extra input of each out-of-date job that has an output."""
 
     jobs: dict[str, Job]
     resources: dict[str, dict[str, int]]
@@ -71,7 +70,7 @@ def schedule(config: Config, named: list[str] | None, live: bool, local: bool) -
             if live and job.stage == "prepare" and not raw.locate(job.settings):
                 raise PredvarError(f"{key} has to be made again, so {how_to_supply(job.settings)}")
         asked[key] = resources(job, cost, config.compute)._asdict()
-    markers = _mark(folder, [job for job in jobs.values() if not status.is_current(job)], live)
+    markers = _mark(folder, [jobs[key] for key in out_of_date], live)
     if live:
         _start(config, folder, {"jobs": {key: asdict(job) for key, job in jobs.items()}, "resources": asked})
         hashes.save()
@@ -88,10 +87,10 @@ def _require_memory(key: str, cost: Cost, limit_gb: float | None, here: bool) ->
         require_memory(cost.bytes, key, lower)
 
 
-def _mark(folder: RunFolder, faulty: list[Job], live: bool) -> dict[str, Path]:
+def _mark(folder: RunFolder, out_of_date: list[Job], live: bool) -> dict[str, Path]:
     """A job with no output yet needs no marker."""
     marker = SCRATCH / ("out-of-date" if live else "would-be-out-of-date")
-    built = [(job.key, folder.path(key)) for job in faulty for key in job.outputs if folder.path(key).exists()]
+    built = [(job.key, folder.path(key)) for job in out_of_date for key in job.outputs if folder.path(key).exists()]
     if built:
         # New content too, since Snakemake ignores a newer input whose checksum it knows.
         write_text(marker, f"{time.time_ns()}\nRun `predvar audit` to learn why a job is out of date.\n")

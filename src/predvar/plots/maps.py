@@ -25,7 +25,7 @@ def panel(axes: Axes, table: pd.DataFrame, model: str, norm: LogNorm) -> ScalarM
     """One model's map, with the training points on top."""
     grid = table[table["model"] == model].pivot(index="x2", columns="x1", values="value")
     values = np.maximum(grid.to_numpy(), norm.vmin or 0)
-    levels = np.geomspace(*norm.inverse([0, 1]), num=6 * DECADES + 1)
+    levels = np.asarray(norm.inverse(np.linspace(0, 1, 6 * DECADES + 1)))
     axes.contourf(grid.columns, grid.index, values, levels, norm=norm, cmap="viridis", extend="both")
     targets = table[table["model"] == "target"]
     faces, edges = (np.where(targets["value"] > 0, *pair) for pair in (("white", "black"), ("black", "white")))

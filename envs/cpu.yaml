@@ -65,7 +65,7 @@ dependencies:
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - mdurl==0.1.2
-      - ml-dtypes==0.7.0
+      - ml-dtypes==0.5.4
       - mlxtend==0.25.0
       - msgpack==1.2.4
       - multidict==7.3.0

@@ -10,12 +10,12 @@ from predvar.job import Job
 from predvar.planning.inventory import Contents
 from predvar.sizes import RUNTIME_BYTES, Size, linear_member_bytes, network_size
 
-PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 6e9, "wrn": 4e10}
+PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 2e10, "wrn": 4e10}
 """Multiply-adds that one CPU thread gets through."""
 
 DRAWS_PER_SECOND = 1e8
 CG_ITERATIONS, DESCENT_STEPS = 150, 3000
-GPU_THREADS = 50
+GPU_THREADS = 100
 """How many CPU threads a GPU is assumed to be worth."""
 
 SAFETY = 3
@@ -100,7 +100,10 @@ class Costs:
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if "descent" in settings:
             steps = min(DESCENT_STEPS, settings["descent"]["max_steps"])
-            products = 2 * products + (1 if settings.get("survival") else 3) * steps * 3 * sweep
+            # An MLP's first layer trains in the span of its inputs.
+            spared = max(values - points, 0) * settings["width"] * (settings["network"]["kind"] == "mlp")
+            step = 3 * points * (size.products - spared) / (2 if settings["descent"]["precision"] == "float32" else 1)
+            products = 2 * products + (1 if settings.get("survival") else 3) * steps * step
             need += (80 + (0 if "evaluate" in settings else 24 * members)) * size.weights
         if "evaluate" in settings:
             products += 8 * self._points(settings["evaluate"]) * size.products

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.slow
 
 CONFIGURATION = """
 ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost={host}({address})
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 SlurmUser={user}
@@ -35,7 +36,7 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=3600
-NodeName={host} NodeAddr=127.0.0.1 CPUs={cores} RealMemory=8000
+NodeName={host} NodeAddr={address} CPUs={cores} RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
@@ -57,6 +58,10 @@ def slurm(monkeypatch):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
     if not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch"))):
         pytest.skip("needs Slurm and munge")
+    # Slurm can be told to listen on the host name's address alone, but not on any other.
+    address = socket.gethostbyname(socket.gethostname())
+    if not address.startswith("127."):
+        pytest.skip("needs a host name that resolves to loopback")
     with ExitStack() as stack:
         # A socket's path must be short.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -69,7 +74,7 @@ def slurm(monkeypatch):
         (folder / "key").chmod(0o600)
         host, ports = socket.gethostname().partition(".")[0], (free_port(), free_port())
         settings = CONFIGURATION.format(
-            host=host, ports=ports, user=getpass.getuser(), folder=folder, cores=os.cpu_count()
+            host=host, address=address, ports=ports, user=getpass.getuser(), folder=folder, cores=os.cpu_count()
         )
         (folder / "slurm.conf").write_text(settings)
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))

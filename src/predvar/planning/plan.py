@@ -85,11 +85,11 @@ class Plan:
             return {}
         name = experiment.entry.data.name
         jobs = {split: prepare_job(self.config, name, split, name) for split in ("train", "test")}
-        if not all(map(self.have, jobs.values())):
-            return None
+        # Ask about every set, so that one run lists all that is missing.
+        trainable = [self.have(job) for job in jobs.values()] == [True, True]
         ood = {other: prepare_job(self.config, other, "test", name) for other in experiment.ood}
         ood = {other: job for other, job in ood.items() if self.have(job)}
-        return jobs | ood if ood or not experiment.ood else None
+        return jobs | ood if trainable and (ood or not experiment.ood) else None
 
     def _ensemble(self, experiment: Experiment, name: str, prepared: dict[str, Job]) -> dict[str, Any]:
         ensemble = experiment.ensembles[name]

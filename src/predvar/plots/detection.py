@@ -13,8 +13,8 @@ from predvar.plots import style
 ORDER = ("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c", "entropy", "norm")
 METRICS = {
     "accuracy": "accuracy",
-    "auroc": "AUROC (higher is better)",
-    "fpr95": "FPR at 95 % TPR (lower is better)",
+    "auroc": "AUROC",
+    "fpr95": "FPR at 95 % TPR",
 }
 
 

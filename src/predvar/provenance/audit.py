@@ -64,7 +64,8 @@ def audit(folder: RunFolder) -> Audit:
             found = [Finding(STALE, where, f"follows from {some(dict.fromkeys(causes), 1)}")]
         if faults := [finding for finding in found if finding.is_fault]:
             faulty |= dict.fromkeys(job.outputs, causes[0] if causes else faults[0].path)
-        intact += 0 if found else len(job.outputs)
+        if all(finding.state == UNCHECKABLE for finding in found):
+            intact += len({str(folder.path(name)) for name in job.outputs} - {finding.path for finding in found})
         findings += found
     findings += _leftovers(folder, jobs)
     if not built and not any(finding.is_fault for finding in findings):

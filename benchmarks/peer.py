@@ -9,10 +9,9 @@ import scipy.linalg
 from neural_tangents import stax
 from timing import measure
 
-jax.config.update("jax_enable_x64", True)
-
 
 def main(path: str, output: str, repeats: str, precision: str) -> None:
+    jax.config.update("jax_enable_x64", precision == "float64")
     case = dict(np.load(path))
     x_train, x = case["x_train"].astype(precision), case["x"].astype(precision)
     y, width, block = case["y"], len(case["b1"]), int(case["block"])

@@ -21,7 +21,7 @@ from predvar.models.weights import draw
 HERE = Path(__file__).parent
 POINTS, AGREEMENT = 2000, 1e-5
 # Network, N, outputs, the fastest of the block sizes tried for the peer, and the target ratio.
-CASES = [("mlp", 100, 1, 500, 2), ("mlp", 200, 10, 50, 20), ("mlp", 1000, 10, 100, 40), ("cnn", 100, 10, 100, 5)]
+CASES = [("mlp", 100, 1, 500, 2), ("mlp", 200, 10, 200, 20), ("mlp", 1000, 10, 100, 40), ("cnn", 100, 10, 100, 5)]
 
 
 class Unavailable(Exception):

@@ -1,4 +1,4 @@
-"""From raw data to tables. The plan says what each job reads, and the runner what it does."""
+# From raw data to tables. The plan says what each job reads, and the runner what it does.
 
 PREPARE = session.stage("data/{split}.npz")
 TRAIN = session.stage("train/{block}.npz")
@@ -12,11 +12,11 @@ rule prepare:
         PREPARE.inputs,
     output:
         PREPARE.output,
-    params:
-        key=PREPARE.key,
     threads: PREPARE.threads
     resources:
         **PREPARE.resources,
+    params:
+        key=PREPARE.key,
     message:
         "prepare {params.key}"
     shell:
@@ -29,11 +29,11 @@ rule train:
         TRAIN.inputs,
     output:
         TRAIN.output,
-    params:
-        key=TRAIN.key,
     threads: TRAIN.threads
     resources:
         **TRAIN.resources,
+    params:
+        key=TRAIN.key,
     message:
         "train {params.key}"
     shell:
@@ -46,11 +46,11 @@ rule predict:
         PREDICT.inputs,
     output:
         PREDICT.output,
-    params:
-        key=PREDICT.key,
     threads: PREDICT.threads
     resources:
         **PREDICT.resources,
+    params:
+        key=PREDICT.key,
     message:
         "predict {params.key}"
     shell:
@@ -64,11 +64,11 @@ rule decompose:
     output:
         DECOMPOSE.output,
         session.path("evidence/{experiment}.json"),
-    params:
-        key=DECOMPOSE.key,
     threads: DECOMPOSE.threads
     resources:
         **DECOMPOSE.resources,
+    params:
+        key=DECOMPOSE.key,
     message:
         "decompose {params.key}"
     shell:

@@ -1,4 +1,4 @@
-"""From tables to figures, verdicts and the report."""
+# From tables to figures, verdicts and the report.
 
 CLAIMS = session.stage("claims.csv")
 REPORT = session.stage("report.html")
@@ -15,11 +15,11 @@ for experiment in session.experiments.values():
         output:
             report(figure.output, caption=f"../report/{experiment.kind}.rst", category=experiment.kind),
             [session.path(key) for key in experiment.figure_outputs[1:]],
-        params:
-            key=figure.key,
         threads: figure.threads
         resources:
             **figure.resources,
+        params:
+            key=figure.key,
         message:
             "plot {params.key}"
         shell:
@@ -32,11 +32,11 @@ rule claims:
         CLAIMS.inputs,
     output:
         report(CLAIMS.output, category="verdicts"),
-    params:
-        key=CLAIMS.key,
     threads: CLAIMS.threads
     resources:
         **CLAIMS.resources,
+    params:
+        key=CLAIMS.key,
     message:
         "claims {params.key}"
     shell:
@@ -49,11 +49,11 @@ rule html_report:
         REPORT.inputs,
     output:
         REPORT.output,
-    params:
-        key=REPORT.key,
     threads: REPORT.threads
     resources:
         **REPORT.resources,
+    params:
+        key=REPORT.key,
     message:
         "report {params.key}"
     shell:

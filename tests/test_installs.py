@@ -10,6 +10,7 @@ from project import ROOT
 
 pytestmark = pytest.mark.slow
 UV = ROOT / ".tools/uv/bin/uv"
+INSTALL = ("pip", "install", "--compile-bytecode")
 
 
 def run(*command, cwd):
@@ -32,7 +33,7 @@ def test_an_installed_package_builds_in_an_empty_folder(tmp_path, source):
         run(UV, "build", "--out-dir", tmp_path / "dist", cwd=ROOT)
         (requirement,) = tmp_path.glob("dist/*.whl")
     run(UV, "venv", "--python", ROOT / ".venv", "env", cwd=tmp_path)
-    run(UV, "pip", "install", "--python", "env", requirement, cwd=tmp_path)
+    run(UV, *INSTALL, "--python", "env", requirement, cwd=tmp_path)
     assert_builds_quick(tmp_path / "env/bin/predvar", tmp_path / "empty folder")
     record = json.loads((tmp_path / "empty folder/results/quick/records/claims.csv.json").read_text())
     assert record["git"]["commit"] == (run("git", "rev-parse", "HEAD", cwd=ROOT).strip() if source == "git" else None)
@@ -40,7 +41,7 @@ def test_an_installed_package_builds_in_an_empty_folder(tmp_path, source):
 
 def test_the_tests_pass_on_python_3_13_with_the_newest_jax_and_flax(tmp_path):
     run(UV, "venv", "--python", os.environ.get("PYTHON313", "3.13"), "env", cwd=tmp_path)
-    run(UV, "pip", "install", "--no-config", "--python", "env", "-e", ROOT, "pytest", "pytest-xdist", cwd=tmp_path)
+    run(UV, *INSTALL, "--no-config", "--python", "env", "-e", ROOT, "pytest", "pytest-xdist", cwd=tmp_path)
     python = tmp_path / "env/bin/python"
     print(run(python, "-c", "import jax, flax; print(jax.__version__, flax.__version__)", cwd=tmp_path))
     print(run(python, "-m", "pytest", "-q", "-n", "2", f"--basetemp={tmp_path / 'tests'}", cwd=ROOT)[-100:])

@@ -6,6 +6,9 @@ from typing import NamedTuple
 ORDERS = {"v_a": 0, "v_c": -1, "v_i": -1, "v_cor": -1, "v_res": -2}
 """The power of the width that each term is predicted to follow."""
 
+FITTED_WIDTHS = 3
+"""A slope is fitted over this many of the largest widths."""
+
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 
 

@@ -80,10 +80,7 @@ class Replicates:
 
     def __sub__(self, other: "Replicates") -> "Replicates":
         return Replicates(
-            self.value - other.value,
-            self.left_out - other.left_out,
-            self.resampled - other.resampled,
-            self.points,
+            self.value - other.value, self.left_out - other.left_out, self.resampled - other.resampled, self.points
         )
 
     def estimate(self) -> Estimate:
@@ -92,6 +89,11 @@ class Replicates:
         if len(self.left_out):
             parts.append((jackknife_variance(self.left_out), len(self.left_out) - 1))
         return combined(self.value, *zip(*parts, strict=True))
+
+    def share(self) -> dict[str, float]:
+        """The `value`, and its 95 % interval from `low` to `high`, cut to what a share can be."""
+        low, high = np.clip(self.estimate().interval(), 0, 1)
+        return {"value": self.value, "low": low, "high": high}
 
 
 def replicate(metric: Callable[..., float], *scores: Score, seed: int) -> Replicates:

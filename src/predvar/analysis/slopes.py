@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from predvar.analysis.claims import FITTED_WIDTHS
 from predvar.analysis.estimates import Estimate, combined
-
-FITTED_WIDTHS = 3
 
 
 def slope(widths: Sequence[int], values: Sequence[Estimate]) -> tuple[Estimate, bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from predvar.analysis.claims import ORDERS, evidence_key
+from predvar.analysis.claims import FITTED_WIDTHS, ORDERS, evidence_key
 from predvar.config import TOYS, Config
 from predvar.planning import describe
 from predvar.planning.experiments import Experiment
@@ -32,7 +32,7 @@ def rows(config: Config, experiment: Experiment) -> Iterator[dict[str, str]]:
 def _tests(experiment: Experiment, ensemble: Any) -> Iterator[tuple[str, str, str, str]]:
     """Claim, statistic, the term or model that it is about, and the OOD set."""
     kind, widest = experiment.kind, ensemble.widths[-1]
-    fitted = f"over h = {', '.join(map(str, ensemble.widths[-3:]))}"
+    fitted = f"over h = {', '.join(map(str, ensemble.widths[-FITTED_WIDTHS:]))}"
     if kind == "toy_variance":
         yield "geometry_a", "log2 V(r=6)/V(r=3) on the arms, lin_a minus lin_c", "", ""
         yield "geometry_c", "ln V(between arms)/V(on arms) at r=6, lin_c minus lin_a", "", ""

@@ -5,9 +5,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from predvar.analysis.decomposition import MODELS
 from predvar.plots import style
-
-MODELS = ["lin", "lin_a", "lin_c", "lin_i"]
 
 
 def draw(table: pd.DataFrame, line: str) -> Figure:
@@ -16,7 +15,7 @@ def draw(table: pd.DataFrame, line: str) -> Figure:
     figure = style.canvas(2.3 + 0.35 * max(len(files), 2), f"{line} {key}")
     boxes, scatter = figure.subplots(1, 2, width_ratios=[1.15, 1])
     # The variance at a training point is zero, which a logarithmic axis cannot show.
-    shown = table[MODELS].clip(lower=max(table["lin"].max(), 1e-30) * 1e-8)
+    shown = table[list(MODELS)].clip(lower=max(table["lin"].max(), 1e-30) * 1e-8)
     colours = sns.color_palette("colorblind", len(files))
     for index, file in enumerate(files):
         own = shown[table["file"] == file]

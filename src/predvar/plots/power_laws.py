@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from predvar.analysis.claims import FITTED_WIDTHS
 from predvar.plots import style
 
-FITTED_WIDTHS = 3
 KEY = "Bars: two standard errors. Solid lines: fits over the three largest widths, slopes with one standard error."
 
 
@@ -28,13 +28,7 @@ def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str, rema
         # A bar that would reach zero stops a decade below its point.
         below = np.where(resolved, 2 * rows["se"], 0.9 * size)[chosen]
         axes.errorbar(
-            rows["width"][chosen],
-            size[chosen],
-            [below, 2 * rows["se"][chosen]],
-            ls="",
-            lw=0.8,
-            mfc=face,
-            **look,
+            rows["width"][chosen], size[chosen], [below, 2 * rows["se"][chosen]], ls="", lw=0.8, mfc=face, **look
         )
     slope = "unresolved"
     if first["slope_resolved"]:

@@ -102,7 +102,7 @@ def cautions(table: pd.DataFrame) -> list[str]:
         "rank_deficient": "Members with a rank-deficient kernel, for which first-order terms do not hold",
     }
     found = []
-    for column in texts.keys() & set(table.columns):
+    for column in (column for column in texts if column in table):
         keys = [key for key in ("ensemble", "width", "model")[: 2 + (column == "unconverged")] if key in table]
         rows = table[table[column] > 0].drop_duplicates(keys).to_dict("records")
         places = [", ".join(f"h = {row[key]}" if key == "width" else row[key] for key in keys) for row in rows]

@@ -3,9 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from predvar.analysis.decomposition import MODELS
 from predvar.plots import maps, style
-
-MODELS = ("lin", "lin_a", "lin_c", "lin_i")
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:

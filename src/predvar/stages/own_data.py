@@ -109,9 +109,8 @@ def _aurocs(table: pd.DataFrame, is_ood: np.ndarray, seed: int) -> Iterator[dict
     for file, rows in table[is_ood].groupby("file", sort=False):
         for model in MODELS:
             scores = (ood.fixed(part[model].to_numpy()) for part in (table[~is_ood], rows))
-            estimate = ood.replicate(ood.auroc, *scores, seed=seed).estimate()
-            low, high = np.clip(estimate.interval(), 0, 1)
-            yield {"file": file, "model": model, "auroc": estimate.value, "low": low, "high": high}
+            share = ood.replicate(ood.auroc, *scores, seed=seed).share()
+            yield {"file": file, "model": model, "auroc": share.pop("value"), **share}
 
 
 def _write(folder: Path, table: pd.DataFrame, aurocs: pd.DataFrame, line: str) -> None:

@@ -11,14 +11,13 @@ from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import build
 from predvar.models.weights import draw
-from predvar.stages import arrays
+from predvar.stages import arrays, predictions
 from predvar.stages.problems import Problem, blocks, members
 from predvar.stages.task import Task
 
 
 def run(task: Task) -> None:
-    ensembles = task.settings["ensembles"]
-    arrays.save(task.outputs[0], {"ensembles": {name: _ensemble(task, name, ensembles[name]) for name in ensembles}})
+    predictions.save(task, _ensemble)
 
 
 def _ensemble(task: Task, name: str, spec: Mapping[str, Any]) -> dict[str, Any]:

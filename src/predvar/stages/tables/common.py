@@ -1,4 +1,4 @@
-"""Reading predictions, and writing a table with its evidence.
+"""Reading trained members, and writing a table with its evidence.
 
 In every table the columns before `value` say what a row is.
 """
@@ -19,11 +19,6 @@ from predvar.stages.task import Task
 
 EVIDENCE_FORMAT = 1
 Row = dict[str, Any]
-
-
-def predictions(task: Task, ensemble: str, evaluation: str = "test") -> dict[str, Any]:
-    """What the predict job of one evaluation set holds of one ensemble."""
-    return arrays.load(task.input(task.settings["predictions"][evaluation]), f"ensembles/{ensemble}")
 
 
 def trained(task: Task, ensemble: str, width: int) -> list[dict[str, Any]]:

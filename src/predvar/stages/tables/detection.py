@@ -8,20 +8,14 @@ import numpy as np
 from predvar.analysis import ood
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.estimates import Estimate
+from predvar.stages import predictions
 from predvar.stages.tables import common
 from predvar.stages.task import Task
 
 
 def by_set(task: Task, ensemble: str) -> dict[str, dict[str, Any]]:
     """An ensemble's predictions on `test` and on each OOD set."""
-    return {name: common.predictions(task, ensemble, name) for name in task.settings["predictions"]}
-
-
-def interval(replicates: ood.Replicates) -> common.Row:
-    """A share with its 95 % interval, cut to what a share can be."""
-    estimate = replicates.estimate()
-    low, high = np.clip(estimate.interval(), 0, 1)
-    return {"value": estimate.value, "low": low, "high": high}
+    return {name: predictions.load(task, ensemble, name) for name in task.settings["predictions"]}
 
 
 def compare(task: Task, name: str, plain: str) -> tuple[list[common.Row], dict[str, Estimate]]:
@@ -41,11 +35,11 @@ def compare(task: Task, name: str, plain: str) -> tuple[list[common.Row], dict[s
         found = []
         if "labels" in test and model in test["predictions"]:
             correct = ood.correct(test["predictions"][model], test["labels"])
-            found.append(("test", "accuracy", interval(ood.replicate(np.mean, correct, seed=seed))))
+            found.append(("test", "accuracy", ood.replicate(np.mean, correct, seed=seed).share()))
         for key in list(sets)[1:]:
             aurocs[model, key] = ood.replicate(ood.auroc, score["test"], score[key], seed=seed)
-            found.append((key, "auroc", interval(aurocs[model, key])))
-            found.append((key, "fpr95", interval(ood.replicate(ood.fpr95, score["test"], score[key], seed=seed))))
+            found.append((key, "auroc", aurocs[model, key].share()))
+            found.append((key, "fpr95", ood.replicate(ood.fpr95, score["test"], score[key], seed=seed).share()))
         if plain == "gd" and model in test["predictions"]:
             found += _quantiles(score)
         counts = {"members": task.settings["ensembles"][name]["members"]}

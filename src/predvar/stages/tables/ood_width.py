@@ -38,7 +38,7 @@ def run(task: Task) -> None:
                 }
                 for model, auroc in aurocs.items():
                     place = {"ensemble": name, "set": key, "model": model, "width": width}
-                    rows.append(place | detection.interval(auroc) | counts)
+                    rows.append(place | auroc.share() | counts)
                 if width == spec["widths"][-1]:
                     difference = aurocs["lin_c"] - aurocs["lin_a"]
                     evidence[evidence_key("sources_differ", name, ood=key)] = difference.estimate()

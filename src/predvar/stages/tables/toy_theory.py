@@ -10,6 +10,7 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
 from predvar.data import toy
+from predvar.stages import predictions
 from predvar.stages.tables import common
 from predvar.stages.task import Task
 
@@ -32,7 +33,7 @@ def run(task: Task) -> None:
     rows, evidence = [], {}
     for name, spec in task.settings["ensembles"].items():
         (width,) = spec["widths"]
-        signals = common.predictions(task, name)[f"h{width}"]
+        signals = predictions.load(task, name)[f"h{width}"]
         counts = {"members": spec["members"], "rank_deficient": int(signals.pop("deficient").sum())}
         shares = stacked_shares(signals)
         for term, line in _theory(spec, toy.evaluation_points({"probes": dense, "radius": radius})).items():

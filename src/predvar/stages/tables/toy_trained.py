@@ -15,7 +15,5 @@ def run(task: Task) -> None:
         rows += common.map_rows(task, model, variance_shares(values))
     missed = {model: int(flags.sum()) for model, flags in unconverged.items()}
     common.write(
-        task,
-        [row | {"members": len(members), "unconverged": missed.get(row["model"], 0)} for row in rows],
-        {},
+        task, [row | {"members": len(members), "unconverged": missed.get(row["model"], 0)} for row in rows], {}
     )

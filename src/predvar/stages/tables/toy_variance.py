@@ -6,6 +6,7 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import MODELS, stacked_shares
 from predvar.analysis.estimates import of_means
 from predvar.data.toy import ARMS
+from predvar.stages import predictions
 from predvar.stages.tables import common
 from predvar.stages.task import Task
 
@@ -17,7 +18,7 @@ def _log_ratios(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> n
 def run(task: Task) -> None:
     rows, evidence = [], {}
     for name, spec in task.settings["ensembles"].items():
-        signals = common.predictions(task, name)[f"h{spec['widths'][0]}"]
+        signals = predictions.load(task, name)[f"h{spec['widths'][0]}"]
         counts = {"members": spec["members"], "rank_deficient": int(signals.pop("deficient").sum())}
         shares = stacked_shares(signals)
         maps = [row for model in MODELS for row in common.map_rows(task, model, shares[model])]

@@ -4,13 +4,14 @@ from predvar.analysis.claims import ORDERS, evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import Estimate, mean
 from predvar.analysis.slopes import slope
+from predvar.stages import predictions
 from predvar.stages.tables import common
 from predvar.stages.task import Task
 
 
 def run(task: Task) -> None:
     ((name, spec),) = task.settings["ensembles"].items()
-    stored, widths = common.predictions(task, name), spec["widths"]
+    stored, widths = predictions.load(task, name), spec["widths"]
     deficient = {width: int(stored[f"h{width}"].pop("deficient").sum()) for width in widths}
     estimates: dict[str, list[Estimate]] = {term: [] for term in ORDERS}
     for width in widths:

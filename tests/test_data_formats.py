@@ -25,10 +25,7 @@ LAYOUTS = {
     "svhn": ("svhn", lambda to, x, y: official.write_svhn(to, "test", x, y)),
     "pictures": ("lsun", lambda to, x, y: official.write_pictures(to, "lsun", x, "png")),
     "npz": ("cifar10", lambda to, x, y: official.write_npz(to, "test", images=x, labels=y)),
-    "grey npz": (
-        "emnist_letters",
-        lambda to, x, y: official.write_npz(to, "test", images=x[..., 0], labels=y),
-    ),
+    "grey npz": ("emnist_letters", lambda to, x, y: official.write_npz(to, "test", images=x[..., 0], labels=y)),
 }
 
 

@@ -61,13 +61,7 @@ def test_finite_network(oracles, file, phi, bias):
     kernel = LayerwiseKernel(net, weights, train)
     member = linear.fit(kernel, PseudoInverse(trace[:size, :size]), y, expand=False)
     signals = linear.predict(kernel, member, test, trace[size:, :size])
-    ours = {
-        "f0": whole.outputs,
-        "ntk": ntk,
-        "ntk_trace": trace,
-        "pred": signals["lin"],
-        "pred_trace": signals["lin_a"],
-    }
+    ours = {"f0": whole.outputs, "ntk": ntk, "ntk_trace": trace, "pred": signals["lin"], "pred_trace": signals["lin_a"]}
     ours["infinite_nngp"], ours["infinite_ntk"] = predvar.infinite_kernels(net, both)
     for name, expected in results(oracle, f"{phi}_b{bias}_").items():
         assert_allclose(ours[name], expected, rtol=0, atol=1e-6 if "infinite" in name else 1e-10, err_msg=name)

@@ -36,11 +36,7 @@ def _audit(options: argparse.Namespace) -> int:
     # Causes come before what merely follows from them, and tables and figures before intermediates.
     faults = sorted(
         (finding for finding in result.findings if finding.is_fault),
-        key=lambda f: (
-            f.state != "damaged",
-            f.reason.startswith("follows"),
-            not f.path.endswith((".csv", ".png")),
-        ),
+        key=lambda f: (f.state != "damaged", f.reason.startswith("follows"), not f.path.endswith((".csv", ".png"))),
     )
     for finding in faults[:SHOWN_FINDINGS]:
         print(f"{finding.state}: {finding.path}: {finding.reason}")

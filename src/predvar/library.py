@@ -57,11 +57,7 @@ def decompose(
     The result holds `mean`, the variances `lin`, `lin_a`, `lin_c` and `lin_i`, the terms `v_a`, `v_c`, `v_i`,
     `v_cor` and `v_res`, and a standard error `<name>_se` for each. Variances are means over the outputs.
     """
-    for name, value, least in (
-        ("members", members, 2),
-        ("seed", seed, 0),
-        ("reference_draws", reference_draws, 1),
-    ):
+    for name, value, least in (("members", members, 2), ("seed", seed, 0), ("reference_draws", reference_draws, 1)):
         if not isinstance(value, Integral) or value < least:
             raise PredvarError(f"{name} must be a whole number of at least {least}, not {value!r}")
     train = _inputs("x_train", x_train).astype(np.float64)

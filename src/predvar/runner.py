@@ -27,13 +27,7 @@ from predvar.provenance.hashing import Hashes, of_json
 
 def limit_threads(threads: int) -> None:
     """For XLA and BLAS alike. Call it before either is imported."""
-    for name in (
-        "PJRT_NPROC",
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-    ):
+    for name in ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = str(threads)
     # Jobs may share a GPU, so none claims all of its memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

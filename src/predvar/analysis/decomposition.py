@@ -50,11 +50,7 @@ def shares(members: Iterable[Signals], count: int, symmetric: bool = True) -> It
     for raw, even in centred(members, count):
         odd = raw if symmetric else even
         a0, interaction, kernel = odd["a0"], odd["lin_i"], even["lin_c"]
-        share = {
-            "lin_a": _dot(a0, a0),
-            "lin_c": _dot(kernel, kernel),
-            "lin_i": _dot(interaction, interaction),
-        }
+        share = {"lin_a": _dot(a0, a0), "lin_c": _dot(kernel, kernel), "lin_i": _dot(interaction, interaction)}
         # V[lin] - v_a, summed without v_a so that small terms keep their digits.
         rest = share["lin_c"] + share["lin_i"] + 2 * _dot(a0, interaction)
         if not symmetric:

@@ -30,12 +30,7 @@ def _augment(x: np.ndarray, sigma_w: float, sigma_b: float) -> np.ndarray:
 
 
 def by_quadrature(
-    x_train: np.ndarray,
-    y: Float[np.ndarray, " N"],
-    x: np.ndarray,
-    sigma_w: float,
-    sigma_b: float,
-    log2_nodes: int = 17,
+    x_train: np.ndarray, y: Float[np.ndarray, " N"], x: np.ndarray, sigma_w: float, sigma_b: float, log2_nodes: int = 17
 ) -> Terms:
     """Any training set: v is integrated exactly, and the input weights over Sobol points."""
     size = len(x_train)
@@ -53,10 +48,7 @@ def by_quadrature(
         s, active = sigma_w * np.maximum(z, 0), sigma_w * (z > 0)
         # dpsi and u are p + v^2 r; the first axis holds p and r.
         dpsi = np.stack(
-            [
-                s[:, :, None] * s[:, None, :size] + sigma_b**2 - tbar,
-                active[:, :, None] * active[:, None, :size] * g,
-            ]
+            [s[:, :, None] * s[:, None, :size] + sigma_b**2 - tbar, active[:, :, None] * active[:, None, :size] * g]
         )
         u = (dpsi[:, :, size:] - qbar @ dpsi[:, :, :size]) @ inverse
         v_c = _over_readout(u @ y, u @ y)

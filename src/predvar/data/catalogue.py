@@ -77,22 +77,13 @@ def _odin(title: str, count: int, key: str, folder: str, checksum: str, size: in
 _TORONTO = "https://www.cs.toronto.edu/~kriz/"
 _STANFORD = "http://ufldl.stanford.edu/housenumbers/"
 _CIFAR10 = _remote(
-    "cifar-10-binary.tar.gz",
-    _TORONTO,
-    "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
-    170052171,
+    "cifar-10-binary.tar.gz", _TORONTO, "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd", 170052171
 )
 _CIFAR100 = _remote(
-    "cifar-100-binary.tar.gz",
-    _TORONTO,
-    "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
-    168513733,
+    "cifar-100-binary.tar.gz", _TORONTO, "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec", 168513733
 )
 _SVHN_TRAIN = _remote(
-    "train_32x32.mat",
-    _STANFORD,
-    "435e94d69a87fde4fd4d7f3dd208dfc32cb6ae8af2240d066de1df7508d083b8",
-    182040794,
+    "train_32x32.mat", _STANFORD, "435e94d69a87fde4fd4d7f3dd208dfc32cb6ae8af2240d066de1df7508d083b8", 182040794
 )
 _SVHN_TEST = _remote(
     "test_32x32.mat", _STANFORD, "cdce80dfb2a2c4c6160906d0bd7c68ec5a99d7ca4831afa54f09182025b6a75b", 64275384
@@ -108,10 +99,7 @@ _SPLITS = ("train", "test")
 CATALOGUE: dict[str, Entry] = {
     "mnist": _idx(
         "MNIST",
-        [
-            "https://ossci-datasets.s3.amazonaws.com/mnist/",
-            "https://storage.googleapis.com/cvdf-datasets/mnist/",
-        ],
+        ["https://ossci-datasets.s3.amazonaws.com/mnist/", "https://storage.googleapis.com/cvdf-datasets/mnist/"],
         [
             ("440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609", 9912422),
             ("3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c", 28881),

@@ -177,10 +177,4 @@ def _picture(name: str, data: bytes, entry: Entry) -> np.ndarray:
         raise PredvarError(f"truncated or corrupt ({name} cannot be decoded)") from error
 
 
-_READERS = {
-    "idx": _read_idx,
-    "emnist": _read_idx,
-    "cifar": _read_cifar,
-    "svhn": _read_svhn,
-    "pictures": _read_pictures,
-}
+_READERS = {"idx": _read_idx, "emnist": _read_idx, "cifar": _read_cifar, "svhn": _read_svhn, "pictures": _read_pictures}

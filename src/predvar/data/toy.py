@@ -38,10 +38,7 @@ def geometry_probes() -> np.ndarray:
 def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Positions and points: half a circle of `radius` by degrees, and the vertical axis by distance."""
     degrees, distance = np.linspace(0, 180, count), np.linspace(0, 1.5 * radius, count)
-    return {
-        "angle": (degrees, polar(radius, np.radians(degrees))),
-        "distance": (distance, polar(distance, np.pi / 2)),
-    }
+    return {"angle": (degrees, polar(radius, np.radians(degrees))), "distance": (distance, polar(distance, np.pi / 2))}
 
 
 def evaluation_points(spec: Mapping[str, Any]) -> np.ndarray:

@@ -41,19 +41,9 @@ class Descent:
     """
 
     def __init__(
-        self,
-        function: Callable[[Any, Array], Array],
-        tolerance: float,
-        max_steps: int,
-        momentum: float,
-        fused: bool,
+        self, function: Callable[[Any, Array], Array], tolerance: float, max_steps: int, momentum: float, fused: bool
     ) -> None:
-        self.function, self.tolerance, self.max_steps, self.momentum = (
-            function,
-            tolerance,
-            max_steps,
-            momentum,
-        )
+        self.function, self.tolerance, self.max_steps, self.momentum = function, tolerance, max_steps, momentum
         self._start = jax.jit(self._initial)
         self._advance = jax.jit(self._stride if fused else self._step, donate_argnums=0)
         self._calls = 1 if fused else STRIDE

@@ -56,12 +56,7 @@ def start(suffix: str, initial: Mapping[str, Any]) -> tuple[Learned, dict[str, A
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _logits(
-    model: Classifier,
-    suffix: str,
-    learned: Learned,
-    frozen: dict[str, Any],
-    x: Array,
-    key: Array | None = None,
+    model: Classifier, suffix: str, learned: Learned, frozen: dict[str, Any], x: Array, key: Array | None = None
 ) -> tuple[Array, dict[str, Any]]:
     """g(x) and the new batch statistics. A key means training mode."""
     outputs, statistics = {}, {}

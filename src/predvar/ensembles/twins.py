@@ -36,21 +36,13 @@ class PairedMember:
         return [suffix for suffix in self.suffixes if CONSTRUCTIONS[suffix].start == name]
 
     def train(
-        self,
-        suffix: str,
-        descent: NetworkDescent,
-        y: np.ndarray,
-        step_size: float,
-        monitor: Monitor | None = None,
+        self, suffix: str, descent: NetworkDescent, y: np.ndarray, step_size: float, monitor: Monitor | None = None
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Trained weights and loss curve. The frozen draws only shift the targets."""
         construction = CONSTRUCTIONS[suffix]
         targets = y - construction.output(0.0, self.at_train)
         return descent(
-            self.initial[construction.start],
-            targets,
-            step_size / self._curvature[construction.start],
-            monitor,
+            self.initial[construction.start], targets, step_size / self._curvature[construction.start], monitor
         )
 
     def fit_twins(self, y: np.ndarray, reference: PseudoInverse) -> dict[str, Float[np.ndarray, "N C"]]:

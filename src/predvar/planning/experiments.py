@@ -43,11 +43,7 @@ class Experiment:
     @property
     def figure_outputs(self) -> list[str]:
         typeset = ("md", "tex") if self.kind in ("ood_trained", "ood_sgd") else ()
-        return [
-            f"figures/{self.name}.png",
-            f"figures/{self.name}.pdf",
-            *(f"tables/{self.name}.{s}" for s in typeset),
-        ]
+        return [f"figures/{self.name}.png", f"figures/{self.name}.pdf", *(f"tables/{self.name}.{s}" for s in typeset)]
 
 
 def experiments(config: Config) -> dict[str, Experiment]:

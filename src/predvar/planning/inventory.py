@@ -102,22 +102,12 @@ class Inventory:
             if ensemble.network.kind != "mlp" and not images:
                 raise PredvarError(f"{key}: a {ensemble.network.kind} needs images, so set network.kind to mlp")
             place = f"ensembles.{name}" if getattr(ensemble, "train", None) else "data"
-            _enough(
-                f"{key}.{place}.train",
-                experiment.train_size(name),
-                f"{data.name}'s training split",
-                train,
-                groups,
-            )
+            _enough(f"{key}.{place}.train", experiment.train_size(name), f"{data.name}'s training split", train, groups)
         for name, job in jobs.items():
             if self.have(job):
                 test = self.contents(job.key)
                 _enough(
-                    f"{key}.data.test",
-                    data.test,
-                    f"{name}'s test split",
-                    test,
-                    groups if name == data.name else None,
+                    f"{key}.data.test", data.test, f"{name}'s test split", test, groups if name == data.name else None
                 )
                 if test.pixels != train.pixels or (name == data.name and test.outputs != train.outputs):
                     raise PredvarError(

@@ -71,10 +71,7 @@ class Plan:
                 settings = common | {"blocks": blocks, "evaluate": evaluate}
                 inputs = [*training_set, *([prepared[name].key] if prepared else []), *trained]
                 yield Job("predict", [f"predvar.stages.predict_{trainer}"], [predictions[name]], inputs, settings)
-            table, inputs = (
-                {"predictions": predictions, "evaluate": evaluations["test"]},
-                list(predictions.values()),
-            )
+            table, inputs = {"predictions": predictions, "evaluate": evaluations["test"]}, list(predictions.values())
         outputs = [f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"]
         yield Job("decompose", [f"predvar.stages.tables.{experiment.kind}"], outputs, inputs, common | table)
         yield self._plot(experiment, outputs[0], prepared)

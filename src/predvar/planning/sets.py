@@ -25,10 +25,7 @@ def prepare_job(config: Config, name: str, split: str, training_set: str) -> Job
     if own:
         settings["path"] = own.train if split == "train" else own.test or own.train
     if own and name == training_set and (split == "train" or not own.test):
-        settings |= {
-            "hold_out": not own.test,
-            "options": own.model_dump(include={"target", "task", "ignore", "size"}),
-        }
+        settings |= {"hold_out": not own.test, "options": own.model_dump(include={"target", "task", "ignore", "size"})}
         return Job("prepare", ["predvar.stages.prepare_own"], [f"{key}.npz"], [], settings)
     like = prepare_job(config, training_set, "train", training_set).key
     settings |= {"like": like, "labelled": name == training_set}

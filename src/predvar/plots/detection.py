@@ -11,11 +11,7 @@ from matplotlib.lines import Line2D
 from predvar.plots import style
 
 ORDER = ("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c", "entropy", "norm")
-METRICS = {
-    "accuracy": "accuracy",
-    "auroc": "AUROC",
-    "fpr95": "FPR at 95 % TPR",
-}
+METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at 95 % TPR"}
 
 
 def models(table: pd.DataFrame) -> list[str]:

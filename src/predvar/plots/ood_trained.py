@@ -16,16 +16,11 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     figure = style.canvas(0.3 + 3.7 * len(labels.ensembles), style.notes(table, labels, key))
     sets = len(labels.sets) - 1
     grid = figure.add_gridspec(
-        2 * len(labels.ensembles),
-        3,
-        width_ratios=[1, sets, sets],
-        height_ratios=[3, 2] * len(labels.ensembles),
+        2 * len(labels.ensembles), 3, width_ratios=[1, sets, sets], height_ratios=[3, 2] * len(labels.ensembles)
     )
     for index, (name, title) in enumerate(labels.ensembles.items()):
-        own, row = (
-            table[table["ensemble"] == name],
-            [figure.add_subplot(grid[2 * index, i]) for i in range(3)],
-        )
+        own = table[table["ensemble"] == name]
+        row = [figure.add_subplot(grid[2 * index, i]) for i in range(3)]
         detection.metrics(row, own, labels)
         row[1].set_title(title, loc="left", weight="bold")
         scores = figure.add_subplot(grid[2 * index + 1, :], yscale="log", ylabel="score: variance")

@@ -36,10 +36,6 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
         axes.set_title(style.plain(labels.sets[key]))
     handles, names = grid[0, 0].get_legend_handles_labels()
     figure.legend(
-        [*handles[2:], *handles[:2]],
-        [*names[2:], *names[:2]],
-        loc="outside upper center",
-        ncols=6,
-        columnspacing=1.2,
+        [*handles[2:], *handles[:2]], [*names[2:], *names[:2]], loc="outside upper center", ncols=6, columnspacing=1.2
     )
     return figure

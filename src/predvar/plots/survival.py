@@ -10,10 +10,7 @@ from predvar.plots import power_laws, style
 
 GAP = r"f^{\,\mathrm{gd{-}c}} - f^{\,\mathrm{lin{-}c}}"
 PANELS = {
-    "kernel_drift": (
-        "kernel drift",
-        r"$\Vert\Theta_\mathrm{end} - \Theta_0\Vert_F \,/\, \Vert\Theta_0\Vert_F$",
-    ),
+    "kernel_drift": ("kernel drift", r"$\Vert\Theta_\mathrm{end} - \Theta_0\Vert_F \,/\, \Vert\Theta_0\Vert_F$"),
     "linear_gap": ("gap to the linear twin", rf"mean $|{GAP}|$"),
     "twin_error": ("twin error", rf"$(V[{GAP}] \,/\, V[f^{{\,\mathrm{{lin{{-}}c}}}}])^{{1/2}}$"),
 }

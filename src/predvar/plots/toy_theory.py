@@ -19,11 +19,7 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     for column, (name, sweep) in zip(grid.T, itertools.product(SETS, SWEEPS), strict=True):
         for axes, term in zip(column, TERMS, strict=True):
             own = table[(table["ensemble"] == name) & (table["sweep"] == sweep) & (table["term"] == term)]
-            line, points, look = (
-                own[own["source"] == "theory"],
-                own[own["source"] == "sampled"],
-                style.look(term),
-            )
+            line, points, look = own[own["source"] == "theory"], own[own["source"] == "sampled"], style.look(term)
             axes.plot(line["position"], line["value"], color=look["color"])
             resolved = points["value"].abs() > 2 * points["se"]
             for rows, face in ((points[resolved], look["color"]), (points[~resolved], "white")):

@@ -31,11 +31,7 @@ def _grids(table: pd.DataFrame, labels: style.Labels) -> dict[str, list[list[str
         if metric == "auroc" and "accuracy" in set(table["metric"]):
             columns = {("test", "accuracy"): "accuracy"} | columns
         grids[title] = [["network", "score", *columns.values()]] + [
-            [
-                network,
-                style.BASELINES.get(model, model),
-                *(cells.get((name, model, *column), "") for column in columns),
-            ]
+            [network, style.BASELINES.get(model, model), *(cells.get((name, model, *column), "") for column in columns)]
             for name, network in labels.ensembles.items()
             for model in detection.models(table)
         ]

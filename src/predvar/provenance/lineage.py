@@ -55,10 +55,7 @@ def of_file(path: Path) -> Lineage:
         return _embedded(path, magic == b"%PDF")
     for results in path.resolve().parents:
         if results.parent.name == "results" and (results / "records").is_dir():
-            folder, key = (
-                RunFolder(results.name, results.parents[1]),
-                path.resolve().relative_to(results).as_posix(),
-            )
+            folder, key = RunFolder(results.name, results.parents[1]), path.resolve().relative_to(results).as_posix()
             record = _find(folder, key)
             if Hashes()(path) != record["outputs"][key]:
                 raise PredvarError(f"{path}: differs from its record, so its lineage is unknown; run `predvar audit`")

@@ -64,9 +64,7 @@ class Status:
             return
         if record is None:
             built = any(self.folder.path(key).exists() for key in job.outputs)
-            yield (
-                Finding(DAMAGED, where, f"its record is missing ({place})") if built else Finding(UNBUILT, where, "")
-            )
+            yield Finding(DAMAGED, where, f"its record is missing ({place})") if built else Finding(UNBUILT, where, "")
             return
         self._made |= record["outputs"]
         yield from self._outputs(job, record)
@@ -88,9 +86,7 @@ class Status:
             yield Finding(STALE, where, f"code changed: {some(changed)}")
         if changed := differences(record["code"]["packages"], now["packages"]):
             yield Finding(
-                STALE,
-                where,
-                f"a package changed: {_changes(changed, record['code']['packages'], now['packages'])}",
+                STALE, where, f"a package changed: {_changes(changed, record['code']['packages'], now['packages'])}"
             )
         made = {key: self._made.get(key, record["inputs"].get(key)) for key in job.inputs}
         if changed := sorted({*differences(record["inputs"], made), *made.keys() - record["inputs"].keys()}):

@@ -28,8 +28,5 @@ def run(task: Task) -> None:
                     statistic += f" (includes {own['includes'][row['ensemble']]})"
                 estimate = Estimate(found["value"], math.inf if found["se"] is None else found["se"], found["dof"])
                 low, high = estimate.interval(level(claim, comparisons[claim]))
-                numbers, verdict = (
-                    [f"{n:.8g}" for n in (estimate.value, low, high)],
-                    target.verdict(low, high),
-                )
+                numbers, verdict = [f"{n:.8g}" for n in (estimate.value, low, high)], target.verdict(low, high)
             writer.writerow([claim, row["setting"], statistic, *numbers, target, verdict])

@@ -13,11 +13,7 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""}
 
 
 def load_training(
-    path: Path,
-    target: str | None = None,
-    task: str = "auto",
-    size: int | None = None,
-    ignore: Sequence[str] = (),
+    path: Path, target: str | None = None, task: str = "auto", size: int | None = None, ignore: Sequence[str] = ()
 ) -> Examples:
     """Read a training set. `target` and `ignore` apply to tables, `size` to images."""
     if task not in TASKS:

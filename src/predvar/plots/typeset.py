@@ -48,6 +48,7 @@ def typeset(table: pd.DataFrame, labels: style.Labels) -> tuple[str, str]:
         latex += [
             r"\begin{table}",
             rf"\caption{{{latex_text(f'{title}. {note}')}}}",
+            r"\medskip",
             rf"\resizebox{{\linewidth}}{{!}}{{\begin{{tabular}}{{ll{'c' * (len(grid[0]) - 2)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}}",

@@ -114,6 +114,18 @@ def test_no_symmetry_is_assumed_of_a_model_with_a_non_zero_mean(data, rng):
     assert abs(result["v_res"]).mean() < 0.5 * (result["v_c"] + result["v_i"]).mean()
 
 
+class Muted(predvar.MLP):
+    def __call__(self, x):
+        return super().__call__(0 * x)
+
+
+def test_a_subclass_of_a_built_in_network_is_measured_as_it_computes(data):
+    result = predvar.decompose(Muted(width=8), *data, members=3, reference_draws=2)
+    assert_allclose(result["mean"], data[1].mean(), atol=1e-9)
+    with pytest.raises(predvar.PredvarError, match="known for"):
+        predvar.infinite_kernels(Muted(), data[0])
+
+
 def test_long_work_shows_progress(data, capsys, monkeypatch):
     monkeypatch.setattr(library, "PROGRESS_AFTER", 0)
     run = partial(predvar.decompose, predvar.MLP(width=8), *data, members=7)

@@ -50,6 +50,15 @@ def test_the_command_writes_the_library_s_numbers_and_their_auroc(tables):
         assert row.auroc == pytest.approx(roc_auc_score(table["file"] == "far.csv", table[row.model]))
 
 
+def test_the_auroc_s_interval_covers_the_choice_of_members(tables):
+    # With one point a file, resampling the points changes nothing.
+    first, *others = files = [f"{row}.csv" for row in range(9)]
+    for row, file in enumerate(files):
+        tables["test"].iloc[[row]].to_csv(file, index=False)
+    decompose("train.csv", "--eval", first, "--ood", *others, "--target", "kind")
+    assert pd.read_csv("out/auroc.csv").eval("high - low").max() > 0.5
+
+
 def test_a_spreadsheet_s_export_gives_the_clean_file_s_result(tables):
     arguments = ("train.csv", "--eval", "test.csv", "--target", "kind")
     clean = decompose(*arguments)

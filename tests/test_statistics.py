@@ -38,6 +38,22 @@ def test_scores_with_a_member_left_out_are_those_of_the_smaller_ensemble(rng):
         assert_allclose(score.left_out, [direct(np.delete(p, m, axis=0)) for m in range(5)])
 
 
+def streamed(shares):
+    score = ood.StreamedScore(*shares.shape)
+    for member, share in enumerate(shares):
+        for points in (slice(0, 3), slice(3, None)):
+            score.add(member, points, share[points])
+    return score.at(np.arange(shares.shape[1]))
+
+
+@pytest.mark.parametrize("members", [5, 70])
+def test_a_streamed_score_leaves_out_each_group_of_members(rng, members):
+    shares = rng.chisquare(1, (members, 7))
+    groups = [np.arange(first, members, 32) for first in range(min(members, 32))]
+    assert_allclose(streamed(shares).value, shares.mean(axis=0))
+    assert_allclose(streamed(shares).left_out, [np.delete(shares, group, axis=0).mean(axis=0) for group in groups])
+
+
 def planted_slope(rng, power, members):
     values = [mean(width**power * rng.chisquare(1, members)) for width in WIDTHS]
     return slope(WIDTHS, values)[0]
@@ -101,6 +117,18 @@ def test_auroc_intervals_cover_with_five_members(rng, monkeypatch):
     pairs = (planted_aurocs(rng, 1.2, 5, 2000) for _ in range(300))
     truth = np.mean([np.subtract(*(ood.auroc(a.value, b.value) for a, b in pair)) for pair in pairs])
     assert 0.93 < coverage((planted_difference(rng, 1.2, 5, 300) for _ in range(500)), truth) < 0.99
+
+
+def test_streamed_auroc_intervals_cover_where_members_outweigh_points(rng, monkeypatch):
+    monkeypatch.setattr(ood, "RESAMPLES", 20)
+
+    def planted():
+        """Each set varies along directions of its own, so an ensemble's luck does not average out over points."""
+        sets = (spread * rng.normal(size=(300, 2)) @ rng.normal(size=(40, 2, 1)) for spread in (1, 1.3))
+        return ood.replicate(ood.auroc, *(streamed(variance_shares(values)) for values in sets), seed=0).estimate()
+
+    estimates = [planted() for _ in range(200)]
+    assert 0.9 < coverage(estimates, np.mean([estimate.value for estimate in estimates])) < 0.99
 
 
 def test_a_slope_through_noise_or_a_change_of_sign_is_not_trusted(rng):

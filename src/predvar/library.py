@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from predvar.analysis.decomposition import MODELS, TERMS, Signals, shares
+from predvar.analysis.decomposition import MODELS, TERMS, Shares, Signals, shares
 from predvar.analysis.estimates import RunningMean
 from predvar.ensembles import linear
 from predvar.errors import PredvarError
@@ -19,7 +19,7 @@ from predvar.kernels import infinite
 from predvar.kernels.empirical import EmpiricalKernel
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
-from predvar.models.networks import CNN, Network, weight_shapes
+from predvar.models.networks import CNN, MLP, Network, weight_shapes
 from predvar.models.weights import draw
 from predvar.sizes import linear_member_bytes, network_size, require_memory
 
@@ -29,7 +29,7 @@ PROGRESS_AFTER = 3.0
 
 def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The NNGP kernel and the NTK of one output of `net` at infinite width, each of shape (n1, n2)."""
-    if not isinstance(net, Network):
+    if not _is_built_in(net):
         raise PredvarError("infinite-width kernels are known for predvar.MLP and predvar.CNN only")
     left = _inputs("x1", x1)
     right = left if x2 is None else _inputs("x2", x2, like=left)
@@ -57,13 +57,28 @@ def decompose(
     The result holds `mean`, the variances `lin`, `lin_a`, `lin_c` and `lin_i`, the terms `v_a`, `v_c`, `v_i`,
     `v_cor` and `v_res`, and a standard error `<name>_se` for each. Variances are means over the outputs.
     """
+    return decompose_observed(net, x_train, y_train, x_eval, members, seed, reference_draws, progress)
+
+
+def decompose_observed(
+    net: Any,
+    x_train: ArrayLike,
+    y_train: ArrayLike,
+    x_eval: ArrayLike,
+    members: int,
+    seed: int,
+    reference_draws: int = 1,
+    progress: bool = True,
+    observe: Callable[[int, slice, Shares], None] | None = None,
+) -> xr.Dataset:
+    """`decompose`, which also hands `observe` each member's index, a range of points, and its shares there."""
     for name, value, least in (("members", members, 2), ("seed", seed, 0), ("reference_draws", reference_draws, 1)):
         if not isinstance(value, Integral) or value < least:
             raise PredvarError(f"{name} must be a whole number of at least {least}, not {value!r}")
     train = _inputs("x_train", x_train).astype(np.float64)
     points = _inputs("x_eval", x_eval, like=train)
     y = _inputs("y_train", y_train).astype(np.float64)
-    built_in = isinstance(net, Network)
+    built_in = _is_built_in(net)
     family = _BuiltIn(net, train, seed) if built_in else _Sampled(net, train, seed, reference_draws)
     if y.shape != (len(train), family.outputs):
         raise PredvarError(
@@ -93,7 +108,10 @@ def decompose(
         parts = []
         for part in ranges:
             totals: dict[str, RunningMean] = defaultdict(RunningMean)
-            for share in shares(stream(points[part].astype(np.float64), totals["mean"]), members, built_in):
+            signals = stream(points[part].astype(np.float64), totals["mean"])
+            for index, share in enumerate(shares(signals, members, built_in)):
+                if observe:
+                    observe(index, part, share)
                 for name, values in share.items():
                     totals[name].add(values)
             parts.append(totals)
@@ -101,9 +119,14 @@ def decompose(
         warnings.warn(
             f"{len(deficient)} of {members} members have a kernel of lower rank than the reference kernel. "
             "v_c, v_i and v_cor do not hold for them; a wider network avoids this.",
-            stacklevel=2,
+            stacklevel=3,
         )
     return _dataset(parts, {"members": members, "seed": seed, "rank_deficient_members": len(deficient)})
+
+
+def _is_built_in(net: Any) -> bool:
+    """A subclass may compute anything, so it counts as the user's own model."""
+    return type(net) in (MLP, CNN)
 
 
 def _inputs(name: str, values: ArrayLike, like: np.ndarray | None = None) -> np.ndarray:

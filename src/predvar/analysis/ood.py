@@ -11,6 +11,7 @@ from scipy.special import entr
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
 
 RESAMPLES = 400
+GROUPS = 32
 
 
 class Score(NamedTuple):
@@ -34,6 +35,25 @@ def variance(predictions: Float[np.ndarray, "M n C"]) -> Score:
     squares = np.mean((predictions - predictions.mean(axis=0)) ** 2, axis=-1)
     total = squares.sum(axis=0)
     return Score(total / (count - 1), (total - squares * count / (count - 1)) / (count - 2))
+
+
+class StreamedScore:
+    """A score that is the mean of one share per member, from members that stream past.
+
+    The jackknife leaves out up to `GROUPS` groups of members in turn, so memory does not grow with them.
+    """
+
+    def __init__(self, members: int, points: int) -> None:
+        self.sizes = np.bincount(np.arange(members) % GROUPS)
+        self.sums = np.zeros((len(self.sizes), points))
+
+    def add(self, member: int, points: slice, share: np.ndarray) -> None:
+        self.sums[member % GROUPS, points] += share
+
+    def at(self, points: np.ndarray) -> Score:
+        sums, count = self.sums[:, points], self.sizes.sum()
+        total = sums.sum(axis=0)
+        return Score(total / count, (total - sums) / (count - self.sizes)[:, None])
 
 
 def of_mean(function: Callable[[np.ndarray], np.ndarray], predictions: Float[np.ndarray, "M n C"]) -> Score:

@@ -2,7 +2,8 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,13 @@ import pandas as pd
 import xarray as xr
 
 from predvar.analysis import ood
-from predvar.analysis.decomposition import MODELS
+from predvar.analysis.decomposition import MODELS, Shares
 from predvar.data import subsets
 from predvar.data.own.examples import Examples
 from predvar.data.own.load import load_like, load_training
 from predvar.errors import PredvarError
 from predvar.folders import replacing
-from predvar.library import decompose
+from predvar.library import decompose_observed
 from predvar.models.networks import CNN, MLP
 from predvar.plots import own_data, style
 from predvar.wording import some
@@ -50,7 +51,13 @@ def run(options: Namespace) -> None:
     print(line, file=sys.stderr)
     standardise = subsets.standardiser(train.x, options.standardise)
     x = standardise(np.concatenate([examples.x for examples in sets.values()]))
-    result = decompose(net, standardise(train.x), y, x, options.members, options.seed)
+    scores = defaultdict[str, ood.StreamedScore](lambda: ood.StreamedScore(options.members, len(x)))
+
+    def observe(member: int, points: slice, shares: Shares) -> None:
+        for model in MODELS if options.ood else ():
+            scores[model].add(member, points, shares[model])
+
+    result = decompose_observed(net, standardise(train.x), y, x, options.members, options.seed, observe=observe)
 
     table = pd.DataFrame(
         {
@@ -60,11 +67,10 @@ def run(options: Namespace) -> None:
         }
     )
     is_ood = np.repeat([path in options.ood for path in sets], [len(examples.rows) for examples in sets.values()])
-    aurocs = pd.DataFrame(_aurocs(table, is_ood, options.seed))
+    aurocs = pd.DataFrame(_aurocs(scores, table["file"].to_numpy(), is_ood, options.seed))
     _write(options.out, table, aurocs, line)
     if options.ood:
         print(aurocs.to_string(index=False, float_format="%.3f"))
-        print("The 95 % intervals cover the choice of points, not of members.")
     print(f"Wrote {', '.join(OUTPUTS[: 3 + bool(options.ood)])} to {options.out}")
 
 
@@ -105,11 +111,12 @@ def _columns(result: xr.Dataset, classes: tuple[str, ...], centre: Any, spread: 
         yield str(name), spread**2 * values.values
 
 
-def _aurocs(table: pd.DataFrame, is_ood: np.ndarray, seed: int) -> Iterator[dict[str, Any]]:
-    for file, rows in table[is_ood].groupby("file", sort=False):
-        for model in MODELS:
-            scores = (ood.fixed(part[model].to_numpy()) for part in (table[~is_ood], rows))
-            share = ood.replicate(ood.auroc, *scores, seed=seed).share()
+def _aurocs(
+    scores: Mapping[str, ood.StreamedScore], files: np.ndarray, is_ood: np.ndarray, seed: int
+) -> Iterator[dict[str, Any]]:
+    for file in dict.fromkeys(files[is_ood]):
+        for model, score in scores.items():
+            share = ood.replicate(ood.auroc, score.at(~is_ood), score.at(files == file), seed=seed).share()
             yield {"file": file, "model": model, "auroc": share.pop("value"), **share}
 
 

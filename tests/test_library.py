@@ -7,6 +7,7 @@ from functools import partial
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from flax import nnx
@@ -126,6 +127,68 @@ def test_a_subclass_of_a_built_in_network_is_measured_as_it_computes(data):
         predvar.infinite_kernels(Muted(), data[0])
 
 
+FEW = {"members": 2, "reference_draws": 2}
+
+
+def linen_mlp(dtype):
+    return nn.Sequential([nn.Dense(64, dtype=dtype), nn.tanh, nn.Dense(1, dtype=dtype)])
+
+
+def nnx_mlp(dtype):
+    layer = partial(nnx.Linear, dtype=dtype)
+    return lambda rngs: nnx.Sequential(layer(6, 64, rngs=rngs), nnx.tanh, layer(64, 1, rngs=rngs))
+
+
+@pytest.mark.parametrize("build", [linen_mlp, nnx_mlp])
+def test_a_layer_s_float_type_adds_no_noise(data, build):
+    narrow, plain = (predvar.decompose(build(dtype), *data, **FEW) for dtype in (jnp.bfloat16, None))
+    xr.testing.assert_allclose(narrow, plain, rtol=1e-9)
+
+
+def test_the_user_s_module_keeps_its_float_type(data):
+    model = linen_mlp(jnp.bfloat16)
+    CustomModel(model, data[0], 0)
+    assert model.layers[0].dtype == jnp.bfloat16
+
+
+def test_a_cast_is_refused_only_where_its_rounding_matters(data, rng):
+    model = nn.Sequential([linen_mlp(None), lambda f: f.astype(jnp.float32)])
+    CustomModel(model, data[0], 0).check()
+    with pytest.raises(predvar.PredvarError, match="narrower than float64"):
+        CustomModel(model, rng.normal(size=(60, 2)), 0).check()
+
+
+class LinenReader(nn.Module):
+    @nn.compact
+    def __call__(self, tokens):
+        return nn.Dense(1)(nn.RNN(nn.LSTMCell(4))(nn.Embed(10, 4)(tokens))[:, -1])
+
+
+class NnxReader(nnx.Module):
+    def __init__(self, *, rngs):
+        self.embed, self.readout = nnx.Embed(10, 4, rngs=rngs), nnx.Linear(4, 1, rngs=rngs)
+        self.rnn = nnx.RNN(nnx.GRUCell(4, 4, rngs=rngs))
+
+    def __call__(self, tokens):
+        return self.readout(self.rnn(self.embed(tokens))[:, -1])
+
+
+@pytest.mark.parametrize("model", [LinenReader(), NnxReader], ids=["linen", "nnx"])
+def test_recurrent_models_on_tokens_fit_their_training_set(data, rng, model):
+    tokens = rng.integers(10, size=(8, 3))
+    result = predvar.decompose(model, tokens[:4], data[1], tokens, **FEW)
+    assert_allclose(result["mean"][:4, 0], data[1], atol=1e-8)
+    assert (result["lin_c"][4:] > 1e-8).all()
+
+
+def test_data_frames_are_matched_by_name(data):
+    frame = pd.DataFrame(data[0], columns=list("abcdef")).assign(flag=[True, False, True, True])
+    run = partial(predvar.decompose, predvar.MLP(width=8), frame, data[1], members=2)
+    assert_allclose(run(frame.iloc[:, ::-1])["mean"][:, 0], data[1])
+    with pytest.raises(predvar.PredvarError, match="has the column 'a', 'z'"):
+        run(frame.rename(columns={"a": "z"}))
+
+
 def test_long_work_shows_progress(data, capsys, monkeypatch):
     monkeypatch.setattr(library, "PROGRESS_AFTER", 0)
     run = partial(predvar.decompose, predvar.MLP(width=8), *data, members=7)
@@ -150,6 +213,9 @@ class Mixing(nn.Module):
         ({"x_eval": np.ones((2, 5))}, r"points of x_eval have shape \(5,\)"),
         ({"x_eval": np.empty((0, 6))}, "at least one point"),
         ({"x_eval": [[0] * 6, [np.nan] * 6]}, "x_eval has a missing or infinite value in row 1"),
+        ({"y_train": np.ma.masked_less([1, 1, -9, 1], 0)}, "y_train has a missing or infinite value in row 2"),
+        ({"net": Mixing}, "not its class"),
+        ({"net": nn.Sequential([nn.Dense(1), lambda f: [f, f]])}, "wrap it to return one array"),
         ({"net": predvar.CNN()}, "a CNN needs images"),
         ({"net": predvar.MLP(width=10**7)}, "GB of memory"),
         ({"net": nn.Sequential([nn.Dense(10**6), nn.Dense(10**6), nn.Dense(1)])}, "GB of memory"),

@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
+from predvar import inputs
 from predvar.analysis.decomposition import MODELS, TERMS, Shares, Signals, shares
 from predvar.analysis.estimates import RunningMean
 from predvar.ensembles import linear
@@ -31,8 +32,7 @@ def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -
     """The NNGP kernel and the NTK of one output of `net` at infinite width, each of shape (n1, n2)."""
     if not _is_built_in(net):
         raise PredvarError("infinite-width kernels are known for predvar.MLP and predvar.CNN only")
-    left = _inputs("x1", x1)
-    right = left if x2 is None else _inputs("x2", x2, like=left)
+    left, right = inputs.matching(("x1", "x2"), x1, x1 if x2 is None else x2)
     weight_shapes(net, left.shape[1:])
     return infinite.kernels(net, left, right)
 
@@ -75,11 +75,11 @@ def decompose_observed(
     for name, value, least in (("members", members, 2), ("seed", seed, 0), ("reference_draws", reference_draws, 1)):
         if not isinstance(value, Integral) or value < least:
             raise PredvarError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    train = _inputs("x_train", x_train).astype(np.float64)
-    points = _inputs("x_eval", x_eval, like=train)
-    y = _inputs("y_train", y_train).astype(np.float64)
+    train, points = inputs.matching(("x_train", "x_eval"), x_train, x_eval)
+    integers = train.dtype.kind in "iu" and points.dtype.kind in "iu"
+    train, y = train.astype(np.float64), inputs.points("y_train", y_train).astype(np.float64)
     built_in = _is_built_in(net)
-    family = _BuiltIn(net, train, seed) if built_in else _Sampled(net, train, seed, reference_draws)
+    family = _BuiltIn(net, train, seed) if built_in else _Sampled(net, train, seed, reference_draws, integers)
     if y.shape != (len(train), family.outputs):
         raise PredvarError(
             f"y_train has shape {np.shape(y_train)}, but {len(train)} training points and a model with "
@@ -129,22 +129,6 @@ def _is_built_in(net: Any) -> bool:
     return type(net) in (MLP, CNN)
 
 
-def _inputs(name: str, values: ArrayLike, like: np.ndarray | None = None) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-        array = array if array.dtype.kind in "fiub" else array.astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise PredvarError(f"{name} must be an array of real numbers: {error}") from error
-    if array.ndim == 0 or array.size == 0:
-        raise PredvarError(f"{name} needs at least one point, but has shape {array.shape}")
-    array = array[:, None] if array.ndim == 1 else array
-    if not np.isfinite([array.min(), array.max()]).all():
-        raise PredvarError(f"{name} has a missing or infinite value in row {np.argwhere(~np.isfinite(array))[0, 0]}")
-    if like is not None and array.shape[1:] != like.shape[1:]:
-        raise PredvarError(f"the points of {name} have shape {array.shape[1:]}, but should have {like.shape[1:]}")
-    return array
-
-
 def _dataset(parts: list[dict[str, RunningMean]], attributes: dict[str, int]) -> xr.Dataset:
     variables: dict[str, Any] = {}
     for name in ("mean", *MODELS, *TERMS):
@@ -181,10 +165,10 @@ class _BuiltIn:
 class _Sampled:
     """Draws of any other model, with the mean kernel of separate draws as their reference."""
 
-    def __init__(self, model: Any, train: np.ndarray, seed: int, draws: int) -> None:
+    def __init__(self, model: Any, train: np.ndarray, seed: int, draws: int, integers: bool) -> None:
         from predvar.ensembles.custom import CustomModel  # NNX is slow to import
 
-        self.model, self.draws = CustomModel(model, train, seed), draws
+        self.model, self.draws = CustomModel(model, train, seed, integers), draws
         self.kernel, self.outputs = self.model.kernel, self.model.outputs
         self.entries_per_point = max(len(train) * self.outputs, 64) * self.outputs
         size = len(train) * self.outputs

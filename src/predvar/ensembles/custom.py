@@ -1,43 +1,22 @@
-"""Users' own Flax models, Linen or NNX, as a family of random functions."""
+"""Users' own Flax models as a family of random functions."""
 
-from collections.abc import Callable
 from typing import Any
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
 from predvar.errors import PredvarError
 from predvar.kernels.autodiff import AutodiffKernel, Differentiated
 from predvar.kernels.precision import full_precision
+from predvar.kernels.solvers import PseudoInverse
+from predvar.models.adapters import adapt
 
-Initialiser = Callable[[jax.Array], tuple[Any, Any]]
 MEMBERS, REFERENCES = 0, 1
 """Streams of draws. The reference kernel has its own, since the members' mean would bias v_i low."""
 
-
-def _linen(module: nn.Module, example: np.ndarray) -> tuple[Initialiser, Callable[..., Any]]:
-    def initialise(key: jax.Array) -> tuple[Any, Any]:
-        fixed = dict(module.init(key, jnp.asarray(example, jnp.float32)))
-        return fixed.pop("params", {}), fixed
-
-    return initialise, lambda params, fixed, x: module.apply({"params": params, **fixed}, x)
-
-
-def _nnx(factory: Callable[[nnx.Rngs], nnx.Module]) -> tuple[Initialiser, Callable[..., Any]]:
-    def split(rngs: nnx.Rngs) -> Any:
-        module = factory(rngs)
-        if not isinstance(module, nnx.Module):
-            raise PredvarError(
-                f"the function that builds the model returned {type(module).__name__}, not an NNX module"
-            )
-        module.eval()
-        return nnx.split(module, nnx.Param, ...)
-
-    graph = nnx.eval_shape(lambda: split(nnx.Rngs(0)))[0]
-    return lambda key: split(nnx.Rngs(key))[1:], lambda params, fixed, x: nnx.merge(graph, params, fixed)(x)
+ROUNDING = 1e-4
+"""The largest error that a model's own casts may cause in a prediction, for targets of size 1."""
 
 
 def _in_float64(tree: Any) -> Any:
@@ -45,34 +24,47 @@ def _in_float64(tree: Any) -> Any:
 
 
 class CustomModel:
-    """Draws of a Linen module, or of a function from `nnx.Rngs` to an NNX module, on fixed training inputs."""
+    """Draws of a Linen module, or of a function from `nnx.Rngs` to an NNX module, on fixed training inputs.
 
-    def __init__(self, model: Any, x_train: np.ndarray, seed: int) -> None:
-        if isinstance(model, nnx.Module):
-            raise PredvarError(
-                "a built NNX module has one fixed set of weights, so there is no noise to measure: "
-                f"pass a function that builds it, such as `lambda rngs: {type(model).__name__}(..., rngs=rngs)`"
-            )
-        if not callable(model):
-            raise PredvarError(f"the model must be a Flax module, not {type(model).__name__}")
-        try:
-            with jax.enable_x64(False):
-                initialise, function = _linen(model, x_train[:1]) if isinstance(model, nn.Module) else _nnx(model)
-                params, fixed = jax.eval_shape(initialise, jax.random.key(0))
-                output = jax.eval_shape(function, params, fixed, x_train[:1].astype(np.float32))
-            self.outputs = int(np.prod(output.shape))
-        except PredvarError:
-            raise
-        except Exception as error:
-            raise PredvarError(
-                f"the model cannot be called on inputs of shape {x_train.shape} alone, with its state fixed "
-                f"(put dropout and batch norm in evaluation mode): {error}"
-            ) from error
-        self.size = sum(leaf.size for leaf in jax.tree.leaves(params))
+    Inputs are passed as floats. If they are `integers`, a model that refuses floats gets them as indices.
+    """
+
+    def __init__(self, model: Any, x_train: np.ndarray, seed: int, integers: bool = False) -> None:
+        self.x_train, self.seed = x_train, seed
+        for indices in (False, True):
+            try:
+                self._trace(model, indices)
+                break
+            except PredvarError:
+                raise
+            except Exception as error:
+                if indices or not integers:
+                    raise PredvarError(
+                        f"the model cannot be called as model(x) on inputs of shape {x_train.shape}: {error}\n"
+                        "Wrap a model that needs more arguments, and put dropout and batch norm in evaluation mode."
+                    ) from error
         if self.size == 0:
             raise PredvarError("the model has no parameters, so there is no noise to measure")
-        self.x_train, self.seed, self._initialise = x_train, seed, jax.jit(initialise)
-        self._model = Differentiated(lambda p, s, x: function(p, s, x).reshape(len(x), -1).astype(jnp.float64))
+
+    def _trace(self, model: Any, indices: bool) -> None:
+        """Find the model's sizes without computing anything."""
+        example = self.x_train[:1]
+
+        def outputs(params: Any, fixed: Any, x: jax.Array) -> jax.Array:
+            output = pure.apply(params, fixed, x.astype(jnp.int32) if indices else x)
+            if not isinstance(output, jax.Array):
+                raise PredvarError(f"the model returns a {type(output).__name__}: wrap it to return one array")
+            return output.reshape(len(x), -1).astype(jnp.float64)
+
+        with jax.enable_x64(False):
+            pure = adapt(model)
+            self._initialise = jax.jit(
+                lambda key: pure.initialise(key, jnp.asarray(example, jnp.int32 if indices else jnp.float32))
+            )
+            state = jax.eval_shape(self._initialise, jax.random.key(0))
+        with full_precision():
+            self.outputs = jax.eval_shape(outputs, *jax.eval_shape(_in_float64, state), example).size
+        self.size, self._model = sum(leaf.size for leaf in jax.tree.leaves(state[0])), Differentiated(outputs)
 
     def kernel(self, index: int, stream: int = MEMBERS) -> AutodiffKernel:
         """One draw, made in float32 and linearised in float64."""
@@ -84,7 +76,7 @@ class CustomModel:
         return AutodiffKernel(self._model, params, fixed, self.x_train)
 
     def check(self) -> None:
-        """Refuse a model that has no noise, or whose output at one point depends on the others."""
+        """Refuse a model that has no noise, mixes the points of a batch, or rounds too much."""
         first, second = self.kernel(0), self.kernel(1)
         if not np.isfinite(first.outputs).all():
             raise PredvarError("the model's output at initialisation is not finite")
@@ -98,3 +90,18 @@ class CustomModel:
             raise PredvarError(
                 "the model's output at one point depends on the rest of the batch: put batch norm in evaluation mode"
             )
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (1, *first.outputs.shape))
+        if (
+            _rounding(first, signs) > 1e-11
+            and (error := _rounding(first, PseudoInverse(first.gram())(signs))) > ROUNDING
+        ):
+            raise PredvarError(
+                f"the model casts to a float type narrower than float64, which puts errors of {error:.0e} in its "
+                "predictions on this training set and would pass for kernel noise: remove the cast"
+            )
+
+
+def _rounding(kernel: AutodiffKernel, alpha: np.ndarray) -> float:
+    """The relative error of T alpha, from how far it is from linear in alpha."""
+    product = kernel.apply(alpha)
+    return float(np.linalg.norm(kernel.apply(0.7 * alpha) / 0.7 - product) / (np.linalg.norm(product) or 1))

@@ -1,0 +1,38 @@
+"""Check the arrays that a user hands to the library."""
+
+from typing import Any
+
+import numpy as np
+
+from predvar.errors import PredvarError
+from predvar.wording import some
+
+
+def points(name: str, values: Any) -> np.ndarray:
+    """Finite real numbers, with a first axis over at least one point. A number alone is a point of one value."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "fiub":
+            # A data frame whose columns differ in type becomes an array of objects.
+            array = array.astype(np.float64, casting="unsafe" if array.dtype == object else "same_kind")
+    except (TypeError, ValueError) as error:
+        raise PredvarError(f"{name} must be an array of real numbers: {error}") from error
+    if array.ndim == 0 or array.size == 0:
+        raise PredvarError(f"{name} needs at least one point, but has shape {array.shape}")
+    if isinstance(values, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
+    if not np.isfinite([array.min(), array.max()]).all():
+        raise PredvarError(f"{name} has a missing or infinite value in row {np.argwhere(~np.isfinite(array))[0, 0]}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def matching(names: tuple[str, str], first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Two sets of points of one shape. The columns of two data frames are matched by name."""
+    if hasattr(first, "columns") and hasattr(second, "columns") and list(first.columns) != list(second.columns):
+        if odd := set(first.columns) ^ set(second.columns):
+            raise PredvarError(f"only one of {' and '.join(names)} has the column {some(sorted(map(repr, odd)))}")
+        second = second[list(first.columns)]
+    a, b = points(names[0], first), points(names[1], second)
+    if a.shape[1:] != b.shape[1:]:
+        raise PredvarError(f"the points of {names[1]} have shape {b.shape[1:]}, but should have {a.shape[1:]}")
+    return a, b

@@ -154,8 +154,9 @@ def test_own_sets_go_through_every_stage_and_the_audit(tables, fresh, tmp_path, 
 
     fresh.edit(odd, "oak", "ash")
     (fresh.root / "pets/cat/0.png").rename(fresh.root / "pets/dog/9.png")
-    changed = {f["path"] for f in fresh.audit()["findings"] if "raw data changed" in f["reason"]}
-    assert changed == {f"results/mine/data/{name}.npz" for name in ("far.test.like-trees", "pets.train", "pets.test")}
+    changed = {f["path"]: f["reason"] for f in fresh.audit()["findings"] if "raw data changed" in f["reason"]}
+    sources = {"far.test.like-trees": odd, "pets.train": "pets", "pets.test": "pets"}
+    assert changed == {f"results/mine/data/{name}.npz": f"its raw data changed: {to}" for name, to in sources.items()}
 
 
 def test_a_new_class_in_the_training_file_prepares_the_test_file_again(tables, fresh, tmp_path):

@@ -17,6 +17,7 @@ X = [[1200, 1.5], [3, -0.25], [45000, 6.125]]
 TREES = Layout((2,), ("height", "width"), ("café", "pine"), "kind")
 DIGITS = Layout((28, 28, 1), classes=tuple("0123456789"))
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+SPREADSHEET_ERRORS = ("#N/A", "#NV", "#DIV/0!", "#WERT!", "#¿NOMBRE?", "#SPILL!", "Err:502")
 RAMP = np.arange(48, dtype=np.uint8).reshape(6, 8) * 5
 
 
@@ -86,6 +87,11 @@ SAME = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "reordered": "kind,height,width\npine,1200,1.5\ncafé,3,-0.25\npine,45000,6.125\n",
     "pandas index": ",width,height,kind\n7,1.5,1200,pine\n2,-0.25,3,café\n0,6.125,45000,pine\n",
+    "joined pandas tables": ",width,height,kind\n0,1.5,1200,pine\n1,-0.25,3,café\n0,6.125,45000,pine\n",
+    "r subset": "width\theight\tkind\n14\t1.5\t1200\tpine\n50\t-0.25\t3\tcafé\n3\t6.125\t45000\tpine\n",
+    "quotes in a title": '"Best" trees\n# source: lab, "B" wing\n' + CLEAN,
+    "comment that names the columns": "# columns: width, height, kind\n" + CLEAN,
+    "title that names the target": "Target:,kind,\n" + CLEAN,
     "r row names": 'width,height,kind\n"1",1.5,1200,pine\n"2",-0.25,3,café\n"3",6.125,45000,pine\n',
 }
 
@@ -135,6 +141,14 @@ def test_rows_are_the_lines_that_an_editor_shows(table):
         ("a,b,y\n1,2,0\n3,4,1\n5,6", "line 4: the header has 3 cells but this row has 2"),
         ('a,y\n1,"cat\n2,dog\n', "line 2: a quotation mark"),
         ("y,a\ncat,1\ndog,2\nTotal,3\n", "line 4: 'Total' starts a summary row"),
+        ("id,a,y\nA,1,1.5\nB,2,2.5\nMean,1.5,2\nSD,0.7,0.7\n", "line 4: 'Mean' starts a summary row"),
+        ("id;a;y\nA;1;1,5\nB;2;2,5\nSumme;3;4\n", "line 4: 'Summe' starts a summary row"),
+        ("y,a\ncat,1\ndog,2\nAll,3\n", "line 4: 'All' starts a summary row"),
+        *[(f"a,y\n1,cat\n2,{e}\n3,dog\n", "line 3, column 'y': the value is missing") for e in SPREADSHEET_ERRORS],
+        *[(f"y,a\ncat,1\n{e},\ndog,3\n", "line 3, column 'a': the value is missing") for e in ("#REF!", "#1")],
+        (",a,y\n170,2,cat\n165,3,dog\n170,1,cat\n", "line 2: column 1 has a value but no name"),
+        ('a,y\n1,"c"at\n2,dog\n', "line 2: a quotation mark"),
+        ('"a" "y"\n"1" 1 "cat"\n', "must be separated by"),
         ("1,0\na,y\n2,1\n3,0\n", "line 1: data above the header"),
         ("1,2,0\n3,4,1\n", "is the header row missing?"),
         ("a y\n1 0\n", "must be separated by"),
@@ -173,6 +187,10 @@ def test_task_and_class_order(table, values, task, classes, y):
     examples = load_training(path, "y", task)
     assert (examples.layout.classes, examples.y.tolist()) == (classes, y)
     assert load_like(path, examples.layout, labelled=True).y.tolist() == y
+
+
+def test_names_that_resemble_statistics_are_examples(table):
+    assert load_training(table("y,a\naverage,1\ngood,2\naverage,3\nSD,4\n"), "y").y.tolist() == [0, 1, 0, 2]
 
 
 def test_truth_values_are_features(table):
@@ -250,6 +268,21 @@ def test_strays_are_left_out(folder):
     assert files_of(folder) == [folder / row for row in examples.rows]
 
 
+def test_images_are_found_without_a_suffix_or_a_utf_8_name(folder):
+    save(folder / "cat/download", format="JPEG")
+    save(folder / "caf\udce9/\udce9.png")
+    (folder / "cat/LICENSE").write_text("stray")
+    examples = load_training(folder)
+    assert examples.rows == (r"caf\xe9/\xe9.png", "cat/a.png", "cat/download", "dog/b.png")
+    assert examples.layout.classes == (r"caf\xe9", "cat", "dog")
+
+
+def test_pillow_s_size_limit_does_not_apply(folder, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1)
+    assert (load_training(folder).x[..., 0] == RAMP).all()
+    assert Image.MAX_IMAGE_PIXELS == 1
+
+
 def test_mixed_sizes_colour_and_transparency(folder):
     save(folder / "dog/c.png", Image.new("RGB", (100, 70), "red"))
     save(folder / "dog/d.png", Image.new("RGBA", (9, 9), (0, 0, 0, 0)))
@@ -273,6 +306,8 @@ def test_evaluation_folders(tmp_path):
     [
         ("cat/broken.png", "damaged"),
         ("cat/phone.HEIC", "convert it"),
+        ("cat/camera.RAF", "convert it"),
+        ("cat/.photo.jpg.icloud", "iCloud"),
         ("loose.png", "has no class"),
         ("train/cat/a.png", "nested too deep"),
     ],

@@ -35,6 +35,7 @@ def line(config: Config, experiment: Experiment) -> str:
     parts = [data(config, experiment)]
     for name, ensemble in experiment.ensembles.items():
         size = "" if experiment.kind in TOYS else f"N = {experiment.train_size(name)}, "
+        size = size.replace("N = all", "whole training set")
         width = f"h = {ensemble.widths[0]}, " if len(ensemble.widths) == 1 and ensemble.network.kind != "wrn" else ""
         parts.append(f"{network(ensemble)}: {size}{width}{ensemble.members} members")
     if experiment.kind not in TOYS:

@@ -106,9 +106,8 @@ class Inventory:
         for name, job in jobs.items():
             if self.have(job):
                 test = self.contents(job.key)
-                _enough(
-                    f"{key}.data.test", data.test, f"{name}'s test split", test, groups if name == data.name else None
-                )
+                what = f"{name}'s test split" + " (every fifth of each class)" * job.settings.get("hold_out", False)
+                _enough(f"{key}.data.test", data.test, what, test, groups if name == data.name else None)
                 if test.pixels != train.pixels or (name == data.name and test.outputs != train.outputs):
                     raise PredvarError(
                         f"{key}: the test split of {name} does not match the training set: both must hold 8-bit "

@@ -33,7 +33,7 @@ def draw(table: pd.DataFrame, line: str) -> Figure:
     boxes.grid(axis="x")
     scatter.set(xscale="log", yscale="log")
     scatter.set(xlabel=f"variance of {style.symbol('lin_a')}", ylabel=f"variance of {style.symbol('lin_c')}")
-    scatter.legend(handletextpad=0)
+    scatter.legend(handletextpad=0, frameon=True, framealpha=0.9)
     figure.legend(*boxes.get_legend_handles_labels(), loc="outside upper center", ncols=4, handletextpad=0.1)
     return figure
 

@@ -7,6 +7,7 @@ from typing import Any
 from predvar.data import sources
 from predvar.data.catalogue import CATALOGUE
 from predvar.provenance.hashing import Hashes, of_json
+from predvar.wording import printable
 
 LISTED_FILES = 8
 
@@ -25,7 +26,7 @@ def describe(settings: Mapping[str, Any], source: sources.Source, hashes: Hashes
     """What a record says of raw data. `sha256` covers every file and its name, but not where they lie."""
     own = Path(settings.get("path", "")).expanduser()
     in_folder = "path" in settings and own.is_dir()
-    files = {file.relative_to(own).as_posix() if in_folder else file.name: hashes(file) for file in source.files}
+    files = {printable(f.relative_to(own).as_posix() if in_folder else f.name): hashes(f) for f in source.files}
     if "path" in settings:
         published = [settings["path"]]
     else:

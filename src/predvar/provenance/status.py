@@ -80,7 +80,9 @@ class Status:
             if self.folder.name == REFERENCE and here["files"].keys() != record["raw"]["files"].keys():
                 yield Finding(UNCHECKABLE, where, "this machine has its raw data in another form")
             elif here["sha256"] != record["raw"]["sha256"]:
-                yield Finding(STALE, where, f"its raw data changed: {some(map(str, source.files))}")
+                yield Finding(
+                    STALE, where, f"its raw data changed: {job.settings.get('path') or some(map(str, source.files))}"
+                )
         now = code.fingerprint(job.code)
         if changed := differences(record["code"]["modules"], now["modules"]):
             yield Finding(STALE, where, f"code changed: {some(changed)}")

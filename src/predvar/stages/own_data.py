@@ -21,7 +21,7 @@ from predvar.folders import replacing
 from predvar.library import decompose_observed
 from predvar.models.networks import CNN, MLP
 from predvar.plots import own_data, style
-from predvar.wording import some
+from predvar.wording import printable, some
 
 OUTPUTS = ("decomposition.csv", "decomposition.png", "decomposition.pdf", "auroc.csv")
 
@@ -45,9 +45,11 @@ def run(options: Namespace) -> None:
     net = CNN(stride=2, **sizes) if cnn else MLP(**sizes)
     task = f"{len(classes)} classes ({some(classes, 5)})" if classes else "regression"
     line = (
-        f"{options.train.name}: N = {len(y)}, {task}; {options.activation} {options.network.upper()}, "
+        f"{printable(options.train.name)}: N = {len(y)}, {task}; {options.activation} {options.network.upper()}, "
         f"depth {options.depth}, h = {width}, {options.members} members, seed {options.seed}."
     )
+    if features := train.layout.columns:
+        print(f"{len(features)} feature(s): {some(features, 12)}", file=sys.stderr)
     print(line, file=sys.stderr)
     standardise = subsets.standardiser(train.x, options.standardise)
     x = standardise(np.concatenate([examples.x for examples in sets.values()]))
@@ -61,7 +63,7 @@ def run(options: Namespace) -> None:
 
     table = pd.DataFrame(
         {
-            "file": [_as_text(str(path)) for path, examples in sets.items() for _ in examples.rows],
+            "file": [_as_text(printable(str(path))) for path, examples in sets.items() for _ in examples.rows],
             "row": [_as_text(row) for examples in sets.values() for row in examples.rows],
             **dict(_columns(result, classes, centre, spread)),
         }
@@ -71,7 +73,7 @@ def run(options: Namespace) -> None:
     _write(options.out, table, aurocs, line)
     if options.ood:
         print(aurocs.to_string(index=False, float_format="%.3f"))
-    print(f"Wrote {', '.join(OUTPUTS[: 3 + bool(options.ood)])} to {options.out}")
+    print(f"Wrote {', '.join(OUTPUTS[: 3 + bool(options.ood)])} to {printable(str(options.out))}")
 
 
 def _check_paths(options: Namespace, paths: list[Path]) -> None:

@@ -7,18 +7,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from predvar.data.own import limits
-from predvar.data.own.names import fold, quote, tidy
+from predvar.data.own.names import SPREADSHEET_ERROR, fold, quote, tidy
 from predvar.errors import PredvarError
 
 SEPARATORS = "\t;|,"  # the comma loses ties, because it may be a decimal mark
 TOP_ROWS = 200  # the separator and the header are looked for among this many rows
 NUMERIC = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
-INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
+SUMMARY = re.compile(
+    r"(?i:(grand )?total[se]?|totaal|gesamt\w*|sum(m?a|me)?|somm[ae]|mean|average|avg|mittelwert|moyenne|promedio):?"
+    "|All"  # the margin of a pandas table
+)
+STATISTIC = re.compile(r"(?i:s\.?[de]\.?m?|std|st(d|andard)?\.? ?dev\w*|median|var(iance)?|m(in|ax)(imum)?|count|n):?")
+"""These may follow a summary row, but alone they may be a name."""
 
 Row = tuple[int, list[str]]  # line number and cells
 
@@ -66,7 +71,7 @@ def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
     _refuse_summary(path, body)
     names = [tidy(name) for name in header]
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
-    if _has_row_names(names, body):
+    if _has_row_names(names, body, separator):
         names.insert(0, "")
     return Table(path, separator, header_line, _columns(path, names, body), [line for line, _ in body])
 
@@ -104,17 +109,19 @@ def _regular_rows(text: str, separator: str) -> int:
 
 def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
     """The rows that hold anything, without space around their cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for raw in reader:
-            cells = list(map(str.strip, raw))
-            if any(cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = "a quotation mark is misplaced or never closed, or a cell is too long"
-        raise PredvarError(f"{path}, line {line}: {cause}") from error
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    while (start := reader.line_num) < len(lines):
+        try:
+            raw = next(reader)
+        except csv.Error as error:
+            # A title or a comment is prose, and may quote as it likes.
+            raw = lines[start : reader.line_num]
+            if len(raw) > 1 or (separator in raw[0] and not raw[0].startswith("#")):
+                cause = "a quotation mark is misplaced or never closed, or a cell is too long"
+                raise PredvarError(f"{path}, line {start + 1}: {cause}") from error
+        if any(cells := list(map(str.strip, raw))):
+            yield start + 1, cells
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -122,9 +129,10 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _is_comment(cells: list[str], width: int) -> bool:
-    if not cells[0].startswith("#") or cells[0].startswith("#N/A"):
+    if not cells[0].startswith("#") or SPREADSHEET_ERROR.fullmatch(cells[0]):
         return False
-    return _filled(cells) == 1 < width or (cells[0].startswith("# ") and len(cells) != width)
+    prose = cells[0].lstrip("#")[:1] in ("", " ")  # #1 may be a name
+    return len(cells) == 1 < width or (prose and (len(cells) != width or _filled(cells) == 1 < width))
 
 
 def _find_header(path: Path, rows: list[Row], expected: Sequence[str]) -> int:
@@ -133,10 +141,12 @@ def _find_header(path: Path, rows: list[Row], expected: Sequence[str]) -> int:
     usual = max(widths, key=lambda width: (widths[width], width))
     wanted = set(map(fold, expected))
 
-    def likeness(index: int) -> tuple[bool, bool]:
+    def likeness(index: int) -> tuple[bool, bool, bool]:
         cells = rows[index][1]
         named = any(fold(cell.removeprefix("# ")) in wanted for cell in cells)
-        return named, _filled(cells) >= max(usual - 1, min(usual, 2))  # an index column has no name
+        spans = _filled(cells) >= max(usual - 1, min(usual, 2))  # an index column has no name
+        plain = _filled(cells) >= usual and not cells[0].startswith("#") and not any(map(NUMERIC.fullmatch, cells))
+        return named, spans, named and plain
 
     start = max(range(len(rows)), key=likeness)
     for line, cells in rows[:start]:
@@ -147,20 +157,26 @@ def _find_header(path: Path, rows: list[Row], expected: Sequence[str]) -> int:
 
 
 def _refuse_summary(path: Path, body: list[Row]) -> None:
-    """Refuse a closing row of totals, which could otherwise pass for an example."""
-    line, last = body[-1]
-    label = next(filter(None, last))
-    if SUMMARY.fullmatch(label) and not any(label in cells for _, cells in body[:-1]):
-        raise PredvarError(f"{path}, line {line}: {quote(label)} starts a summary row; delete the row")
+    """Refuse closing rows of totals and statistics, which could otherwise pass for examples."""
+    for line, row in reversed(body):
+        label = next(filter(None, row))
+        if not (SUMMARY.fullmatch(label) or STATISTIC.fullmatch(label)) or sum(label in cells for _, cells in body) > 1:
+            return
+        if SUMMARY.fullmatch(label):
+            raise PredvarError(
+                f"{path}, line {line}: {quote(label)} starts a summary row; delete it and any rows below, "
+                "or move it up if it is an example"
+            )
 
 
-def _has_row_names(names: list[str], body: list[Row]) -> bool:
+def _has_row_names(names: list[str], body: list[Row], separator: str) -> bool:
     """Whether rows start with a name that has no cell in the header, as R's write.table has it."""
     if len(names) < 2 or not all(len(cells) == len(names) + 1 and cells[-1] for _, cells in body):
         return False
     first = [cells[0] for _, cells in body]
-    counts_rows = first == [str(number + 1) for number in range(len(first))]
-    return counts_rows or (len(set(first)) == len(first) and not any(map(NUMERIC.fullmatch, first)))
+    # Between commas, the extra cell may come from a decimal comma, unless the numbers count the rows.
+    numbered = all(map(str.isdecimal, first)) if separator != "," else first == [str(n + 1) for n in range(len(first))]
+    return len(set(first)) == len(first) and (numbered or not any(map(NUMERIC.fullmatch, first)))
 
 
 def _columns(path: Path, names: list[str], body: list[Row]) -> list[Column]:
@@ -176,7 +192,7 @@ def _columns(path: Path, names: list[str], body: list[Row]) -> list[Column]:
     columns: list[Column] = []
     transposed = zip(*(row for _, row in body), strict=False)
     for number, (name, cells) in enumerate(zip(names, transposed, strict=False), 1):
-        if not columns and INDEX_NAME.fullmatch(name) and not any(map(_is_fraction, cells)):
+        if not columns and _is_index(name, cells):
             continue
         if name:
             columns.append(Column(path, name, cells, lines))
@@ -186,5 +202,11 @@ def _columns(path: Path, names: list[str], body: list[Row]) -> list[Column]:
     return columns
 
 
-def _is_fraction(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?\d*[.,]\d+", cell))
+def _is_index(name: str, cells: Sequence[str]) -> bool:
+    """Whether a first column only names the rows. Joined tables start their count again."""
+    if any(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in cells):
+        return False
+    if name:
+        return bool(INDEX_NAME.fullmatch(name))
+    counts = all(map(str.isdecimal, cells)) and all(int(b) in (int(a) + 1, int(cells[0])) for a, b in pairwise(cells))
+    return counts or len(set(cells)) == len(cells)

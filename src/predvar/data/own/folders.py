@@ -12,13 +12,16 @@ from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.images import conform, read_image
 from predvar.data.own.names import tidy
 from predvar.errors import PredvarError
+from predvar.wording import printable
 
 LARGEST_KEPT_SIDE = 64
 DEFAULT_SIDE = 32
 READABLE = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
-READABLE |= {".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".tga"}
+READABLE |= {".pbm", ".pgm", ".ppm", ".pnm", ".jp2", ".tga", ".mpo"}
+SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 # Passing over these as strays would lose examples without a word.
-UNREADABLE = {".heic", ".heif", ".jxl", ".svg", ".psd", ".dcm", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+UNREADABLE = {".heic", ".heif", ".hif", ".jxl", ".svg", ".psd", ".dcm", ".exr"}
+UNREADABLE |= {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".raf", ".orf", ".rw2", ".pef", ".srw", ".x3f"}
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 
 
@@ -36,14 +39,23 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     if folder.resolve() in above:  # a link back to a folder that is being read
         return
     for path in folder.iterdir():
+        if path.suffix == ".icloud" and Path(path.stem).suffix.lower() in READABLE | UNREADABLE:
+            raise PredvarError(f"{path}: stands for an image that is still in iCloud; download the folder first")
         if path.name.startswith(".") or path.name in SYSTEM_FOLDERS:
             continue
         if path.is_dir():
             yield from _walk(path, above | {folder.resolve()})
-        elif path.suffix.lower() in READABLE:
+        elif path.suffix.lower() in READABLE or (not path.suffix and _starts_like_an_image(path)):
             yield path
         elif path.suffix.lower() in UNREADABLE:
             raise PredvarError(f"{path}: {path.suffix} images are not read; convert it to PNG or JPEG")
+
+
+def _starts_like_an_image(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4).startswith(SIGNATURES)
 
 
 def read_training(folder: Path, task: str, size: int | None) -> Examples:
@@ -88,7 +100,7 @@ def _conform_one(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _rows(folder: Path, files: list[Path]) -> tuple[str, ...]:
-    return tuple(file.relative_to(folder).as_posix() for file in files)
+    return tuple(printable(file.relative_to(folder).as_posix()) for file in files)
 
 
 def _class_names(folder: Path, files: list[Path]) -> list[str]:
@@ -102,4 +114,4 @@ def _class_names(folder: Path, files: list[Path]) -> list[str]:
                 f"{file}: nested too deep to tell its class; name the folder that holds the class folders, "
                 "with the images directly in them"
             )
-    return [tidy(file.parent.name) for file in files]
+    return [tidy(printable(file.parent.name)) for file in files]

@@ -1,6 +1,8 @@
 """Decoding and resizing images."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,8 @@ from predvar.errors import PredvarError
 def read_image(path: Path) -> np.ndarray:
     """The picture upright and over white, as uint8 (H, W, C). C is 1 if every pixel is grey, else 3."""
     try:
-        # Pillow warns of damaged metadata, and of sizes that are refused here anyway.
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        # Pillow warns of damaged metadata.
+        with warnings.catch_warnings(action="ignore"), _own_size_limit(), Image.open(path) as image:
             limits.check(path, image.width * image.height, limits.IMAGE_PIXELS, "pixels")
             # A camera's MPO file is a photograph followed by previews.
             if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
@@ -22,12 +24,20 @@ def read_image(path: Path) -> np.ndarray:
             pixels = _eight_bit(path, ImageOps.exif_transpose(image))
     except PredvarError:
         raise
-    except Image.DecompressionBombError as error:
-        raise PredvarError(f"{path}: over the limit of {limits.IMAGE_PIXELS:,} pixels") from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        cause = getattr(error, "strerror", None) or "damaged, or not an image"
+        cause = getattr(error, "strerror", None) or "damaged, or not in a format that is read, whatever its name says"
         raise PredvarError(f"{path}: {cause}; replace or delete it") from error
     return pixels[..., :1].copy() if (pixels == pixels[..., :1]).all() else pixels
+
+
+@contextmanager
+def _own_size_limit() -> Iterator[None]:
+    """Lift Pillow's limit, which is below what some phones take."""
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
 
 
 def _eight_bit(path: Path, image: Image.Image) -> np.ndarray:

@@ -36,7 +36,7 @@ def load_like(path: Path, layout: Layout, labelled: bool = False) -> Examples:
 
 
 def files_of(path: Path) -> list[Path]:
-    """The files that reading `path` would use, sorted. None is opened."""
+    """The files that reading `path` would use, sorted. None is parsed."""
     with _reading(path) as kind:
         return folders.image_files(path) if kind == "folder" else [path]
 

@@ -1,8 +1,12 @@
 """Comparing column and class names, and quoting them in messages."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Sequence
+
+SPREADSHEET_ERROR = re.compile(r"#\S+[!?]|#N/?[ABDV]|#GETTING_DATA|(Err|Fehler):\d{3}", re.IGNORECASE)
+"""What Excel and LibreOffice write for a formula that failed, in any language: #DIV/0!, #NV, #WERT!, Err:502."""
 
 
 def tidy(name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from predvar.data.own.delimited import Column
-from predvar.data.own.names import quote
+from predvar.data.own.names import SPREADSHEET_ERROR, quote
 from predvar.errors import PredvarError
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -15,7 +15,6 @@ MARK_NAME = {".": "decimal point", ",": "decimal comma"}
 SPACERS = " '\u2019\u00a0\u2009\u202f"  # these group thousands under either decimal mark
 TRUTH = {"false": 0.0, "true": 1.0}
 MISSING = {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "-", "--", "\u2013", "\u2014", ".", "\\n"}
-MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 SPELLING = {
     mark: re.compile(
         rf"[+\u2212-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{SPACERS}]\d{{3}})+)"
@@ -27,7 +26,7 @@ TO_PYTHON = {mark: str.maketrans(mark + "\u2212", ".-", other + SPACERS) for mar
 
 
 def is_missing(cell: str) -> bool:
-    return cell.casefold() in MISSING
+    return cell.casefold() in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:

@@ -82,4 +82,5 @@ class Project:
 
 
 def jobs(output):
-    return set(re.findall(r"^Job \d+: \w+ (\S+)$", output, re.MULTILINE))
+    found = re.findall(r"^Job \d+: \w+ (?:results/|(figures/))[^/]+/(\S+)$", output, re.MULTILINE)
+    return set(map("".join, found))

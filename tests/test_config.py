@@ -5,6 +5,7 @@ import pytest
 from predvar import runs
 from predvar.errors import PredvarError
 from predvar.folders import RunFolder
+from predvar.planning.summary import opening
 
 
 def scaling(**settings):
@@ -65,6 +66,20 @@ def test_a_named_run_goes_on_from_its_stored_settings_unless_a_file_describes_it
     assert (afresh.preset, afresh.seed) == ("quick", 0)
     with pytest.raises(PredvarError, match="belongs to the preset 'quick'"):
         runs.resolve({"run": "mine", "preset": "paper"}, root=tmp_path)
+
+
+def test_a_new_run_and_a_dropped_experiment_are_announced(tmp_path):
+    def said(**overrides):
+        config = runs.resolve(overrides, root=tmp_path)
+        return opening(config, RunFolder(config.run, tmp_path))
+
+    runs.store(runs.resolve({"run": "mine"}, root=tmp_path), RunFolder("mine", tmp_path))
+    assert (
+        said(run="mien")
+        == "The run 'mien' is new, and starts from the preset 'default'. This folder has the runs mine."
+    )
+    assert "drop toy_theory from the run 'mine'" in said(run="mine", toy_theory=None)
+    assert said(run="mine", seed=1) is said(preset="quick") is None
 
 
 def test_stored_settings_that_are_cut_short_are_refused(tmp_path):

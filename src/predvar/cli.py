@@ -13,6 +13,7 @@ from predvar.errors import PredvarError
 from predvar.folders import WORKFLOW, RunFolder
 
 SHOWN_FINDINGS = 40
+DEFAULT = "default: %(default)s"
 
 
 def _run(arguments: Sequence[str]) -> int:
@@ -122,18 +123,14 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("--out", type=Path, required=True, metavar="DIR")
     own.add_argument("--target", metavar="COLUMN", help="the column to predict")
     own.add_argument("--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out")
-    own.add_argument("--task", choices=("auto", "classify", "regress"), default="auto")
+    own.add_argument("--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target")
     own.add_argument("--size", type=int, metavar="PIXELS", help="resize images to this side")
-    own.add_argument("--standardise", choices=("channel", "image", "none"), default="channel")
-    own.add_argument("--network", choices=("mlp", "cnn"), default="mlp")
-    own.add_argument("--activation", choices=("relu", "softplus", "erf"), default="relu")
-    for name, default in (("width", None), ("depth", 2), ("members", 64), ("seed", 0)):
-        own.add_argument(
-            f"--{name}",
-            type=int,
-            default=default,
-            help=f"default: {default if name != 'width' else '512, or 32 for a CNN'}",
-        )
+    own.add_argument("--standardise", choices=("channel", "image", "none"), default="channel", help=DEFAULT)
+    own.add_argument("--network", choices=("mlp", "cnn"), default="mlp", help=DEFAULT)
+    own.add_argument("--activation", choices=("relu", "softplus", "erf"), default="relu", help=DEFAULT)
+    own.add_argument("--width", type=int, help="default: 512, or 32 for a CNN")
+    for name, default in (("depth", 2), ("members", 64), ("seed", 0)):
+        own.add_argument(f"--{name}", type=int, default=default, help=DEFAULT)
     own.set_defaults(command=_decompose)
     return parser
 

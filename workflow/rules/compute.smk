@@ -18,7 +18,7 @@ rule prepare:
     params:
         key=PREPARE.key,
     message:
-        "prepare {params.key}"
+        "prepare {output[0]}"
     shell:
         PREPARE.command
 
@@ -35,7 +35,7 @@ rule train:
     params:
         key=TRAIN.key,
     message:
-        "train {params.key}"
+        "train {output[0]}"
     shell:
         TRAIN.command
 
@@ -52,7 +52,7 @@ rule predict:
     params:
         key=PREDICT.key,
     message:
-        "predict {params.key}"
+        "predict {output[0]}"
     shell:
         PREDICT.command
 
@@ -70,6 +70,6 @@ rule decompose:
     params:
         key=DECOMPOSE.key,
     message:
-        "decompose {params.key}"
+        "decompose {output[0]}"
     shell:
         DECOMPOSE.command

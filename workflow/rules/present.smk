@@ -21,7 +21,7 @@ for experiment in session.experiments.values():
         params:
             key=figure.key,
         message:
-            "plot {params.key}"
+            "plot {output[0]}"
         shell:
             figure.command
 
@@ -38,7 +38,7 @@ rule claims:
     params:
         key=CLAIMS.key,
     message:
-        "claims {params.key}"
+        "claims {output[0]}"
     shell:
         CLAIMS.command
 
@@ -55,6 +55,6 @@ rule html_report:
     params:
         key=REPORT.key,
     message:
-        "report {params.key}"
+        "report {output[0]}"
     shell:
         REPORT.command

@@ -1,6 +1,7 @@
 """Which data sets are there, and whether they can meet what the experiments ask of them."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,9 @@ class Inventory:
         if raw.locate(settings) or self.status.is_current(job):
             return True
         if "path" in settings:
-            raise PredvarError(f"{settings['path']}: no such file or folder (datasets.{settings['name']})")
+            raise PredvarError(
+                f"{settings['path']}: no such file or folder, seen from {Path.cwd()} (datasets.{settings['name']})"
+            )
         found = sources.obtain(settings["name"], settings["split"]) if self.may_download else "not on this machine"
         if isinstance(found, str):
             self.missing.setdefault(CATALOGUE[settings["name"]].title, f"{found}; {how_to_supply(settings)}")

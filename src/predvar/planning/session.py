@@ -14,6 +14,7 @@ from snakemake.io import ancient
 from predvar import runs
 from predvar.errors import PredvarError
 from predvar.folders import PACKAGE, RunFolder
+from predvar.planning import summary
 from predvar.planning.experiments import experiments
 from predvar.planning.schedule import Schedule, schedule, submitted
 
@@ -36,6 +37,8 @@ class Session:
         self.workflow = workflow
         self.config = runs.resolve(workflow.config, from_file=bool(workflow.config_settings.configfiles))
         self.experiments = experiments(self.config)
+        if workflow.is_main_process and (notice := summary.opening(self.config, RunFolder(self.config.run))):
+            print(notice, file=sys.stderr)
 
     @cached_property
     def schedule(self) -> Schedule:

@@ -1,16 +1,35 @@
-"""What a run says when it ends: the verdicts, and what it left out."""
+"""What a run says when it starts, and when it ends: the verdicts, and what it left out."""
 
 import csv
 import sys
 from collections import Counter
 from collections.abc import Mapping
 
+from predvar import runs
 from predvar.analysis.claims import VERDICTS
-from predvar.config import Config
+from predvar.config import PRESETS, Config
+from predvar.errors import PredvarError
 from predvar.folders import RunFolder
 from predvar.job import Job
+from predvar.planning.experiments import experiments
 from predvar.provenance.hashing import Hashes
 from predvar.provenance.status import Status
+from predvar.wording import some
+
+
+def opening(config: Config, folder: RunFolder) -> str | None:
+    """What a slip would bring about unnoticed: a new run under a mistyped name, or one that loses experiments."""
+    if config.run in PRESETS:
+        return None
+    if not folder.config.exists():
+        others = sorted(path.parent.name for path in folder.results.parent.glob("*/config.yaml"))
+        known = f" This folder has the runs {some(others, 8)}." * bool(others)
+        return f"The run {config.run!r} is new, and starts from the preset {config.preset!r}.{known}"
+    try:
+        dropped = sorted(experiments(runs.stored(folder)).keys() - experiments(config).keys())
+    except PredvarError:
+        return None
+    return f"These settings drop {some(dropped)} from the run {config.run!r}; their files stay." if dropped else None
 
 
 def missing(sets: Mapping[str, str]) -> str:

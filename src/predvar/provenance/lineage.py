@@ -77,7 +77,9 @@ def _embedded(path: Path, pdf: bool) -> Lineage:
         lineage = json.loads(str(text))
         version = lineage["format"]
     except Exception as error:
-        raise PredvarError(f"{path}: holds no lineage; it is damaged, was saved again, or is not predvar's") from error
+        raise PredvarError(
+            f"{path}: holds no lineage; it is damaged, was saved again, or was not built by the workflow"
+        ) from error
     if version > FORMAT:
         raise PredvarError(f"{path}: written by a newer predvar (lineage format {version}), so upgrade")
     return lineage

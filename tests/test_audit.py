@@ -6,11 +6,14 @@ import os
 import shlex
 import shutil
 
+import pandas as pd
 import pytest
 from official_files import write_data_folder
 from project import QUICK, jobs
 
 from predvar.cli import main
+from predvar.folders import RunFolder
+from predvar.provenance import records
 
 
 def faults(report):
@@ -167,6 +170,38 @@ def test_compare_lists_gaps_and_fails_on_a_changed_number(copy, capsys, monkeypa
     assert "1 value(s) of `value` differ" in capsys.readouterr().out
     assert main(["compare", "quick", "other", "--atol", "1e-3"]) == 0
     assert main(["compare", "quick", "absent"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "share", "elsewhere", "recorded", "status"),
+    [
+        ("ood_sgd_mnist", 0.1, True, True, 0),
+        ("ood_sgd_mnist", 0.5, True, True, 1),
+        ("ood_sgd_mnist", 0.1, False, True, 1),
+        ("ood_sgd_mnist", 0.1, True, False, 1),
+        ("ood_width_mnist", 0.1, True, True, 1),
+    ],
+    ids=["rounding", "too far", "same machine", "edited", "float64"],
+)
+def test_compare_gives_room_only_to_float32_training_on_another_machine(copy, name, share, elsewhere, recorded, status):
+    ours, other = RunFolder("quick", copy.root), RunFolder("other", copy.root)
+    shutil.copytree(ours.results, other.results)
+    for path in other.records.rglob("*.json") if elsewhere else ():
+        record = records.read(path)
+        record["execution"]["processor"] = "another"
+        records.write(path, record)
+
+    claims = pd.read_csv(ours.path("claims.csv"))
+    own = claims["setting"].str.startswith(name)
+    claims["estimate"] += share * (claims["high"] - claims["low"]).where(own, 0)
+    table = copy.table(name).eval(f"value = value + {share} * (high - low)")
+    for key, changed in (("claims.csv", claims), (f"tables/{name}.csv", table)):
+        changed.to_csv(other.path(key), index=False)
+        if recorded:
+            record = records.read(other.record(key))
+            record["outputs"][key] = hashlib.sha256(other.path(key).read_bytes()).hexdigest()
+            records.write(other.record(key), record)
+    assert main(["compare", str(ours.results), str(other.results)]) == status
 
 
 def test_a_published_run_audits_without_its_intermediates(copy):

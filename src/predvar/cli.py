@@ -64,10 +64,15 @@ def _trace(options: argparse.Namespace) -> int:
 
 
 def _compare(options: argparse.Namespace) -> int:
-    from predvar.provenance.compare import compare
+    from predvar.provenance.compare import INTERVAL_SHARE, compare
 
     result = compare(_folder(options.a), _folder(options.b), options.rtol, options.atol)
     print(*result.lacking, *result.differences, sep="\n", end="\n" * bool(result.lacking or result.differences))
+    if result.rounded:
+        print(
+            f"{result.rounded} numbers come from float32 training on different machines, and differ by up to "
+            f"{result.worst:.1%} of their interval; {INTERVAL_SHARE:.0%} is allowed."
+        )
     outcome = (
         "The runs differ" if result.differences else "The runs agree" + " where both have data" * bool(result.lacking)
     )

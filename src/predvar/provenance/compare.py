@@ -1,5 +1,6 @@
 """Do two runs agree, number by number?"""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,21 +9,35 @@ import pandas as pd
 
 from predvar.errors import PredvarError
 from predvar.folders import RunFolder
+from predvar.provenance import lineage
+
+ESTIMATES = ("value", "estimate", "low", "high")
+INTERVAL_SHARE = 0.25
+"""How far float32 training on another machine may move an estimate, over its interval: about one standard error."""
 
 
 @dataclass
 class Comparison:
-    """`lacking` lists what only one run has; that is no disagreement."""
+    """`lacking` lists what only one run has; that is no disagreement.
+
+    `rounded` counts the numbers that agree only within `INTERVAL_SHARE`, and `worst` is their largest share.
+    """
 
     numbers: int = 0
     tables: int = 0
+    rounded: int = 0
+    worst: float = 0.0
     differences: list[str] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
 
 
 def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
-    """Numbers agree if |a - b| <= atol + rtol max(|a|, |b|); text must be equal."""
+    """Numbers agree if |a - b| <= atol + rtol max(|a|, |b|); text must be equal.
+
+    Float32 training amplifies rounding, so what it led to on two kinds of machine gets room from its interval.
+    """
     result, tables_a, tables_b = Comparison(), _tables(a), _tables(b)
+    apart = {Path(key).stem for key in tables_a & tables_b - {"claims.csv"} if _rounds_apart(a, b, key)}
     for key in sorted(tables_a | tables_b):
         if key not in tables_a & tables_b:
             result.lacking.append(f"{(b if key in tables_a else a).name} lacks {key}")
@@ -38,18 +53,67 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
                     f"{run.name} lacks {len(absent)} row(s) of {key}, such as {_row(other, absent[0])}"
                 )
         rows = left.index.intersection(right.index, sort=False)
+        left, right = left.loc[rows], right.loc[rows]
+        room = np.zeros(len(rows))
+        if apart and {"low", "high"} <= set(left.columns) and _intact(a, key) and _intact(b, key):
+            room = np.isin(_experiments(key, left), list(apart)) * np.maximum(_lengths(left), _lengths(right))
         for column in left.columns:
-            x, y = left.loc[rows, column], right.loc[rows, column]
-            u, v = (pd.to_numeric(values, errors="coerce").to_numpy(float) for values in (x, y))
-            with np.errstate(invalid="ignore"):
-                close = np.isfinite(u - v) & (np.abs(u - v) <= atol + rtol * np.maximum(np.abs(u), np.abs(v)))
-            result.numbers += int((~np.isnan(u)).sum())
-            if len(bad := np.flatnonzero(~close & (x != y).to_numpy())):
-                example = f"{_row(left, rows[bad[0]])}: {x.iloc[bad[0]]} against {y.iloc[bad[0]]}"
-                result.differences.append(f"{key}: {len(bad)} value(s) of `{column}` differ, such as {example}")
+            _compare_column(result, key, left[column], right[column], (column in ESTIMATES) * room, rtol, atol)
     if not result.numbers and not result.differences:
         raise PredvarError(f"the runs {a.name!r} and {b.name!r} have no number in common")
     return result
+
+
+def _compare_column(
+    result: Comparison, key: str, x: pd.Series, y: pd.Series, room: np.ndarray, rtol: float, atol: float
+) -> None:
+    u, v = (pd.to_numeric(values, errors="coerce").to_numpy(float) for values in (x, y))
+    with np.errstate(invalid="ignore"):
+        gap = np.abs(u - v)
+        close = np.isfinite(gap) & (gap <= atol + rtol * np.maximum(np.abs(u), np.abs(v)))
+    near = ~close & (gap < INTERVAL_SHARE * room)
+    result.numbers += int((~np.isnan(u)).sum())
+    result.rounded += int(near.sum())
+    result.worst = max([result.worst, *(gap[near] / room[near])])
+    if len(bad := np.flatnonzero(~close & ~near & (x != y).to_numpy())):
+        example = f"{_row(x, x.index[bad[0]])}: {x.iloc[bad[0]]} against {y.iloc[bad[0]]}"
+        result.differences.append(f"{key}: {len(bad)} value(s) of `{x.name}` differ, such as {example}")
+
+
+def _experiments(key: str, table: pd.DataFrame) -> list[str]:
+    """The experiment of each row. A claim's setting starts with its name."""
+    if key != "claims.csv":
+        return [Path(key).stem] * len(table)
+    return [re.split("[/:]", setting)[0] for setting in table.index.get_level_values("setting")]
+
+
+def _intact(folder: RunFolder, key: str) -> bool:
+    try:
+        return bool(lineage.vouched(folder, key))
+    except PredvarError:
+        return False
+
+
+def _rounds_apart(a: RunFolder, b: RunFolder, key: str) -> bool:
+    """Whether both runs trained a table's members in float32, with other hardware, threads or packages."""
+
+    def machines(folder: RunFolder) -> set[str]:
+        return {
+            repr([*map(step["execution"].get, ("device", "processor", "threads")), step["code"]["packages"]])
+            for step in lineage.ancestry(folder, lineage.vouched(folder, key))
+            if "sgd" in step["settings"] or step["settings"].get("descent", {}).get("precision") == "float32"
+        }
+
+    try:
+        ours, theirs = machines(a), machines(b)
+    except PredvarError:
+        return False
+    return bool(ours and theirs) and ours != theirs
+
+
+def _lengths(table: pd.DataFrame) -> np.ndarray:
+    """Of each row's interval. An unbounded one gives no room."""
+    return np.nan_to_num((table["high"].astype(float) - table["low"].astype(float)).to_numpy(), posinf=0)
 
 
 def _tables(folder: RunFolder) -> set[str]:
@@ -74,5 +138,5 @@ def _read(path: Path) -> pd.DataFrame:
     return table
 
 
-def _row(table: pd.DataFrame, labels: tuple[str, ...]) -> str:
+def _row(table: pd.DataFrame | pd.Series, labels: tuple[str, ...]) -> str:
     return "(" + ", ".join(f"{name}={label}" for name, label in zip(table.index.names, labels, strict=True)) + ")"

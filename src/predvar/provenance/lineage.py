@@ -29,18 +29,33 @@ def _find(folder: RunFolder, key: str) -> records.Record:
     raise PredvarError(f"{folder.path(key)}: has no record under {folder.records}")
 
 
-def of_record(folder: RunFolder, record: records.Record) -> Lineage:
-    """The steps that led to a record, its own first. Times, memory and devices are left out."""
+def vouched(folder: RunFolder, key: str) -> records.Record:
+    """The record of an output that still matches it."""
+    record = _find(folder, key)
+    if Hashes()(folder.path(key)) != record["outputs"][key]:
+        raise PredvarError(
+            f"{folder.path(key)}: differs from its record, so its lineage is unknown; run `predvar audit`"
+        )
+    return record
+
+
+def ancestry(folder: RunFolder, record: records.Record) -> list[records.Record]:
+    """A record, then those of the jobs that led to it."""
     chain, seen = [record], set(record["outputs"])
     for step in chain:
         for key in step["inputs"]:
             if key not in seen:
                 chain.append(_find(folder, key))
                 seen.update(chain[-1]["outputs"])
+    return chain
+
+
+def of_record(folder: RunFolder, record: records.Record) -> Lineage:
+    """The steps that led to a record, its own first. Times, memory and devices are left out."""
     kept = ("stage", "outputs", "inputs", "raw", "settings", "git", "python")
     steps = [
         {name: step[name] for name in kept} | {"code": step["code"]["digest"], "packages": step["code"]["packages"]}
-        for step in chain
+        for step in ancestry(folder, record)
     ]
     return {"format": FORMAT, "steps": steps}
 
@@ -56,10 +71,7 @@ def of_file(path: Path) -> Lineage:
     for results in path.resolve().parents:
         if results.parent.name == "results" and (results / "records").is_dir():
             folder, key = RunFolder(results.name, results.parents[1]), path.resolve().relative_to(results).as_posix()
-            record = _find(folder, key)
-            if Hashes()(path) != record["outputs"][key]:
-                raise PredvarError(f"{path}: differs from its record, so its lineage is unknown; run `predvar audit`")
-            return of_record(folder, record)
+            return of_record(folder, vouched(folder, key))
     raise PredvarError(f"{path}: is no figure, and lies in no run's folder under results/")
 
 

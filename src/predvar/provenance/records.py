@@ -46,9 +46,20 @@ def execution(started: str, seconds: float, threads: int) -> dict[str, Any]:
         "seconds": round(seconds, 2),
         "peak_memory_mb": round(peak_memory() / 1e6),
         "device": device,
+        "processor": _processor(),
         "platform": f"{platform.system()} {platform.machine()}",
         "threads": threads,
     }
+
+
+def _processor() -> str:
+    """Its name and, since virtual machines share names, its model numbers."""
+    if sys.platform != "linux":
+        return platform.processor()
+    first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    fields = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in first.splitlines())}
+    numbers = [f"{name} {fields[name]}" for name in ("cpu family", "model", "CPU part") if name in fields]
+    return ", ".join([fields.get("model name", platform.machine()), *numbers])
 
 
 def peak_memory() -> int:

@@ -40,8 +40,8 @@ def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, lin
     axes.set_xticks(range(len(sets)), names)
     axes.set_xticks(np.arange(len(sets) - 1) + 0.5, minor=True)
     axes.tick_params(axis="x", which="both", length=0)
-    axes.grid(axis="x", which="minor")
-    axes.grid(axis="y")
+    axes.grid(True, axis="x", which="minor")
+    axes.grid(True, axis="y")
     axes.set_xlim(-0.5, max(len(sets), 1) - 0.5)
 
 

@@ -127,6 +127,8 @@ def test_rows_are_the_lines_that_an_editor_shows(table):
         ("a,y\n1,0\n2,1\n3,l\n", "line 4, column 'y': 'l' is text in a numeric target"),
         ("a,y\n1,5%\n2,7%\n", "line 2, column 'y': '5%' is text in a numeric target"),
         ("a,y\n1,cat\n2,Cat\n", "line 3, column 'y': the classes 'Cat' and 'cat' differ only"),
+        ("a,y\n1,cat\n2,cat.\n", "line 3, column 'y': the classes 'cat.' and 'cat' differ only"),
+        ("a,y\n1,cat\n2,\uff43at\n", "and 'cat' differ only"),
         ("a,y\n1,cat\n2,cat\n", "every example has the class 'cat'"),
         ("a;y\n1,234;0\n5;1\n", "line 2, column 'a': '1,234' could be 1234 or 1.234"),
         ("a\ty\n1.234\t0\n5\t1\n", "line 2, column 'a': '1.234' could be"),

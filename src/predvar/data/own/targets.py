@@ -1,6 +1,7 @@
 """Deciding between classes and regression, and numbering classes."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -53,11 +54,11 @@ def from_names(names: Sequence[str], where: Where) -> Targets:
         limits.check(place, len(distinct), limits.CLASSES, "classes")
     spellings: dict[str, str] = {}
     for name in distinct:
-        first = spellings.setdefault(fold(name), name)
+        first = spellings.setdefault(unicodedata.normalize("NFKC", fold(name)).rstrip("."), name)
         if first != name and len(name) > 1:  # a and A are two classes in a set of letters
             raise PredvarError(
                 f"{where(names.index(name))}: the classes {quote(name)} and {quote(first)} differ only in "
-                "letter case; spell them alike, or rename one"
+                "letter case, letter form or a full stop; spell them alike, or rename one"
             )
     numeric = all(map(PLAIN_NUMBER.fullmatch, distinct))
     classes = tuple(sorted(distinct, key=lambda name: (float(name) if numeric else 0, fold(name), name)))

@@ -70,8 +70,9 @@ def _compare(options: argparse.Namespace) -> int:
     print(*result.lacking, *result.differences, sep="\n", end="\n" * bool(result.lacking or result.differences))
     if result.rounded:
         print(
-            f"{result.rounded} numbers come from float32 training on different machines, and differ by up to "
-            f"{result.worst:.1%} of their interval; {INTERVAL_SHARE:.0%} is allowed."
+            f"Trained in float32 on different machines, which amplifies rounding: {', '.join(result.apart)}. "
+            f"{result.rounded} of their numbers are within the allowed {INTERVAL_SHARE:.0%} of their interval "
+            f"(at most {result.worst:.1%}). SGD can drift further: see docs/provenance.md."
         )
     outcome = (
         "The runs differ" if result.differences else "The runs agree" + " where both have data" * bool(result.lacking)

@@ -20,11 +20,13 @@ INTERVAL_SHARE = 0.25
 class Comparison:
     """`lacking` lists what only one run has; that is no disagreement.
 
-    `rounded` counts the numbers that agree only within `INTERVAL_SHARE`, and `worst` is their largest share.
+    `apart` names the experiments that were trained in float32 on different machines. `rounded` counts their
+    numbers that agree only within `INTERVAL_SHARE`, and `worst` is the largest share among those.
     """
 
     numbers: int = 0
     tables: int = 0
+    apart: list[str] = field(default_factory=list)
     rounded: int = 0
     worst: float = 0.0
     differences: list[str] = field(default_factory=list)
@@ -37,7 +39,7 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
     Float32 training amplifies rounding, so what it led to on two kinds of machine gets room from its interval.
     """
     result, tables_a, tables_b = Comparison(), _tables(a), _tables(b)
-    apart = {Path(key).stem for key in tables_a & tables_b - {"claims.csv"} if _rounds_apart(a, b, key)}
+    result.apart = sorted(Path(key).stem for key in tables_a & tables_b - {"claims.csv"} if _rounds_apart(a, b, key))
     for key in sorted(tables_a | tables_b):
         if key not in tables_a & tables_b:
             result.lacking.append(f"{(b if key in tables_a else a).name} lacks {key}")
@@ -55,8 +57,8 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
         rows = left.index.intersection(right.index, sort=False)
         left, right = left.loc[rows], right.loc[rows]
         room = np.zeros(len(rows))
-        if apart and {"low", "high"} <= set(left.columns) and _intact(a, key) and _intact(b, key):
-            room = np.isin(_experiments(key, left), list(apart)) * np.maximum(_lengths(left), _lengths(right))
+        if result.apart and {"low", "high"} <= set(left.columns) and _intact(a, key) and _intact(b, key):
+            room = np.isin(_experiments(key, left), result.apart) * np.maximum(_lengths(left), _lengths(right))
         for column in left.columns:
             _compare_column(result, key, left[column], right[column], (column in ESTIMATES) * room, rtol, atol)
     if not result.numbers and not result.differences:

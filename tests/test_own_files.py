@@ -151,6 +151,7 @@ def test_rows_are_the_lines_that_an_editor_shows(table):
         (",a,y\n170,2,cat\n165,3,dog\n170,1,cat\n", "line 2: column 1 has a value but no name"),
         ('a,y\n1,"c"at\n2,dog\n', "line 2: a quotation mark"),
         ('"a" "y"\n"1" 1 "cat"\n', "must be separated by"),
+        ('y,a\ncat,1\n#2,"2"x\ndog,3\n', "line 3: a quotation mark"),
         ("1,0\na,y\n2,1\n3,0\n", "line 1: data above the header"),
         ("1,2,0\n3,4,1\n", "is the header row missing?"),
         ("a y\n1 0\n", "must be separated by"),

@@ -117,7 +117,7 @@ def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
         except csv.Error as error:
             # A title or a comment is prose, and may quote as it likes.
             raw = lines[start : reader.line_num]
-            if len(raw) > 1 or (separator in raw[0] and not raw[0].startswith("#")):
+            if len(raw) > 1 or (separator in raw[0] and not re.match("#+ ", raw[0])):
                 cause = "a quotation mark is misplaced or never closed, or a cell is too long"
                 raise PredvarError(f"{path}, line {start + 1}: {cause}") from error
         if any(cells := list(map(str.strip, raw))):

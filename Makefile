@@ -11,7 +11,7 @@ BIN = .venv/bin
 HERE := $(shell pwd | cksum | cut -d' ' -f1)
 SYNCED = .venv/.synced-$(shell echo $(EXTRAS) | cksum | cut -d' ' -f1)
 
-.PHONY: all setup test test-all lint benchmark reference envs
+.PHONY: all setup test test-fast test-all lint benchmark reference envs
 
 all: setup
 	$(BIN)/snakemake $(ARGS)
@@ -21,6 +21,10 @@ setup: .venv/.at-$(HERE) $(SYNCED)
 test: setup
 	$(BIN)/pytest -n 2
 
+# For use while editing: all but the tests that run Snakemake or are marked as long.
+test-fast: setup
+	$(BIN)/pytest -n 2 -m "not (slow or workflow or long)"
+
 test-all: test
 	$(UV) sync --frozen --inexact --extra slurm
 	$(BIN)/pytest -m slow -v -rs
@@ -29,6 +33,7 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 
 benchmark: setup .tools/peer/.installed
@@ -36,7 +41,7 @@ benchmark: setup .tools/peer/.installed
 
 reference: setup
 	$(BIN)/snakemake --config require_all=true
-	$(BIN)/python -m predvar.provenance.reference
+	$(BIN)/python -m predvar.audit.publish
 
 envs: setup
 	$(BIN)/python envs/generate.py

@@ -16,6 +16,7 @@ from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
+from predvar.specs.training import Descent
 
 Case = dict[str, Any]
 Job = Callable[[], np.ndarray]
@@ -45,7 +46,7 @@ def lin(case: Case) -> Job:
 def descent(case: Case) -> Job:
     net, weights = _member(case)
     rate = 1 / largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
-    train = NetworkDescent(net, case["x_train"], 1e-30, STEPS, 0.97, "float32")
+    train = NetworkDescent(net, case["x_train"], Descent(tolerance=1e-30, max_steps=STEPS, precision="float32"))
     return lambda: evaluate(net, train(weights, case["y"], rate)[0], case["x"])
 
 

@@ -14,16 +14,18 @@ from typing import Any
 import numpy as np
 from timing import peak_gb
 
-from predvar import runs
 from predvar.data import formats, sources, subsets
 from predvar.data.catalogue import CATALOGUE
-from predvar.folders import RunFolder
-from predvar.planning.costs import DESCENT_STEPS, Costs, resources
-from predvar.planning.inventory import Inventory
-from predvar.planning.plan import Plan
-from predvar.provenance.hashing import Hashes
-from predvar.provenance.status import Status
-from predvar.runner import keep_freed_memory, limit_threads
+from predvar.pipeline.costs import DESCENT_STEPS, Costs, resources
+from predvar.pipeline.inventory import Inventory
+from predvar.pipeline.plan import Plan
+from predvar.pipeline.runner import keep_freed_memory, limit_threads
+from predvar.pipeline.status import Status
+from predvar.settings import runs
+from predvar.specs.members import TrainSpec
+from predvar.specs.training import GdTraining, SgdTraining
+from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
 
 PROBES = [
     "train/width_scaling_cifar10/mlp/h8192/members-0-127.npz",
@@ -54,43 +56,45 @@ class Stopwatch:
         return (end - start) / (last - first)
 
 
-def probe(settings: dict[str, Any]) -> tuple[str, float]:
+def probe(spec: TrainSpec) -> tuple[str, float]:
     """What was run, and the seconds that one member would take."""
     from predvar.ensembles import descent, linear, sgd, twins
-    from predvar.ensembles.constructions import draws
+    from predvar.ensembles.constructions import KERNEL, PLAIN
+    from predvar.ensembles.constructions.base import Draw, draws
     from predvar.kernels import infinite, solvers
     from predvar.models import classifiers, networks
+    from predvar.models.classifiers.base import draw
 
-    data, name = settings["data"], settings["data"]["file"].split("/")[1].split(".")[0]
+    data, training, name = spec.data, spec.training, spec.data.file.split("/")[1].split(".")[0]
     source = sources.obtain(name, "train")
     if isinstance(source, str):
         sys.exit(f"{name}: {source}")
     images, labels = formats.read(name, "train", source.files)
-    count = 3 * settings["sgd"]["batch"] if "sgd" in settings else data["train"]
+    count = 3 * training.sgd.batch if isinstance(training, SgdTraining) else data.train
     order = subsets.content_order(images, labels)
-    chosen = order[subsets.eligible(labels[order], data["groups"])[:count]]
+    chosen = order[subsets.eligible(labels[order], data.groups)[:count]]
     x, labels, watch = subsets.standardiser(images[chosen], "channel")(images[chosen]), labels[chosen], Stopwatch()
 
-    if "sgd" in settings:
-        model, recipe = classifiers.build(settings["network"], settings["width"], 10), settings["sgd"]
-        initial = draws(lambda member: classifiers.draw(model, x.shape[1:], 0, member), 0, ["_c"])
-        sgd.train(model, "_c", initial, x.astype(np.float32), labels, sgd.Recipe(**recipe | {"epochs": 1}), 0, 0, watch)
-        # sgd_c costs the mean of the three constructions.
-        steps = 3 * recipe["epochs"] * (CATALOGUE[name].sizes["train"] // recipe["batch"])
+    if isinstance(training, SgdTraining):
+        model, recipe = classifiers.build(training.network, spec.width, 10), training.sgd
+        initial = draws(lambda member: draw(model, x.shape[1:], 0, member), 0, [KERNEL])
+        short = recipe.model_copy(update={"epochs": 1})
+        sgd.train(model, KERNEL, initial, x.astype(np.float32), labels, short, 0, 0, watch)
+        # sgd_c costs the mean of the constructions.
+        steps = len(training.constructions) * recipe.epochs * (CATALOGUE[name].sizes["train"] // recipe.batch)
         return f"3 steps of sgd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
 
-    y = subsets.encode(labels, 2 if data["groups"] else 10)
-    net = networks.build(settings["network"], settings["width"], y.shape[1])
-    if "descent" in settings:
+    y = subsets.encode(labels, 2 if data.groups else 10)
+    net = networks.build(training.network, spec.width, y.shape[1])
+    if isinstance(training, GdTraining):
         descent.STRIDE = 3
-        options = {key: value for key, value in settings["descent"].items() if key != "step_size"}
-        train = descent.NetworkDescent(net, x, **options | {"max_steps": 10})
-        twins.PairedMember(net, x, 0, 0, ["_c"]).train("_c", train, y, 1.0, watch)
-        steps = DESCENT_STEPS * (1 if settings.get("survival") else 3)
+        train = descent.NetworkDescent(net, x, training.descent.model_copy(update={"max_steps": 10}))
+        twins.PairedMember(net, x, 0, 0, [KERNEL]).train(KERNEL, train, y, 1.0, watch)
+        steps = DESCENT_STEPS * len(training.constructions)
         return f"10 steps of gd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
 
     reference, start = solvers.PseudoInverse(infinite.kernels(net, x, x)[1]), time.perf_counter()
-    linear.fit(twins.PairedMember(net, x, 0, 0, [""]).kernels["member"], reference, y, settings["expand"])
+    linear.fit(twins.PairedMember(net, x, 0, 0, [PLAIN]).kernels[Draw.MEMBER], reference, y, training.expand)
     return "one whole member", time.perf_counter() - start
 
 
@@ -103,9 +107,9 @@ def main() -> None:
     costs = {key: estimate(job, jobs) for key, job in jobs.items()}
     print("| job | run | a member, measured | planned | peak memory | asked for the block |\n|" + " --- |" * 6)
     for key in PROBES:
-        settings = jobs[key].settings
-        ran, seconds, gb = json.loads(subprocess.check_output([sys.executable, __file__, json.dumps(settings)]))
-        planned, name = costs[key].seconds / (settings["members"][1] + 1), " ".join(key.split("/")[1:4])
+        spec = jobs[key].spec
+        ran, seconds, gb = json.loads(subprocess.check_output([sys.executable, __file__, spec.model_dump_json()]))
+        planned, name = costs[key].seconds / len(spec.indices), " ".join(key.split("/")[1:4])
         print(
             f"| {name} | {ran} | {seconds:,.0f} s | {planned:,.0f} s | {gb:.1f} GB | {costs[key].bytes / 1e9:.1f} GB |",
             flush=True,
@@ -121,7 +125,7 @@ def main() -> None:
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         keep_freed_memory()
-        print(json.dumps([*probe(json.loads(sys.argv[1])), peak_gb()]))
+        print(json.dumps([*probe(TrainSpec.model_validate_json(sys.argv[1])), peak_gb()]))
     else:
         limit_threads(1)  # the probes inherit this
         main()

@@ -15,7 +15,9 @@ dependencies:
       - attrs==26.1.0
       - certifi==2026.10.19.post1
       - cffi==2.1.1 ; python_full_version < '3.15' and platform_python_implementation != 'PyPy' and (sys_platform == 'darwin' or sys_platform == 'linux')
+      - chardet==7.7.0
       - charset-normalizer==3.5.3
+      - clevercsv==0.8.5
       - cloudpickle==3.1.3
       - conda-inject==1.3.2
       - configargparse==1.10.2
@@ -28,6 +30,7 @@ dependencies:
       - dpath==2.2.0
       - etils==1.15.0
       - fastjsonschema==2.22.3
+      - filelock==4.7.0
       - flax==0.12.8
       - fonttools==4.69.1
       - frozenlist==1.8.0
@@ -114,6 +117,7 @@ dependencies:
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - referencing==0.37.0
+      - regex==2026.12.23
       - requests==2.34.2
       - requests-oauthlib==2.0.0
       - rich==15.0.0

@@ -5,16 +5,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from official_files import write_data_folder
 from project import QUICK, Project
-
-from predvar.locks import hold
 
 # No test may download, or read data from outside its own folder.
 os.environ["PREDVAR_OFFLINE"] = "1"
 os.environ.pop("PREDVAR_DATA", None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("PJRT_NPROC", "1")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"built", "fresh"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.workflow)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -37,7 +42,7 @@ def built(tmp_path_factory, worker_id):
     """The quick preset, built once for all workers on small generated files in the official formats."""
     base = tmp_path_factory.getbasetemp()
     shared = base if worker_id == "master" else base.parent
-    with hold(shared / "built.lock"):
+    with FileLock(shared / "built.lock"):
         project = Project(shared / "built")
         if not project.root.exists():
             project.create()

@@ -38,7 +38,8 @@ class Project:
             "PREDVAR_DATA": str(self.data),
         }
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.root, env=environment | options.pop("env", {}), **streams, **options)
+        environment |= options.pop("env", {})
+        return subprocess.Popen(command, env=environment, **{"cwd": self.root} | streams | options)
 
     def run(self, *command, check=True, **options):
         process = self.start(*command, **options)
@@ -49,9 +50,9 @@ class Project:
     def snakemake(self, *arguments, **options):
         return self.run("snakemake", *arguments, **options)
 
-    def scheduled(self, *arguments):
+    def scheduled(self, *arguments, **options):
         """The keys of the jobs that a dry run lists."""
-        return jobs(self.snakemake("-n", *(arguments or QUICK)).stdout)
+        return jobs(self.snakemake("-n", *(arguments or QUICK), **options).stdout)
 
     def audit(self, *arguments):
         done = self.run("predvar", "audit", "--json", *arguments, check=False)

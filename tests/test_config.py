@@ -2,10 +2,10 @@
 
 import pytest
 
-from predvar import runs
 from predvar.errors import PredvarError
-from predvar.folders import RunFolder
-from predvar.planning.summary import opening
+from predvar.pipeline.summary import opening
+from predvar.settings import runs
+from predvar.store.folders import RunFolder
 
 
 def scaling(**settings):

@@ -28,7 +28,8 @@ def running_jobs(process):
     found = []
     for child in psutil.Process(process.pid).children(recursive=True):
         try:
-            found += [child] * ("predvar.runner" in child.cmdline())
+            if "predvar.pipeline.runner" in child.cmdline():
+                found.append(child)
         except psutil.Error:
             continue
     return found

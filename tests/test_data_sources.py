@@ -15,6 +15,7 @@ import numpy as np
 import official_files as official
 import pytest
 from official_files import examples
+from tqdm import tqdm
 
 from predvar.data import download
 from predvar.data.catalogue import CATALOGUE, Remote
@@ -163,6 +164,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response({"gone": 404, "moved": 302}.get(behaviour, 200))
         if behaviour == "moved":
             self.send_header("Location", f"/good/{name}")
+        if behaviour == "html":
+            self.send_header("Content-Type", "text/html; charset=utf-8")
         if behaviour == "encoded":
             self.send_header("Content-Encoding", "gzip")
         if behaviour != "cut-unsized":
@@ -227,7 +230,7 @@ def test_download_fills_the_cache_once(mirrors, server, folders, capsys):
         ("html", "HTML page"),
         ("changed", "wrong checksum"),
         ("cut", "interrupted"),
-        ("cut-unsized", "interrupted"),
+        ("cut-unsized", "wrong checksum"),
     ],
 )
 def test_failed_download_leaves_nothing(behaviour, cause, server, folders):
@@ -246,7 +249,7 @@ def test_ctrl_c_leaves_nothing(server, folders, monkeypatch):
         raise KeyboardInterrupt
 
     server.publish("good")
-    monkeypatch.setattr(download.tqdm, "update", interrupt)
+    monkeypatch.setattr(tqdm, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         obtain("kmnist", "test")
     assert not cached(folders)

@@ -47,7 +47,7 @@ def test_the_tests_pass_on_python_3_13_with_the_newest_jax_and_flax(tmp_path):
     print(run(python, "-m", "pytest", "-q", "-n", "2", f"--basetemp={tmp_path / 'tests'}", cwd=ROOT)[-100:])
 
     digests = (
-        "from predvar.provenance.code import PACKAGE, _parse;"
+        "from predvar.store.code import PACKAGE, _parse;"
         "print([_parse(file)[0] for file in sorted(PACKAGE.rglob('*.py'))])"
     )
     assert run(python, "-c", digests, cwd=tmp_path) == run(ROOT / ".venv/bin/python", "-c", digests, cwd=tmp_path)

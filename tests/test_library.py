@@ -14,7 +14,7 @@ from flax import nnx
 from numpy.testing import assert_allclose
 
 import predvar
-from predvar import library
+from predvar.api import decompose as library
 from predvar.ensembles import linear
 from predvar.ensembles.custom import CustomModel
 from predvar.kernels import infinite

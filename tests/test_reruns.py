@@ -49,9 +49,11 @@ def test_a_prepared_set_counts_as_present(copy):
 @pytest.mark.parametrize(
     ("file", "patterns"),
     [
-        ("plots/toy_theory.py", ["figures/toy_theory.png", "report.html"]),
+        ("experiments/toy_theory/figure.py", ["figures/toy_theory.png", "report.html"]),
         ("plots/style.py", ["figures/*", "report.html"]),
         ("analysis/theory.py", ["tables/toy_theory.csv", "figures/toy_theory.png", *SUMMARIES]),
+        ("experiments/ood_sgd/__init__.py", ["*s/ood_sgd_*", *SUMMARIES]),
+        ("models/classifiers/__init__.py", ["*/ood_sgd_*", *SUMMARIES]),
         # No stage imports this module itself.
         ("ensembles/batches.py", ["*/ood_sgd_*", *SUMMARIES]),
         ("ensembles/descent.py", ["*/toy_trained*", "*/survival_*", "*/ood_trained_*", *SUMMARIES]),
@@ -75,6 +77,47 @@ def test_a_plot_setting_needs_no_run_name_and_only_redraws(copy, matching):
 
 def test_force_redraws_one_figure(copy):
     assert copy.scheduled("-f", "toy_variance", *QUICK) == {"figures/toy_variance.png"}
+
+
+@pytest.mark.parametrize("forced", ["train", "results/quick/train/toy_theory/star/h128/members-0-255.npz"])
+def test_all_that_follows_a_forced_job_runs(copy, matching, forced):
+    trained = "train/toy_theory/*" if forced == "train" else "train/toy_theory/star/*"
+    expected = matching(trained, "predict/toy_theory/*", "*s/toy_theory.*")
+    assert copy.scheduled("toy_theory", "-R", forced, *QUICK) == expected
+
+
+@pytest.mark.parametrize("force", [["-R", "prepare"], ["-F"], ["-f", "results/quick/data/svhn.test.npz"]])
+def test_a_prepared_set_is_not_forced_without_its_raw_files(copy, force):
+    shutil.rmtree(copy.data / "svhn")
+    done = copy.snakemake(*force, *QUICK, check=False)
+    assert done.returncode == 1
+    assert "data/svhn.test.npz has to be made again, so put test_32x32.mat" in done.stdout
+    assert not jobs(done.stdout)
+    assert copy.audit()["ok"]
+
+
+def test_a_rule_of_one_s_own_looks_only_for_the_data_that_it_needs(copy):
+    with (copy.root / "Snakefile").open("a") as snakefile:
+        snakefile.write('rule mine:\n input: "results/quick/tables/toy_theory.csv"\n output: "mine.txt"\n')
+        snakefile.write(' shell: "wc -l {input} > {output}"\n')
+    copy.path("tables/toy_theory.csv").write_text("damaged")
+    # Any search for data would stop at this.
+    done = copy.snakemake("mine.txt", *QUICK, env={"PREDVAR_DATA": "no such folder"})
+    assert jobs(done.stdout) == {"tables/toy_theory.csv"}
+    assert int((copy.root / "mine.txt").read_text().split()[0]) > 100
+
+
+def test_the_caller_s_jax_variables_change_no_result(fresh):
+    sgd = {"network": {"dropout": 0.3}, "data": {"train": 40}, "block": 1, "sgd": {"epochs": 1, "crop": 2}}
+    key, odd = "train/ood_sgd_mnist/cnn/h8/members-0-0.npz", {"JAX_ENABLE_X64": "1", "JAX_THREEFRY_PARTITIONABLE": "0"}
+    for run, env in (("plain", {}), ("odd", odd)):
+        fresh.snakemake(f"results/{run}/{key}", *fresh.config(run=run, ood_sgd={"mnist": sgd}), env=env)
+    assert fresh.path(key, "odd").read_bytes() == fresh.path(key, "plain").read_bytes()
+
+
+def test_other_xla_flags_rerun_all_but_the_data(copy, matching):
+    scheduled = copy.scheduled(env={"XLA_FLAGS": "--xla_cpu_enable_fast_math=true"})
+    assert scheduled == matching("*") - matching("data/*")
 
 
 SCALING = ["predict/width_scaling_mnist/*", "*s/width_scaling_mnist.*", *SUMMARIES]

@@ -9,11 +9,15 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from predvar.analysis import ood
-from predvar.analysis.claims import CLAIMS, level
+from predvar.analysis.claims import level, verdict
 from predvar.analysis.decomposition import variance_shares
 from predvar.analysis.estimates import mean, of_means
 from predvar.analysis.slopes import slope
+from predvar.experiments.describe import claim_rows
+from predvar.settings import runs
 
+EXPERIMENTS = runs.resolve({}).experiments().values()
+CLAIMS = {claim.name: claim for experiment in EXPERIMENTS for claim, _ in claim_rows(experiment)}
 WIDTHS = [64, 128, 256, 512]
 
 
@@ -94,7 +98,7 @@ def planted_difference(rng, boost, members, points):
 )
 def test_each_kind_of_rule_gives_all_three_verdicts(rng, claim, plant, true, false, unsure):
     def usual_verdict(case):
-        return mode(CLAIMS[claim].target.verdict(*plant(rng, *case).interval()) for _ in range(5))
+        return mode(verdict(CLAIMS[claim].target, *plant(rng, *case).interval()) for _ in range(5))
 
     assert [usual_verdict(case) for case in (true, false, unsure)] == ["reproduced", "not reproduced", "inconclusive"]
 
@@ -139,5 +143,5 @@ def test_a_slope_through_noise_or_a_change_of_sign_is_not_trusted(rng):
 
 
 def test_bonferroni_applies_to_the_two_families_only():
-    assert {claim for claim in CLAIMS if level(claim, 10) != 0.95} == {"sources_differ", "removal_helps"}
-    assert level("removal_helps", 10) == pytest.approx(0.995)
+    assert {name for name, claim in CLAIMS.items() if level(claim, 10) != 0.95} == {"sources_differ", "removal_helps"}
+    assert level(CLAIMS["removal_helps"], 10) == pytest.approx(0.995)

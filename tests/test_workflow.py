@@ -12,17 +12,20 @@ from project import QUICK, jobs
 from pypdf import PdfReader
 
 import predvar
-from predvar import runs
-from predvar.analysis.claims import CLAIMS
 from predvar.data import sources
-from predvar.folders import RunFolder
-from predvar.planning.inventory import Inventory
-from predvar.planning.sets import prepare_job
-from predvar.provenance.hashing import Hashes
-from predvar.provenance.status import Status
-from predvar.stages import arrays
+from predvar.pipeline.inventory import Inventory
+from predvar.pipeline.sets import prepare_job
+from predvar.pipeline.status import Status
+from predvar.settings import runs
+from predvar.store import arrays
+from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
 
 KINDS = ("width_scaling", "ood_width", "survival", "ood_trained", "ood_sgd")
+CLAIMS = [
+    *("order_a", "order_c", "order_i", "order_cor", "order_res", "one_layer", "geometry_a", "geometry_c"),
+    *("kernel_drift", "linear_gap", "survival", "sources_differ", "removal_helps"),
+]
 FIGURES = ["toy_variance", "toy_theory", "toy_trained", *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10"))]
 
 
@@ -65,7 +68,7 @@ def test_training_keeps_loss_curves_and_weights_for_ood_only(built):
 def test_every_claim_has_a_verdict_and_the_run_ends_with_them(built):
     claims = pd.read_csv(built.path("claims.csv"))
     assert list(claims.columns) == ["claim", "setting", "statistic", "estimate", "low", "high", "target", "verdict"]
-    assert list(claims["claim"].unique()) == list(CLAIMS)
+    assert list(claims["claim"].unique()) == CLAIMS
     assert ((claims["low"] <= claims["estimate"]) & (claims["estimate"] <= claims["high"])).all()
     assert re.search(r"Verdicts.*\n  order_a +\d", built.log)
 
@@ -75,6 +78,12 @@ def test_the_report_is_self_contained_and_starts_with_the_verdicts(built):
     assert page.index('id="verdicts"') < page.index("<img")
     assert page.count('src="data:image/png') == page.count("<summary>Lineage") == len(FIGURES)
     assert not re.findall(r'(?:src|href)="(?!data:|#)', page)
+
+
+def test_every_job_has_a_log_and_the_lint_asks_only_for_conda(built):
+    assert all(built.path(f"logs/{key}.log").is_file() for key in jobs(built.log))
+    warnings = re.findall(r"^    \* (.*):$", built.snakemake("--lint", *QUICK, check=False).stdout, re.MULTILINE)
+    assert set(warnings) == {"Specify a conda environment or container for each rule."}
 
 
 def test_snakemake_s_own_report_holds_the_figures(copy):
@@ -167,6 +176,7 @@ def test_divergence_fails_the_job_and_shows_the_cause(fresh):
     )
     assert done.returncode == 1
     assert re.search(r"gd, member 0 diverged at step \d+: lower toy_trained.descent.step_size", done.stdout)
+    assert "diverged" in fresh.path("logs/train/toy_trained/mlp/h64/members-0-3.npz.log", "mine").read_text()
     assert not list(fresh.root.glob("results/mine/train/**/*.npz"))
 
 
@@ -183,8 +193,9 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
 
 def test_the_paper_preset_plans_resources_that_follow_size(fresh):
     code = (
-        "import json; from predvar import runs; from predvar.planning.schedule import schedule;"
-        "print(json.dumps(schedule(runs.resolve({'preset': 'paper'}), None, False, False).resources))"
+        "import json; from predvar.settings import runs; from predvar.pipeline.schedule import Schedule;"
+        "planned = Schedule(runs.resolve({'preset': 'paper'}), False, False); planned.include(['report.html']);"
+        "print(json.dumps(planned.resources, default=dict))"
     )
     asked = json.loads(fresh.run("python", "-c", code).stdout.splitlines()[0])
     small, large = (asked[f"train/width_scaling_mnist/mlp/h{width}/members-0-127.npz"] for width in (256, 8192))

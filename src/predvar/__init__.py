@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from predvar.api.decompose import decompose, infinite_kernels
     from predvar.errors import PredvarError
-    from predvar.library import decompose, infinite_kernels
     from predvar.models.networks import CNN, MLP
 
 __all__ = ["CNN", "MLP", "PredvarError", "decompose", "infinite_kernels"]
@@ -15,8 +15,8 @@ _HOMES = {
     "CNN": "models.networks",
     "MLP": "models.networks",
     "PredvarError": "errors",
-    "decompose": "library",
-    "infinite_kernels": "library",
+    "decompose": "api.decompose",
+    "infinite_kernels": "api.decompose",
 }
 
 

@@ -1,75 +1,89 @@
-# From raw data to tables. The plan says what each job reads, and the runner what it does.
+# From raw data to tables.
 
-PREPARE = session.stage("data/{split}.npz")
-TRAIN = session.stage("train/{block}.npz")
-PREDICT = session.stage("predict/{evaluation}.npz")
-DECOMPOSE = session.stage("tables/{experiment}.csv")
+prepared = Jobs("data/{dataset}.{split}.npz")
+block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
+prediction = Jobs("predict/{experiment}/{points}.npz")
+table = Jobs("tables/{experiment}.csv")
 
 
 rule prepare:
-    """Read one split of a data set, and order it by content."""
+    """Read one split of a data set, and order it by content. An OOD set may take the form of a training set."""
     input:
-        PREPARE.inputs,
+        training_set=prepared.reads("data/"),
+        stale=prepared.stale,
     output:
-        PREPARE.output,
-    threads: PREPARE.threads
+        prepared.output,
+    log:
+        prepared.log,
+    threads: prepared.threads
     resources:
-        **PREPARE.resources,
+        **prepared.resources,
     params:
-        key=PREPARE.key,
+        key=prepared.key,
     message:
         "prepare {output[0]}"
     shell:
-        PREPARE.command
+        prepared.command
 
 
 rule train:
     """Train one block of members at one width."""
     input:
-        TRAIN.inputs,
+        data=block.reads("data/"),
+        stale=block.stale,
     output:
-        TRAIN.output,
-    threads: TRAIN.threads
+        block.output,
+    log:
+        block.log,
+    threads: block.threads
     resources:
-        **TRAIN.resources,
+        **block.resources,
     params:
-        key=TRAIN.key,
+        key=block.key,
     message:
         "train {output[0]}"
     shell:
-        TRAIN.command
+        block.command
 
 
 rule predict:
-    """Evaluate all of an experiment's members on one set."""
+    """Evaluate an experiment's members on one set."""
     input:
-        PREDICT.inputs,
+        data=prediction.reads("data/"),
+        members=prediction.reads("train/"),
+        stale=prediction.stale,
     output:
-        PREDICT.output,
-    threads: PREDICT.threads
+        prediction.output,
+    log:
+        prediction.log,
+    threads: prediction.threads
     resources:
-        **PREDICT.resources,
+        **prediction.resources,
     params:
-        key=PREDICT.key,
+        key=prediction.key,
     message:
         "predict {output[0]}"
     shell:
-        PREDICT.command
+        prediction.command
 
 
 rule decompose:
-    """Reduce an experiment's predictions to its table, and to the evidence for its claims."""
+    """Reduce an experiment to its table and evidence. One that keeps no weights has predicted in training."""
     input:
-        DECOMPOSE.inputs,
+        predictions=table.reads("predict/"),
+        members=table.reads("train/"),
+        stale=table.stale,
     output:
-        DECOMPOSE.output,
-        session.path("evidence/{experiment}.json"),
-    threads: DECOMPOSE.threads
+        table=table.output,
+        evidence=session.path("evidence/{experiment}.json"),
+    log:
+        table.log,
+    threads: table.threads
     resources:
-        **DECOMPOSE.resources,
+        **table.resources,
     params:
-        key=DECOMPOSE.key,
+        key=table.key,
     message:
         "decompose {output[0]}"
     shell:
-        DECOMPOSE.command
+        table.command

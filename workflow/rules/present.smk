@@ -1,20 +1,23 @@
 # From tables to figures, verdicts and the report.
 
-CLAIMS = session.stage("claims.csv")
-REPORT = session.stage("report.html")
+verdicts = Jobs("claims.csv")
+page = Jobs("report.html")
 
 for experiment in session.experiments.values():
-    figure = session.stage(experiment.figure_outputs[0])
+    figure = Jobs(experiment.figure_outputs[0])
 
     rule:
         """Draw one figure. The rule has the figure's name and owns its files, so `-f` redraws it."""
         name:
             experiment.name
         input:
-            figure.inputs,
+            table=figure.reads("tables/"),
+            stale=figure.stale,
         output:
-            report(figure.output, caption=f"../report/{experiment.kind}.rst", category=experiment.kind),
-            [session.path(key) for key in experiment.figure_outputs[1:]],
+            png=report(figure.output, caption=str(experiment.kind.caption_file), category=experiment.kind.name),
+            others=[session.path(key) for key in experiment.figure_outputs[1:]],
+        log:
+            figure.log,
         threads: figure.threads
         resources:
             **figure.resources,
@@ -29,32 +32,40 @@ for experiment in session.experiments.values():
 rule claims:
     """Give each claim its verdict."""
     input:
-        CLAIMS.inputs,
+        evidence=verdicts.reads("evidence/"),
+        stale=verdicts.stale,
     output:
-        report(CLAIMS.output, category="verdicts"),
-    threads: CLAIMS.threads
+        report(verdicts.output, category="verdicts"),
+    log:
+        verdicts.log,
+    threads: verdicts.threads
     resources:
-        **CLAIMS.resources,
+        **verdicts.resources,
     params:
-        key=CLAIMS.key,
+        key=verdicts.key,
     message:
         "claims {output[0]}"
     shell:
-        CLAIMS.command
+        verdicts.command
 
 
 rule html_report:
     """Fill the template of the HTML report."""
     input:
-        REPORT.inputs,
+        claims=page.reads("claims.csv"),
+        figures=page.reads("figures/"),
+        tables=page.reads("tables/"),
+        stale=page.stale,
     output:
-        REPORT.output,
-    threads: REPORT.threads
+        page.output,
+    log:
+        page.log,
+    threads: page.threads
     resources:
-        **REPORT.resources,
+        **page.resources,
     params:
-        key=REPORT.key,
+        key=page.key,
     message:
         "report {output[0]}"
     shell:
-        REPORT.command
+        page.command

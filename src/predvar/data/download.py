@@ -5,17 +5,14 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import pooch
 import requests
-import urllib3
-from tqdm import tqdm
 
-from predvar.data.catalogue import Remote, looks_like_html
+from predvar.data.catalogue import Remote
 
 CONNECT_SECONDS = 3.0
 READ_SECONDS = 30.0
@@ -54,19 +51,21 @@ def _fetch_from(url: str, title: str, remote: Remote, folder: Path) -> None:
     level = logger.level
     logger.setLevel("WARNING")
     try:
-        downloader = partial(_stream, title, remote, folder)
+        downloader = _downloader(title, remote, folder)
         pooch.retrieve(url, remote.checksum, fname=remote.name, path=folder, downloader=downloader)
+        # Temporary files are private, but a cache may be shared: give the file its folder's permissions.
+        (folder / remote.name).chmod(folder.stat().st_mode & 0o666)
     except requests.HTTPError as error:
         raise DownloadError(f"{host} answered HTTP {error.response.status_code}") from error
     except requests.exceptions.SSLError as error:
         raise DownloadError(f"no secure connection to {host} (TLS or certificate error)") from error
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise DownloadError(f"the download from {host} was interrupted") from error
     except (requests.ConnectionError, requests.Timeout) as error:
         _unreachable.add(host)
         raise DownloadError(f"cannot reach {host}") from error
     except requests.RequestException as error:
         raise DownloadError(f"the request to {host} failed ({type(error).__name__})") from error
-    except urllib3.exceptions.HTTPError as error:
-        raise DownloadError(f"the download from {host} was interrupted") from error
     except OSError as error:
         raise DownloadError(f"cannot write to {folder}; set PREDVAR_CACHE to a folder with room") from error
     except ValueError as error:
@@ -97,27 +96,24 @@ def _answers(url: str) -> bool:
     return connected.is_set()
 
 
-def _stream(title: str, remote: Remote, folder: Path, url: str, temporary: Any, *_: Any, **__: Any) -> None:
-    """A pooch downloader that announces the size and refuses web pages."""
-    host = urlsplit(url).netloc
-    headers = {"Accept-Encoding": "identity"}
-    with requests.get(url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)) as response:
-        response.raise_for_status()
-        length = response.headers.get("Content-Length", "")
-        size = remote.size or (int(length) if length.isdecimal() else None)
-        print(f"Downloading {title}: {remote.name} ({_size(size)}) from {host} to {folder}", file=sys.stderr)
+def _downloader(title: str, remote: Remote, folder: Path) -> pooch.HTTPDownloader:
+    def inspect(response: requests.Response, **_: Any) -> None:
+        if response.is_redirect or not response.ok:
+            return
+        host = urlsplit(response.url).netloc
+        if response.headers.get("Content-Type", "").startswith("text/html"):
+            raise DownloadError(f"{host} sent an HTML page in place of the file")
         # Some servers label a .gz file as gzip-encoded; the checksum is of the bytes as sent.
-        chunks = response.raw.stream(1 << 16, decode_content=False)
-        with Path(temporary).open("wb") as file, tqdm(total=size, unit="B", unit_scale=True, ncols=79) as bar:
-            for chunk in chunks:
-                if file.tell() == 0 and looks_like_html(chunk):
-                    raise DownloadError(f"{host} sent an HTML page in place of the file")
-                file.write(chunk)
-                bar.update(len(chunk))
-            if not length and size and file.tell() < size:
-                raise DownloadError(f"the download from {host} was interrupted")
-    # Temporary files are private, but a cache may be shared: give the file its folder's permissions.
-    Path(temporary).chmod(folder.stat().st_mode & 0o666)
+        response.raw.headers.pop("Content-Encoding", None)
+        print(f"Downloading {title}: {remote.name} ({_size(remote.size)}) from {host} to {folder}", file=sys.stderr)
+
+    return pooch.HTTPDownloader(
+        progressbar=True,
+        chunk_size=1 << 16,
+        timeout=(CONNECT_SECONDS, READ_SECONDS),
+        headers={"Accept-Encoding": "identity"},
+        hooks={"response": inspect},
+    )
 
 
 def _size(size: int | None) -> str:

@@ -19,6 +19,13 @@ class Source:
     files: tuple[Path, ...]
 
 
+def anchor_folders() -> None:
+    """Make the variables that name folders absolute, so that they still hold after a change of directory."""
+    for name in ("PREDVAR_DATA", "PREDVAR_CACHE"):
+        if value := os.environ.get(name):
+            os.environ[name] = str(Path(value).expanduser().absolute())
+
+
 def data_folder() -> Path | None:
     """The folder named by PREDVAR_DATA, if any."""
     value = os.environ.get("PREDVAR_DATA")

@@ -1,9 +1,10 @@
 """The toy training sets in the plane, and the points at which they are probed."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+from predvar.specs.data import Grid, ToyPoints
 
 ARMS = 6
 NEAR, FAR = 3.0, 6.0
@@ -41,8 +42,7 @@ def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]
     return {"angle": (degrees, polar(radius, np.radians(degrees))), "distance": (distance, polar(distance, np.pi / 2))}
 
 
-def evaluation_points(spec: Mapping[str, Any]) -> np.ndarray:
-    """The points that a job's `evaluate` setting describes."""
-    if "grid" in spec:
-        return np.concatenate([grid(spec["grid"], spec["extent"]), geometry_probes()])
-    return np.concatenate([points for _, points in sweeps(spec["probes"], spec["radius"]).values()])
+def evaluation_points(spec: ToyPoints) -> np.ndarray:
+    if isinstance(spec, Grid):
+        return np.concatenate([grid(spec.grid, spec.extent), geometry_probes()])
+    return np.concatenate([points for _, points in sweeps(spec.probes, spec.radius).values()])

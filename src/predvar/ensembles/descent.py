@@ -18,7 +18,8 @@ from jaxtyping import Array
 
 from predvar.ensembles.monitor import Monitor, check
 from predvar.kernels.precision import full_precision
-from predvar.models.networks import MLP, Network, Weights, forward
+from predvar.models.networks.base import Network, Weights, forward
+from predvar.specs import training as specs
 
 RAMP, WARM_STEPS = 20, 50
 STRIDE = 50
@@ -105,12 +106,12 @@ class NetworkDescent:
     training runs in an orthonormal basis of that span, which is exact and far cheaper.
     """
 
-    def __init__(
-        self, net: Network, x: np.ndarray, tolerance: float, max_steps: int, momentum: float, precision: str
-    ) -> None:
-        self.dtype, self.basis = np.dtype(precision), None
-        self.descent = Descent(partial(forward, net), tolerance, max_steps, momentum, fused=isinstance(net, MLP))
-        if isinstance(net, MLP) and len(x) < x[0].size:
+    def __init__(self, net: Network, x: np.ndarray, spec: specs.Descent) -> None:
+        self.dtype, self.basis = np.dtype(spec.precision), None
+        self.descent = Descent(
+            partial(forward, net), spec.tolerance, spec.max_steps, spec.momentum, fused=not net.convolutional
+        )
+        if not net.convolutional and len(x) < x[0].size:
             basis, triangle = scipy.linalg.qr(x.reshape(len(x), -1).T, mode="economic")
             # The factor undoes the change of fan-in.
             self.basis, x = basis.astype(self.dtype), triangle.T * math.sqrt(len(x) / x[0].size)

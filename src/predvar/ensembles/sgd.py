@@ -5,7 +5,6 @@ no decay, but each keeps batch statistics of its own.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,27 +14,14 @@ import optax
 from jaxtyping import Array, Float
 
 from predvar.ensembles.batches import batch
-from predvar.ensembles.constructions import CONSTRUCTIONS
+from predvar.ensembles.constructions.base import Construction, Draw
 from predvar.ensembles.monitor import Monitor, check
 from predvar.kernels.blocks import in_blocks
-from predvar.models.classifiers import Classifier
+from predvar.models.classifiers.base import Classifier
+from predvar.specs.training import Sgd
 
 BLOCK_POINTS = 250
 TRAINED = "trained"
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Nesterov momentum, with a learning rate that warms up over 5 % of the steps and then falls as a cosine."""
-
-    epochs: int
-    batch: int
-    learning_rate: float
-    momentum: float
-    weight_decay: float
-    crop: int
-    flip: bool
-    shared_batches: bool
 
 
 class Learned(NamedTuple):
@@ -45,18 +31,22 @@ class Learned(NamedTuple):
     statistics: dict[str, Any]
 
 
-def start(suffix: str, initial: Mapping[str, Any]) -> tuple[Learned, dict[str, Any]]:
+def start(construction: Construction, initial: Mapping[Draw, Any]) -> tuple[Learned, dict[str, Any]]:
     """A member before training, and the parameters of its frozen draws."""
-    construction = CONSTRUCTIONS[suffix]
-    frozen = {name: initial[name]["params"] for name, _ in construction.frozen}
-    statistics = {name: initial[name]["batch_stats"] for name in frozen}
+    frozen = {draw.value: initial[draw]["params"] for draw, _ in construction.frozen}
+    statistics = {draw.value: initial[draw]["batch_stats"] for draw, _ in construction.frozen}
     first = initial[construction.start]
     return Learned(first["params"], statistics | {TRAINED: first["batch_stats"]}), frozen
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _logits(
-    model: Classifier, suffix: str, learned: Learned, frozen: dict[str, Any], x: Array, key: Array | None = None
+    model: Classifier,
+    construction: Construction,
+    learned: Learned,
+    frozen: dict[str, Any],
+    x: Array,
+    key: Array | None = None,
 ) -> tuple[Array, dict[str, Any]]:
     """g(x) and the new batch statistics. A key means training mode."""
     outputs, statistics = {}, {}
@@ -65,18 +55,18 @@ def _logits(
         rngs = {} if key is None else {"dropout": jax.random.wrap_key_data(key, impl="threefry2x32")}
         outputs[name], changed = model.apply(variables, x, key is not None, rngs=rngs, mutable=["batch_stats"])
         statistics[name] = changed["batch_stats"]
-    return CONSTRUCTIONS[suffix].output(outputs[TRAINED], outputs), statistics
+    return construction.output(outputs[TRAINED], outputs), statistics
 
 
 def logits(
-    model: Classifier, suffix: str, learned: Learned, frozen: dict[str, Any], x: np.ndarray
+    model: Classifier, construction: Construction, learned: Learned, frozen: dict[str, Any], x: np.ndarray
 ) -> Float[np.ndarray, "n C"]:
     """g(x) in evaluation mode."""
     state = jax.device_put((learned, frozen))
-    return in_blocks(lambda points: _logits(model, suffix, *state, points)[0], x, BLOCK_POINTS)
+    return in_blocks(lambda points: _logits(model, construction, *state, points)[0], x, BLOCK_POINTS)
 
 
-def _optimiser(recipe: Recipe, steps: int) -> optax.GradientTransformation:
+def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
     warm = steps // 20
     schedule = optax.warmup_cosine_decay_schedule(recipe.learning_rate / (warm + 1), recipe.learning_rate, warm, steps)
     return optax.chain(
@@ -87,8 +77,8 @@ def _optimiser(recipe: Recipe, steps: int) -> optax.GradientTransformation:
 @partial(jax.jit, static_argnums=(0, 1, 2, 3), donate_argnums=(4, 5))
 def _step(
     model: Classifier,
-    suffix: str,
-    recipe: Recipe,
+    construction: Construction,
+    recipe: Sgd,
     steps: int,
     learned: Learned,
     optimiser: Any,
@@ -98,7 +88,7 @@ def _step(
     x, labels, key = minibatch
 
     def objective(params: Any) -> tuple[Array, dict[str, Any]]:
-        outputs, statistics = _logits(model, suffix, learned._replace(params=params), frozen, x, key)
+        outputs, statistics = _logits(model, construction, learned._replace(params=params), frozen, x, key)
         return optax.softmax_cross_entropy_with_integer_labels(outputs, labels).mean(), statistics
 
     (loss, statistics), gradient = jax.value_and_grad(objective, has_aux=True)(learned.params)
@@ -108,11 +98,11 @@ def _step(
 
 def train(
     model: Classifier,
-    suffix: str,
-    initial: Mapping[str, Any],
+    construction: Construction,
+    initial: Mapping[Draw, Any],
     x: np.ndarray,
     labels: np.ndarray,
-    recipe: Recipe,
+    recipe: Sgd,
     seed: int,
     member: int,
     monitor: Monitor | None = None,
@@ -122,13 +112,15 @@ def train(
     size = min(recipe.batch, len(x))
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
     # Copies, because a step overwrites its inputs and the draws may share memory.
-    learned, frozen = jax.device_put(jax.tree.map(np.array, start(suffix, initial)))
+    learned, frozen = jax.device_put(jax.tree.map(np.array, start(construction, initial)))
     optimiser = jax.jit(_optimiser(recipe, steps).init)(learned.params)
     learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, np.float32), 0))
     losses = np.array(losses)
     for step in range(int(done), steps):
         minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
-        learned, optimiser, losses[step] = _step(model, suffix, recipe, steps, learned, optimiser, frozen, minibatch)
+        learned, optimiser, losses[step] = _step(
+            model, construction, recipe, steps, learned, optimiser, frozen, minibatch
+        )
         check(losses[: step + 1])
         monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
     return jax.device_get(learned), losses

@@ -4,42 +4,48 @@ The twin of g is g linearised about where its training starts: g0(x) + T(x,X) T(
 So the twin of `gd_a` is `lin_a` with the shared draw's kernel as its reference.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 from jaxtyping import Float
 
-from predvar.ensembles.constructions import CONSTRUCTIONS, draws
+from predvar.ensembles.constructions.base import Construction, Draw, draws
 from predvar.ensembles.descent import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.models.networks import Network, Weights
+from predvar.models.networks.base import Network, Weights
 from predvar.models.weights import draw
 
 
 class PairedMember:
-    """One member under the constructions named by `suffixes`."""
+    """One member under several constructions. Results are keyed by the model's name, such as `gd_c` or `lin_c`."""
 
-    def __init__(self, net: Network, x_train: np.ndarray, seed: int, member: int, suffixes: list[str]) -> None:
-        self.net, self.x_train, self.suffixes = net, x_train, suffixes
-        self.initial = draws(lambda index: draw(net, x_train.shape[1:], seed, index), member, suffixes)
+    def __init__(
+        self, net: Network, x_train: np.ndarray, seed: int, member: int, constructions: Sequence[Construction]
+    ) -> None:
+        self.net, self.x_train, self.constructions = net, x_train, constructions
+        self.initial = draws(lambda index: draw(net, x_train.shape[1:], seed, index), member, constructions)
         self.kernels = {name: LayerwiseKernel(net, weights, x_train) for name, weights in self.initial.items()}
         self.at_train = {name: kernel.outputs for name, kernel in self.kernels.items()}
 
     @cached_property
-    def _curvature(self) -> dict[str, float]:
+    def _curvature(self) -> dict[Draw, float]:
         return {name: largest_eigenvalue(kernel) for name, kernel in self.kernels.items()}
 
-    def _starting_from(self, name: str) -> list[str]:
-        return [suffix for suffix in self.suffixes if CONSTRUCTIONS[suffix].start == name]
+    def _starting_from(self, start: Draw) -> list[Construction]:
+        return [construction for construction in self.constructions if construction.start == start]
 
     def train(
-        self, suffix: str, descent: NetworkDescent, y: np.ndarray, step_size: float, monitor: Monitor | None = None
+        self,
+        construction: Construction,
+        descent: NetworkDescent,
+        y: np.ndarray,
+        step_size: float,
+        monitor: Monitor | None = None,
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Trained weights and loss curve. The frozen draws only shift the targets."""
-        construction = CONSTRUCTIONS[suffix]
         targets = y - construction.output(0.0, self.at_train)
         return descent(
             self.initial[construction.start], targets, step_size / self._curvature[construction.start], monitor
@@ -48,32 +54,33 @@ class PairedMember:
     def fit_twins(self, y: np.ndarray, reference: PseudoInverse) -> dict[str, Float[np.ndarray, "N C"]]:
         """Each twin's coefficients."""
         coefficients: dict[str, np.ndarray] = {}
-        for name, kernel in self.kernels.items():
-            if suffixes := self._starting_from(name):
-                residuals = np.stack([y - CONSTRUCTIONS[s].output(kernel.outputs, self.at_train) for s in suffixes])
-                coefficients |= zip(suffixes, solve(kernel, residuals, reference)[0], strict=True)
+        for start, kernel in self.kernels.items():
+            if group := self._starting_from(start):
+                residuals = np.stack([y - each.output(kernel.outputs, self.at_train) for each in group])
+                solved, _ = solve(kernel, residuals, reference)
+                coefficients |= {each.model("lin"): alpha for each, alpha in zip(group, solved, strict=True)}
         return coefficients
 
     def predict(
         self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray
     ) -> dict[str, Float[np.ndarray, "n C"]]:
-        """`gd<suffix>` and `lin<suffix>` at x."""
+        """Each trained model and each twin at x."""
         initial, changes = {}, dict[str, np.ndarray]()
-        for name, kernel in self.kernels.items():
-            if suffixes := self._starting_from(name):
-                initial[name], products = kernel.predict(np.stack([coefficients[s] for s in suffixes]), x)
-                changes.update(zip(suffixes, products, strict=True))
+        for start, kernel in self.kernels.items():
+            if twins := [each.model("lin") for each in self._starting_from(start)]:
+                initial[start], products = kernel.predict(np.stack([coefficients[twin] for twin in twins]), x)
+                changes.update(zip(twins, products, strict=True))
             else:
-                initial[name] = evaluate(self.net, self.initial[name], x)
+                initial[start] = evaluate(self.net, self.initial[start], x)
         predictions = {}
-        for suffix in self.suffixes:
-            construction = CONSTRUCTIONS[suffix]
-            predictions[f"gd{suffix}"] = construction.output(evaluate(self.net, trained[suffix], x), initial)
-            predictions[f"lin{suffix}"] = construction.output(initial[construction.start], initial) + changes[suffix]
+        for construction in self.constructions:
+            model, twin = construction.model("gd"), construction.model("lin")
+            predictions[model] = construction.output(evaluate(self.net, trained[model], x), initial)
+            predictions[twin] = construction.output(initial[construction.start], initial) + changes[twin]
         return predictions
 
-    def kernel_drift(self, suffix: str, trained: Weights) -> float:
+    def kernel_drift(self, construction: Construction, trained: Weights) -> float:
         """|T after training - T before| / |T before| on the training set, in the Frobenius norm."""
-        before = self.kernels[CONSTRUCTIONS[suffix].start].gram()
+        before = self.kernels[construction.start].gram()
         after = LayerwiseKernel(self.net, trained, self.x_train).gram()
         return float(np.linalg.norm(after - before) / np.linalg.norm(before))

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from predvar.kernels.gaussian import MOMENTS
-from predvar.models.networks import CNN, Network
+from predvar.models.networks.base import Network
 
 TILE_VALUES = 2**16
 """Kernels are filled in tiles of about this many values, which stay in the CPU's cache."""
@@ -18,12 +18,12 @@ TILE_VALUES = 2**16
 
 def _as_pixels(net: Network, x: np.ndarray) -> Float[np.ndarray, "H W n c"]:
     x = np.asarray(x, np.float64)
-    return np.ascontiguousarray(x.transpose(1, 2, 0, 3)) if isinstance(net, CNN) else x.reshape(1, 1, len(x), -1)
+    return np.ascontiguousarray(x.transpose(1, 2, 0, 3)) if net.convolutional else x.reshape(1, 1, len(x), -1)
 
 
 def _gather(net: Network, layer: int, values: np.ndarray) -> np.ndarray:
     """sigma_w^2 times the mean over the pixels that a unit of `layer` sees."""
-    if not isinstance(net, CNN) or layer > net.depth:
+    if not net.convolutional or layer > net.depth:
         return net.sigma_w**2 * values.mean(axis=(0, 1), keepdims=True)
     for _ in ("rows", "columns"):
         size = len(values)
@@ -53,7 +53,7 @@ def kernels(
     net: Network, x1: np.ndarray, x2: np.ndarray
 ) -> tuple[Float[np.ndarray, "n1 n2"], Float[np.ndarray, "n1 n2"]]:
     """The NNGP kernel and the NTK."""
-    side = max(16, int((TILE_VALUES / (np.prod(x1.shape[1:3]) if isinstance(net, CNN) else 1)) ** 0.5))
+    side = max(16, int((TILE_VALUES / (np.prod(x1.shape[1:3]) if net.convolutional else 1)) ** 0.5))
 
     def strip(x: np.ndarray, start: int) -> tuple[slice, np.ndarray, list[np.ndarray]]:
         pixels = _as_pixels(net, x[start : start + side])

@@ -19,7 +19,7 @@ from predvar.kernels.blocks import in_blocks
 from predvar.kernels.precision import full_precision
 from predvar.models.activations import ACTIVATIONS
 from predvar.models.convolution import patches
-from predvar.models.networks import CNN, Network, Weights, affine, forward, gain, layers, linear
+from predvar.models.networks.base import Network, Weights, affine, forward, gain, layers, linear
 
 BLOCK_VALUES = 2**18
 """A block of evaluation points holds about this many activations a layer, which keeps it in the CPU's cache."""
@@ -164,7 +164,7 @@ def _on_device(weights: Weights) -> Weights:
 
 
 def _block(net: Network, x: np.ndarray) -> int:
-    pixels = x.shape[1] * x.shape[2] // net.stride**2 if isinstance(net, CNN) else 1
+    pixels = x.shape[1] * x.shape[2] // net.stride**2 if net.convolutional else 1
     return max(8, BLOCK_VALUES // (max(pixels, 1) * net.width))
 
 
@@ -192,7 +192,7 @@ class LayerwiseKernel:
 
     @full_precision()
     def approximation(self) -> np.ndarray | None:
-        return None if isinstance(self.net, CNN) else np.asarray(_mean_field(self.net, self.weights, self.trace))
+        return None if self.net.convolutional else np.asarray(_mean_field(self.net, self.weights, self.trace))
 
     @cached_property
     def _double(self) -> tuple[Weights, Trace, list[Array | None]]:

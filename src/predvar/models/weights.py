@@ -6,7 +6,7 @@ new width costs no compilation.
 
 import numpy as np
 
-from predvar.models.networks import Network, Shape, weight_shapes
+from predvar.models.networks.base import Network, Shape, weight_shapes
 
 SHARED = -1
 """The member index of the one draw that all members of an `_a` ensemble share."""

@@ -1,1 +1,1 @@
-"""One module per figure, from its table to a Figure. Never imports JAX."""
+"""The style, and the panels that figures share. Never imports JAX."""

@@ -1,1 +1,1 @@
-"""One module per kind of job: read files, call the library, write files."""
+"""A module per stage, whose `run(spec, task)` reads files, calls the numerical code and writes files."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from predvar.data.own.examples import Layout
 from predvar.data.subsets import content_order
-from predvar.stages import arrays
+from predvar.store import arrays
 
 
 class Pool(NamedTuple):

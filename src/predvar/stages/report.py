@@ -9,9 +9,10 @@ from typing import Any
 import jinja2
 import yaml
 
-from predvar.analysis.claims import CLAIMS, VERDICTS
-from predvar.provenance import lineage
+from predvar.analysis.claims import VERDICTS
+from predvar.specs.present import FigureEntry, ReportSpec
 from predvar.stages.task import Task
+from predvar.store import lineage
 
 SHOWN_ROWS = 300
 
@@ -33,34 +34,34 @@ def _rounded(text: str) -> str:
         return text
 
 
-def _figure(task: Task, name: str) -> dict[str, Any]:
+def _figure(task: Task, name: str, about: FigureEntry) -> dict[str, Any]:
     image, table = task.input(f"figures/{name}.png"), task.input(f"tables/{name}.csv")
-    about, rows = task.settings["figures"][name], _rows(table)
-    return about | {
+    rows = _rows(table)
+    return dict(about) | {
         "name": name,
         "image": _embedded(image, "image/png"),
         "csv": _embedded(table, "text/csv"),
         "rows": rows[:SHOWN_ROWS],
         "row_count": len(rows),
-        "settings": yaml.safe_dump(about["settings"], sort_keys=False, default_flow_style=None),
+        "settings": yaml.safe_dump(about.settings, sort_keys=False, default_flow_style=None),
         "lineage": lineage.describe(lineage.of_file(image)),
     }
 
 
-def run(task: Task) -> None:
+def run(spec: ReportSpec, task: Task) -> None:
     rows = _rows(task.input("claims.csv"))
     claims = [
-        {"name": name, "text": claim.text, "rows": own, "counts": Counter(row["verdict"] for row in own)}
-        for name, claim in CLAIMS.items()
-        if (own := [row for row in rows if row["claim"] == name])
+        {"name": claim.name, "text": claim.text, "rows": own, "counts": Counter(row["verdict"] for row in own)}
+        for claim in spec.claims
+        if (own := [row for row in rows if row["claim"] == claim.name])
     ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["rounded"] = _rounded
     page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text("utf-8")).render(
-        task.settings,
-        git=task.record["git"],
+        dict(spec),
+        git=task.record.git,
         claims=claims,
         verdicts=VERDICTS,
-        figures=[_figure(task, name) for name in task.settings["figures"]],
+        figures=[_figure(task, name, about) for name, about in spec.figures.items()],
     )
     task.outputs[0].write_text(page, "utf-8")

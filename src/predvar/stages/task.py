@@ -1,31 +1,30 @@
-"""What a stage is given."""
+"""What a stage is given beside its spec."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from predvar.folders import RunFolder
-from predvar.job import Job
+from predvar.store.folders import RunFolder
+from predvar.store.records import Record
 
 
 @dataclass(frozen=True)
 class Task:
     """A stage writes each of `outputs`, which are temporary names in the order of the job's."""
 
-    job: Job
+    key: str
     folder: RunFolder
+    inputs: list[str]
     outputs: list[Path]
     raw: tuple[Path, ...]
-    record: dict[str, Any]
+    variant: Any
+    """The module that does the job's own part: a trainer, or an experiment's table or figure."""
+    record: Record
     checkpoints: Path
     checkpoint_seconds: float
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.job.settings
-
     def input(self, key: str) -> Path:
         """The path of an input. Nothing else may be read, or the record would be incomplete."""
-        if key not in self.job.inputs:
-            raise LookupError(f"{key} is not an input of {self.job.key}")
+        if key not in self.inputs:
+            raise LookupError(f"{key} is not an input of {self.key}")
         return self.folder.path(key)

@@ -1,0 +1,22 @@
+"""The distance of `lin_c` from the infinite-width mean, which is `lin_a - a0`, against width."""
+
+import numpy as np
+from predvar.experiments.mean_shift.claims import SHRINKS
+
+from predvar.analysis.claims import evidence_key
+from predvar.analysis.estimates import mean
+from predvar.analysis.slopes import slope
+from predvar.specs.members import TableSpec
+from predvar.stages import results
+from predvar.stages.decompose import Table
+from predvar.stages.task import Task
+
+
+def tabulate(spec: TableSpec, task: Task) -> Table:
+    ((name, ensemble),) = spec.ensembles.items()
+    members, shifts = results.linear(spec, task, name).widths, {}
+    for width in ensemble.widths:
+        signals = members[width].signals
+        shifts[width] = mean(np.abs(signals["lin_c"] - signals["lin_a"] + signals["a0"]).mean(axis=(1, 2)))
+    rows = [{"width": width, "value": shift.value, "se": shift.se} for width, shift in shifts.items()]
+    return Table(rows, {evidence_key(SHRINKS, name): slope(ensemble.widths, list(shifts.values())).evidence})

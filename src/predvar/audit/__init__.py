@@ -1,0 +1,1 @@
+"""Check a run, compare two, and publish one. Never imports JAX."""

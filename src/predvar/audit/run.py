@@ -1,0 +1,126 @@
+"""Check every output of a run against its record."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from predvar.errors import PredvarError
+from predvar.pipeline.job import Job
+from predvar.pipeline.plan import Plan
+from predvar.pipeline.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
+from predvar.settings import runs
+from predvar.settings.schema import PRESETS, Config
+from predvar.specs.present import PlotSpec
+from predvar.store import raw, records
+from predvar.store.folders import REFERENCE, RunFolder, run_names
+from predvar.store.hashing import Hashes
+from predvar.wording import some
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`mend` is the command that repairs the faults, once the data in `supply` is back."""
+
+    run: str
+    intact: int
+    findings: list[Finding]
+    mend: str | None
+    supply: list[str]
+
+
+def default_run(root: Path = Path()) -> str:
+    """`default`, or else the only run in the folder."""
+    names = run_names(root)
+    own = [name for name in names if name != REFERENCE] or names
+    if "default" in own:
+        return "default"
+    if len(own) == 1:
+        return own[0]
+    raise PredvarError(f"choose a run with --run: {', '.join(names)}" if names else "there is no run in this folder")
+
+
+def audit(folder: RunFolder) -> Audit:
+    """Judge what has been built. Outputs that were never asked for are no fault."""
+    config, findings = _settings(folder)
+    status = Status(folder, Hashes())
+
+    used = _recorded_inputs(folder)
+
+    def prepared(job: Job) -> bool:
+        return job.key in used or folder.path(job.key).exists() or folder.record(job.key).exists()
+
+    jobs = Plan(config, folder, prepared).jobs()
+    own = {key: status.findings(job) for key, job in jobs.items()}
+    built = [job for key, job in jobs.items() if all(finding.state != UNBUILT for finding in own[key])]
+    needed = {key for job in built for key in job.inputs}
+    faulty: dict[str, str] = {}
+    intact = 0
+    for key, job in jobs.items():
+        found, where = own[key], str(folder.path(key))
+        if found and found[0].state == UNBUILT and not needed.isdisjoint(job.outputs):
+            lost = Finding(DAMAGED, where, "the file and its record are missing")
+            found = [lost if key in used else Finding(STALE, where, "the settings now ask for it")]
+        causes = [faulty[name] for name in job.inputs if name in faulty]
+        if causes and all(finding.state == UNCHECKABLE for finding in found):
+            found = [Finding(STALE, where, f"follows from {some(dict.fromkeys(causes), 1)}")]
+        if faults := [finding for finding in found if finding.is_fault]:
+            faulty |= dict.fromkeys(job.outputs, causes[0] if causes else faults[0].path)
+        if all(finding.state == UNCHECKABLE for finding in found):
+            intact += len({str(folder.path(name)) for name in job.outputs} - {finding.path for finding in found})
+        findings += found
+    findings += _leftovers(folder, jobs)
+    if not built and not any(finding.is_fault for finding in findings):
+        raise PredvarError(f"{folder.results}: nothing has been built in this run yet")
+
+    to_prepare = [job.raw_data for job in jobs.values() if job.key in faulty and job.raw_data]
+    ends = [job for job in built if job.key in faulty and needed.isdisjoint(job.outputs)] or built[-1:]
+    mend = _command(folder, config, ends) if any(finding.is_fault for finding in findings) else None
+    return Audit(
+        folder.name, intact, findings, mend, [raw.how_to_supply(spec) for spec in to_prepare if not raw.locate(spec)]
+    )
+
+
+def _recorded_inputs(folder: RunFolder) -> set[str]:
+    """Every file that a record says was read, and so once existed."""
+    used: set[str] = set()
+    for path in folder.records.rglob("*.json"):
+        with suppress(records.CorruptRecord):
+            if record := records.read(path):
+                used.update(record.inputs)
+    return used
+
+
+def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
+    """A named run answers to its stored settings, and a preset's run to the preset as it is now."""
+    name = "default" if folder.name == REFERENCE else folder.name
+    if name not in PRESETS or not folder.results.is_dir():
+        return runs.stored(folder), []
+    preset = runs.validate(runs.preset(name))
+    try:
+        stored = runs.stored(folder)
+    except PredvarError:
+        return preset, [Finding(DAMAGED, str(folder.config), "the stored settings are missing or corrupt")]
+    changed = runs.numerical_differences(stored, preset)
+    findings = [Finding(STALE, str(folder.config), f"a setting differs from the preset: {some(changed)}")]
+    return preset.model_copy(update={"plot": stored.plot}), findings if changed else []
+
+
+def _leftovers(folder: RunFolder, jobs: dict[str, Job]) -> list[Finding]:
+    """Tables and figures that the settings no longer ask for."""
+    planned = {folder.path(key) for job in jobs.values() for key in job.outputs}
+    present = sorted([*folder.figures.glob("[!.]*"), *folder.results.glob("tables/[!.]*")])
+    reason = "the run's settings and data do not lead to it"
+    return [Finding(UNCHECKABLE, str(path), reason) for path in present if path not in planned]
+
+
+def _command(folder: RunFolder, config: Config, ends: list[Job]) -> str:
+    if folder.name == REFERENCE:
+        return "make reference"
+    targets = []
+    if all(job.stage != "report" for job in ends):
+        targets = [job.spec.name if isinstance(job.spec, PlotSpec) else str(folder.path(job.key)) for job in ends]
+    overrides = [f"run={folder.name}"]
+    if folder.name in PRESETS and config.plot != runs.validate(runs.preset(folder.name)).plot:
+        overrides.append(f"plot={config.plot.model_dump_json()}")
+    return shlex.join(["predvar", "run", *targets, "--config", *overrides])

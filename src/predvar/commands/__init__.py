@@ -1,0 +1,1 @@
+"""A module per subcommand of `predvar`: its arguments, and what it prints."""

@@ -1,0 +1,60 @@
+"""`predvar audit`."""
+
+import json
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from predvar.store.folders import RunFolder
+from predvar.wording import some
+
+if TYPE_CHECKING:
+    from predvar.audit.run import Audit
+
+HELP = "check every output of a run against its record"
+SHOWN_FINDINGS = 40
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--run", metavar="NAME", help="`default`, or the only run, unless given")
+    parser.add_argument("--json", action="store_true", help="print every finding as JSON")
+
+
+def main(options: Namespace) -> int:
+    from predvar.audit.run import audit, default_run
+
+    result = audit(RunFolder(options.run or default_run()))
+    if result.mend and options.directory != Path():
+        result = replace(result, mend=f"{result.mend} --directory {shlex.quote(str(options.directory))}")
+    if options.json:
+        findings = [finding._asdict() for finding in result.findings]
+        print(json.dumps({"format": 1, "ok": not result.mend, **vars(result), "findings": findings}, indent=1))
+    else:
+        _show(result)
+    return 1 if result.mend else 0
+
+
+def _show(result: "Audit") -> None:
+    # Causes come before what merely follows from them, and tables and figures before intermediates.
+    faults = sorted(
+        (finding for finding in result.findings if finding.is_fault),
+        key=lambda f: (f.state != "damaged", f.reason.startswith("follows"), not f.path.endswith((".csv", ".png"))),
+    )
+    for finding in faults[:SHOWN_FINDINGS]:
+        print(f"{finding.state}: {finding.path}: {finding.reason}")
+    if len(faults) > SHOWN_FINDINGS:
+        print(f"... and {len(faults) - SHOWN_FINDINGS} more; --json lists them all")
+    others = defaultdict(list)
+    for finding in result.findings:
+        if not finding.is_fault:
+            others[finding.state, finding.reason].append(finding.path)
+    for (state, reason), paths in others.items():
+        print(f"{state}: {some(paths, 1)}: {reason}" if reason else f"{state}: {some(paths, 1)}")
+    print(f"Run {result.run!r}: {result.intact} outputs intact and current, {len(faults)} fault(s).")
+    for advice in result.supply:
+        print(f"First {advice}")
+    if result.mend:
+        print(f"To mend: {result.mend}")

@@ -1,0 +1,45 @@
+"""`predvar compare`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from predvar.store.folders import RunFolder
+
+HELP = "check that two runs agree, number by number"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("a", metavar="RUN_A")
+    parser.add_argument("b", metavar="RUN_B")
+    parser.add_argument("--rtol", type=float, default=1e-6, help="relative tolerance (%(default)s)")
+    parser.add_argument("--atol", type=float, default=1e-12, help="absolute tolerance (%(default)s)")
+
+
+def main(options: Namespace) -> int:
+    from predvar.audit.compare import INTERVAL_SHARE, compare
+
+    result = compare(_folder(options.a), _folder(options.b), options.rtol, options.atol)
+    for line in (*result.lacking, *result.differences):
+        print(line)
+    if result.rounded:
+        print(
+            f"Trained in float32 on different machines, which amplifies rounding: {', '.join(result.float32)}. "
+            f"{result.rounded} of their numbers are within the allowed {INTERVAL_SHARE:.0%} of their interval "
+            f"(at most {result.worst:.1%}). SGD can drift further: see docs/provenance.md."
+        )
+    if result.differences:
+        outcome = "The runs differ"
+    elif result.lacking:
+        outcome = "The runs agree where both have data"
+    else:
+        outcome = "The runs agree"
+    print(
+        f"{outcome}: {result.numbers} numbers in {result.tables} tables, rtol {options.rtol:g}, atol {options.atol:g}."
+    )
+    return 1 if result.differences else 0
+
+
+def _folder(run: str) -> RunFolder:
+    """A run by its name, or by the path of its folder under another `results/`."""
+    path = Path(run).resolve()
+    return RunFolder(path.name, path.parents[1]) if "/" in run and path.parent.name == "results" else RunFolder(run)

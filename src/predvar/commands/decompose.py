@@ -1,0 +1,39 @@
+"""The arguments of `predvar decompose`. `own_data.py` does its work."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+HELP = "decompose the variance on your own data"
+DEFAULT = "default: %(default)s"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "train", type=Path, metavar="TRAIN", help="CSV, TSV, .npz, or a folder with a subfolder per class"
+    )
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
+    parser.add_argument("--eval", required=True, help="the points to decompose at", **files)
+    parser.add_argument("--ood", default=[], help="unfamiliar points, scored against --eval", **files)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    parser.add_argument(
+        "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out"
+    )
+    parser.add_argument(
+        "--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target"
+    )
+    parser.add_argument("--size", type=int, metavar="PIXELS", help="resize images to this side")
+    parser.add_argument("--standardise", choices=("channel", "image", "none"), default="channel", help=DEFAULT)
+    parser.add_argument("--network", choices=("mlp", "cnn"), default="mlp", help=DEFAULT)
+    parser.add_argument("--activation", choices=("relu", "softplus", "erf"), default="relu", help=DEFAULT)
+    parser.add_argument("--width", type=int, help="default: 512, or 32 for a CNN")
+    for name, default in (("depth", 2), ("members", 64), ("seed", 0)):
+        parser.add_argument(f"--{name}", type=int, default=default, help=DEFAULT)
+
+
+def main(options: Namespace) -> int:
+    from predvar.commands import own_data
+
+    own_data.run(options)
+    return 0

@@ -1,0 +1,57 @@
+"""One experiment of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from predvar.data.catalogue import CATALOGUE
+from predvar.experiments.kind import Kind
+from predvar.experiments.sections import Data, DataEntry, Ensemble, Entry
+from predvar.specs.data import Groups
+
+EVEN_AGAINST_ODD = ([0, 2, 4, 6, 8], [1, 3, 5, 7, 9])
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`key` is where `entry` stands in the config. `titles` has what figures call each data set."""
+
+    kind: Kind
+    key: str
+    entry: Entry
+    ood: list[str]
+    titles: Mapping[str, str]
+
+    @property
+    def name(self) -> str:
+        """Of its figure, its table and its target."""
+        return self.key.replace(".", "_")
+
+    @property
+    def data(self) -> Data | None:
+        """None for a toy."""
+        return self.entry.data if isinstance(self.entry, DataEntry) else None
+
+    @cached_property
+    def ensembles(self) -> dict[str, Ensemble]:
+        return self.entry.resolve()
+
+    def place(self, ensemble: str) -> str:
+        """Where an ensemble stands in the config."""
+        return f"{self.key}.ensembles.{ensemble}" if hasattr(self.entry, "ensembles") else self.key
+
+    def groups(self, data: Data) -> Groups | None:
+        """The two groups of classes that the task tells apart; None keeps every class."""
+        assert isinstance(self.entry, DataEntry)
+        if isinstance(data.classes, tuple):
+            return data.classes
+        if data.classes == "all" or data.name not in CATALOGUE or self.entry.all_classes:
+            return None
+        return EVEN_AGAINST_ODD if data.name in ("mnist", "mnist_5k") else ([0], [1])
+
+    @property
+    def figure_outputs(self) -> list[str]:
+        outputs = [f"figures/{self.name}.png", f"figures/{self.name}.pdf"]
+        if self.entry.typeset:
+            outputs += [f"tables/{self.name}.md", f"tables/{self.name}.tex"]
+        return outputs

@@ -1,0 +1,59 @@
+"""What a kind of experiment provides. Its folder holds:
+
+settings.py    `Settings`: its section of the config, and the ensembles that this asks for
+claims.py      its claims, and `tests(ensemble, ood)`, which gives their rows. Optional
+table.py       `tabulate(spec, task)`, which gives the `Table`
+figure.py      `draw(table, labels)`, which gives the figure
+caption.rst    the figure's caption
+
+The planner imports the first two, so they import neither JAX nor Matplotlib.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from predvar.experiments.sections import Ensemble, Entry, ToyEntry
+from predvar.specs.present import Claim
+
+
+class Test(NamedTuple):
+    """One row of claims.csv. `subject` is the term or model that it is about, and `ood` the set."""
+
+    claim: Claim
+    statistic: str
+    subject: str = ""
+    ood: str = ""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`name` is that of its folder, and its key in the config."""
+
+    name: str
+
+    def module(self, part: str) -> str:
+        return f"predvar.experiments.{self.name}.{part}"
+
+    @property
+    def settings(self) -> type[Entry]:
+        return import_module(self.module("settings")).Settings
+
+    @property
+    def is_toy(self) -> bool:
+        return issubclass(self.settings, ToyEntry)
+
+    @property
+    def caption_file(self) -> Path:
+        return Path(__file__).with_name(self.name) / "caption.rst"
+
+    @property
+    def caption(self) -> str:
+        return " ".join(self.caption_file.read_text("utf-8").split())
+
+    def tests(self, ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+        """They follow from the settings alone, so they are fixed before any result is seen."""
+        if self.caption_file.with_name("claims.py").exists():
+            yield from import_module(self.module("claims")).tests(ensemble, ood)

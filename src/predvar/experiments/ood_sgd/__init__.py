@@ -1,0 +1,1 @@
+"""Removing a noise source from classifiers that are trained by SGD."""

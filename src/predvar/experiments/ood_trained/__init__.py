@@ -1,0 +1,1 @@
+"""Removing a noise source from ensembles that are trained by gradient descent."""

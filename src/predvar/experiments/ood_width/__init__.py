@@ -1,0 +1,1 @@
+"""Each noise source as an OOD detector, against width."""

@@ -1,0 +1,14 @@
+"""Every kind of experiment, in the order of the report."""
+
+from predvar.experiments.kind import Kind
+
+KINDS = [
+    Kind("toy_variance"),
+    Kind("toy_theory"),
+    Kind("toy_trained"),
+    Kind("width_scaling"),
+    Kind("ood_width"),
+    Kind("survival"),
+    Kind("ood_trained"),
+    Kind("ood_sgd"),
+]

@@ -1,0 +1,107 @@
+"""The sections that an experiment's settings are made of. docs/configuration.md describes each key."""
+
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from predvar.specs.data import Standardise, ToyPoints, ToySet
+from predvar.specs.fields import Amount, Count, Name, Section, Whole, Widths
+from predvar.specs.networks import Network
+from predvar.specs.training import Training
+
+Group = Annotated[list[Whole], Field(min_length=1)]
+
+
+class Data(Section):
+    name: Name
+    train: Amount
+    test: Amount = 64
+    classes: Literal["auto", "all"] | tuple[Group, Group] = "auto"
+    standardise: Standardise = "channel"
+
+    @model_validator(mode="after")
+    def _disjoint(self) -> Self:
+        if isinstance(self.classes, tuple) and set(self.classes[0]) & set(self.classes[1]):
+            raise ValueError("the two groups in `classes` overlap")
+        return self
+
+
+class Ensemble(NamedTuple):
+    """One ensemble of an experiment, in the same shape whatever its kind."""
+
+    data: Data | ToySet
+    training: Training
+    widths: list[int]
+    members: int
+    block: int
+
+    @property
+    def title(self) -> str:
+        return self.training.network.title(self.widths[0])
+
+
+class Members(Section):
+    members: Annotated[Whole, Field(ge=2)]
+    block: Count = 256
+
+
+class OneWidth(Members):
+    width: Count
+
+    def ensemble(self, data: Data | ToySet, training: Training) -> Ensemble:
+        return Ensemble(data, training, [self.width], self.members, self.block)
+
+
+class NetworkAtWidth(OneWidth):
+    network: Network = Network()
+
+
+class NetworkAtWidths(Members):
+    network: Network = Network()
+    widths: Widths
+
+    def ensemble(self, data: Data | ToySet, training: Training) -> Ensemble:
+        return Ensemble(data, training, self.widths, self.members, self.block)
+
+
+class Entry(Section):
+    """The settings of one experiment. Each kind's `Settings` derives from one of the three classes below."""
+
+    least_members: ClassVar[int] = 2
+    fits_slopes: ClassVar[bool] = False
+    keeps_weights: ClassVar[bool] = True
+    """If not, its train jobs make the predictions too, and it has no predict job."""
+    typeset: ClassVar[bool] = False
+    """Whether its figure's module also typesets the table, as Markdown and LaTeX."""
+
+    def resolve(self) -> dict[str, Ensemble]:
+        """Its ensembles, by name."""
+        raise NotImplementedError
+
+
+class ToyEntry(Entry):
+    """On generated points. The config has one such section, under the kind's name."""
+
+    def points(self) -> ToyPoints:
+        """Where its members are evaluated."""
+        raise NotImplementedError
+
+    def data_title(self) -> str:
+        raise NotImplementedError
+
+
+class DataEntry(Entry):
+    """On a data set. The config has any number of these, each with a name of its own."""
+
+    all_classes: ClassVar[bool] = False
+    """Whether `classes: auto` keeps every class of a built-in set."""
+
+    data: Data
+
+
+class DetectionEntry(DataEntry):
+    """On a data set, and evaluated on OOD sets too."""
+
+    least_members = 3
+
+    ood: list[Name] | None = None

@@ -1,0 +1,31 @@
+"""The rows of a variance map of the plane."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from predvar.data import toy
+from predvar.specs.data import Grid
+from predvar.specs.members import TableSpec
+from predvar.stages.decompose import Row
+
+
+def map_rows(spec: TableSpec, model: str, shares: np.ndarray) -> Iterator[Row]:
+    """A variance at each point of the grid, from each member's share of it."""
+    assert isinstance(spec.evaluate, Grid)
+    grid = toy.grid(spec.evaluate.grid, spec.evaluate.extent)
+    values, errors = shares.mean(axis=0), shares.std(axis=0, ddof=1) / np.sqrt(len(shares))
+    for (x1, x2), value, se in zip(_printable(grid), values, errors, strict=False):
+        yield {"model": model, "x1": x1, "x2": x2, "value": value, "se": se}
+
+
+def target_rows() -> Iterator[Row]:
+    """The star's training points, with their targets as the value."""
+    x, y = toy.training_set("star")
+    for (x1, x2), target in zip(_printable(x), y[:, 0], strict=True):
+        yield {"model": "target", "x1": x1, "x2": x2, "value": target, "se": 0.0}
+
+
+def _printable(points: np.ndarray) -> np.ndarray:
+    """Without rounding dust. Adding zero turns -0.0 into 0.0."""
+    return points.round(12) + 0.0

@@ -1,0 +1,1 @@
+"""Whether kernel noise survives training."""

@@ -1,0 +1,1 @@
+"""The theory of one hidden layer, against sampled ensembles."""

@@ -1,0 +1,1 @@
+"""Trained ensembles in the plane, against their linear twins."""

@@ -1,0 +1,16 @@
+"""The section `toy_trained` of the config."""
+
+from predvar.experiments.sections import Ensemble, NetworkAtWidth
+from predvar.experiments.shared.plane import MapEntry
+from predvar.specs.data import ToySet
+from predvar.specs.training import Descent, GdTraining
+
+
+class Settings(MapEntry, NetworkAtWidth):
+    keeps_weights = False
+
+    descent: Descent = Descent()
+
+    def resolve(self) -> dict[str, Ensemble]:
+        training = GdTraining(network=self.network, descent=self.descent)
+        return {self.network.kind: self.ensemble(ToySet(toy="star"), training)}

@@ -1,0 +1,1 @@
+"""The paper's Figure 1: where each noise source makes an ensemble uncertain."""

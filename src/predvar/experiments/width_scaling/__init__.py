@@ -1,0 +1,1 @@
+"""The five terms of the variance against width."""

@@ -1,0 +1,35 @@
+"""The plan as a file: the planner writes it, and each job's process reads it."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from predvar.pipeline.job import Job
+from predvar.store.folders import PLAN, write_text
+
+
+class Resources(BaseModel):
+    """What a job asks of Snakemake. `runtime` is in minutes."""
+
+    threads: int
+    mem_mb: int
+    runtime: int
+    gpu: int
+
+
+class Handover(BaseModel):
+    """`scheduler` is the process number of the Snakemake that planned it."""
+
+    run: str
+    scheduler: int
+    checkpoint_seconds: float
+    xla_flags: str
+    jobs: dict[str, Job]
+    resources: dict[str, Resources]
+
+    def write(self) -> None:
+        write_text(PLAN, self.model_dump_json())
+
+    @classmethod
+    def read(cls) -> Self:
+        return cls.model_validate_json(PLAN.read_bytes())

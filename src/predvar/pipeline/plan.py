@@ -1,0 +1,203 @@
+"""Every job of a run: prepare, train, predict, decompose and plot for each experiment, then claims and report."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from predvar.experiments import describe
+from predvar.experiments.experiment import Experiment
+from predvar.experiments.sections import Data, Ensemble, ToyEntry
+from predvar.pipeline.job import Job, Stage
+from predvar.pipeline.sets import prepare_jobs
+from predvar.settings.schema import Config
+from predvar.specs.data import Points, SetPoints, Subset, ToySet
+from predvar.specs.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec
+from predvar.specs.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
+from predvar.store import records
+from predvar.store.folders import RunFolder
+from predvar.wording import differences
+
+
+class Plan:
+    """`have(job)` says whether a prepare job's data can be had. What cannot is left out, never replaced."""
+
+    def __init__(self, config: Config, folder: RunFolder, have: Callable[[Job], bool]) -> None:
+        self.config, self.folder, self.have = config, folder, have
+        self.experiments = config.experiments()
+        self._planned: dict[str, list[Job]] = {}
+
+    @property
+    def left_out(self) -> list[str]:
+        """The experiments that were asked for, but lack their data."""
+        return [name for name in self.experiments if self._planned.get(name) == []]
+
+    def of_experiment(self, name: str) -> dict[str, Job]:
+        """Its jobs by key, each after those that it needs."""
+        if name not in self._planned:
+            self._planned[name] = list(self._experiment(self.experiments[name]))
+        return {job.key: job for job in self._planned[name]}
+
+    def jobs(self) -> dict[str, Job]:
+        """The same for the whole run."""
+        jobs = {key: job for name in self.experiments for key, job in self.of_experiment(name).items()}
+        return jobs | {job.key: job for job in self._summaries(jobs)}
+
+    def _experiment(self, experiment: Experiment) -> Iterator[Job]:
+        wanted = prepare_jobs(self.config, experiment)
+        # Ask about every set, so that one run lists all that is missing.
+        prepared = {name: job for name, job in wanted.items() if self.have(job)}
+        if wanted and not {"train", "test"} <= prepared.keys():
+            return
+        if experiment.ood and prepared.keys().isdisjoint(experiment.ood):
+            return
+        yield from prepared.values()
+
+        points, ensembles = _points(experiment, prepared), {}
+        evaluate = None if experiment.entry.keeps_weights else points["test"]
+        for name, ensemble in experiment.ensembles.items():
+            data = _training_data(experiment, ensemble, prepared)
+            blocks = list(self._blocks(experiment, name, data, evaluate))
+            for file, spec in blocks:
+                yield _compute("train", ensemble, file, _files(data, evaluate), spec)
+            ensembles[name] = EnsembleSpec(
+                data=data,
+                training=ensemble.training,
+                widths=ensemble.widths,
+                members=ensemble.members,
+                seed=self.config.seed,
+                blocks=[Block(file=file, width=spec.width, members=spec.members) for file, spec in blocks],
+            )
+
+        trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
+        if experiment.entry.keeps_weights:
+            for name, at in points.items():
+                predictions[name] = f"predict/{experiment.name}/{name}.npz"
+                inputs = [*_files(data, at), *trained]
+                yield _compute(
+                    "predict", ensemble, predictions[name], inputs, PredictSpec(ensembles=ensembles, evaluate=at)
+                )
+        table = f"tables/{experiment.name}.csv"
+        yield Job(
+            stage="decompose",
+            module="predvar.stages.decompose",
+            variant=experiment.kind.module("table"),
+            outputs=[table, f"evidence/{experiment.name}.json"],
+            inputs=list(predictions.values()) or trained,
+            spec=TableSpec(
+                ensembles=ensembles, seed=self.config.seed, evaluate=points["test"], predictions=predictions
+            ),
+        )
+        yield Job(
+            stage="plot",
+            module="predvar.stages.plot",
+            variant=experiment.kind.module("figure"),
+            outputs=experiment.figure_outputs,
+            inputs=[table],
+            spec=self._plot_spec(experiment, [name for name in experiment.ood if name in prepared]),
+        )
+
+    def _blocks(
+        self, experiment: Experiment, name: str, data: Subset | ToySet, evaluate: Points | None
+    ) -> Iterator[tuple[str, TrainSpec]]:
+        """Each block's file and spec. Finished blocks keep their bounds, so a new block size retrains nothing."""
+        ensemble = experiment.ensembles[name]
+        for width in ensemble.widths:
+            stem = f"train/{experiment.name}/{name}/h{width}"
+            whole = TrainSpec(
+                key=experiment.key,
+                data=data,
+                training=ensemble.training,
+                width=width,
+                seed=self.config.seed,
+                members=(0, ensemble.members - 1),
+                evaluate=evaluate,
+            )
+            finished, first = list(self._finished(stem, whole)), 0
+            while first < ensemble.members:
+                usual = min((first // ensemble.block + 1) * ensemble.block, ensemble.members) - 1
+                last = max((b for a, b in finished if a == first and b < ensemble.members), default=usual)
+                yield f"{stem}/members-{first}-{last}.npz", whole.model_copy(update={"members": (first, last)})
+                first = last + 1
+
+    def _finished(self, stem: str, spec: TrainSpec) -> Iterator[tuple[int, int]]:
+        """The bounds of each recorded block that differs from `spec` in nothing else."""
+        for path in (self.folder.records / stem).glob("*.json"):
+            with suppress(records.CorruptRecord):
+                record = records.read(path)
+                if record and set(differences(spec.plain(), record.settings)) <= {"members"}:
+                    yield TrainSpec.model_validate(record.settings).members
+
+    def _plot_spec(self, experiment: Experiment, present: list[str]) -> PlotSpec:
+        titles, sets = experiment.titles, {}
+        if present and experiment.data:
+            sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
+        return PlotSpec(
+            name=experiment.name,
+            kind=experiment.kind.name,
+            line=describe.line(experiment),
+            ensembles={name: ensemble.title for name, ensemble in experiment.ensembles.items()},
+            sets=sets,
+            lacks=[titles[name] for name in experiment.ood if name not in present],
+            plot=self.config.plot,
+        )
+
+    def _summaries(self, jobs: dict[str, Job]) -> Iterator[Job]:
+        tests = [test for experiment in self.experiments.values() for test in describe.claim_rows(experiment)]
+        claims = sorted(dict.fromkeys(claim for claim, _ in tests), key=lambda claim: claim.position)
+        yield Job(
+            stage="claims",
+            module="predvar.stages.claims",
+            outputs=["claims.csv"],
+            inputs=[job.outputs[1] for job in jobs.values() if job.stage == "decompose"],
+            spec=ClaimsSpec(claims=claims, rows=[row for _, row in tests]),
+        )
+
+        figures, inputs = {}, ["claims.csv"]
+        for job in jobs.values():
+            if isinstance(plot := job.spec, PlotSpec):
+                experiment = self.experiments[plot.name]
+                inputs += [job.key, *job.inputs]
+                figures[plot.name] = FigureEntry(
+                    caption=experiment.kind.caption, line=plot.line, lacks=plot.lacks, settings=experiment.entry.plain()
+                )
+        yield Job(
+            stage="report",
+            module="predvar.stages.report",
+            templates=("stages/report.html.j2",),
+            outputs=["report.html"],
+            inputs=inputs,
+            spec=ReportSpec(
+                preset=self.config.preset, seed=self.config.seed, claims=claims, figures=figures, left_out=self.left_out
+            ),
+        )
+
+
+def _points(experiment: Experiment, prepared: dict[str, Job]) -> dict[str, Points]:
+    """Where the members are evaluated: at `test`, and on each OOD set."""
+    if isinstance(experiment.entry, ToyEntry):
+        return {"test": experiment.entry.points()}
+    assert experiment.data
+    return {
+        name: SetPoints(file=job.key, test=experiment.data.test, familiar=name == "test")
+        for name, job in prepared.items()
+        if name != "train"
+    }
+
+
+def _training_data(experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job]) -> Subset | ToySet:
+    data = ensemble.data
+    if not isinstance(data, Data):
+        return data
+    groups = experiment.groups(data)
+    return Subset(file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise)
+
+
+def _files(*specs: Subset | ToySet | Points | None) -> list[str]:
+    """The prepared sets that these read."""
+    return [spec.file for spec in specs if isinstance(spec, Subset | SetPoints)]
+
+
+def _compute(stage: Stage, ensemble: Ensemble, output: str, inputs: list[str], spec: TrainSpec | PredictSpec) -> Job:
+    trainer = f"predvar.stages.trainers.{ensemble.training.trainer}"
+    return Job(
+        stage=stage, module=f"predvar.stages.{stage}", variant=trainer, outputs=[output], inputs=inputs, spec=spec
+    )

@@ -1,0 +1,153 @@
+"""What one call of the workflow will do: its jobs, their resources, and which of them must run again.
+
+Snakemake cannot see an edit to an imported module, a hand-edited output, or new content under an old time
+stamp. So the records decide what is out of date. The inputs of a current job are marked `ancient`, so their time
+stamps do not count. An out-of-date job gets one more input, a marker newer than its outputs.
+
+The schedule grows as Snakemake asks for files, so no data is looked for unless a target needs it.
+"""
+
+import atexit
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from predvar.errors import PredvarError
+from predvar.pipeline import checks, summary
+from predvar.pipeline.costs import Cost, Costs, resources
+from predvar.pipeline.handover import Handover, Resources
+from predvar.pipeline.inventory import Inventory
+from predvar.pipeline.job import Job
+from predvar.pipeline.plan import Plan
+from predvar.pipeline.sets import prepare_jobs
+from predvar.pipeline.status import Status
+from predvar.settings import runs
+from predvar.settings.schema import Config
+from predvar.stages import environment
+from predvar.store import locks, raw
+from predvar.store.folders import PARTIAL, SCRATCH, RunFolder, write_text
+from predvar.store.hashing import Hashes
+from predvar.store.machine import require_memory
+
+WHOLE_RUN = ("claims.csv", "report.html")
+
+
+class Schedule:
+    """Only a `live` call downloads, or writes to the run. `forced(job)` says whether the user asked to rerun it."""
+
+    def __init__(
+        self, config: Config, live: bool, local: bool, forced: Callable[[Job], bool] = lambda job: False
+    ) -> None:
+        self.config, self.live, self.local, self.forced = config, live, local, forced
+        if live:
+            atexit.register(locks.hold_directory().release)
+        self.folder, self.hashes = RunFolder(config.run), Hashes(SCRATCH / "hashes.json")
+        self.status = Status(self.folder, self.hashes)
+        self.inventory = Inventory(config, self.status, may_download=live)
+        self.plan = Plan(config, self.folder, self.inventory.have)
+        self.jobs: dict[str, Job] = {}
+        self.resources: dict[str, Resources] = {}
+        self.out_of_date: set[str] = set()
+        self.markers: dict[str, Path] = {}
+        """The extra input of each out-of-date job that has an output."""
+
+    def include(self, keys: Iterable[str]) -> None:
+        """Plan whatever leads to these files. Nothing is written unless all of that can be done."""
+        keys = [key for key in keys if key not in self.jobs]
+        whole = not set(WHOLE_RUN).isdisjoint(keys)
+        names = [name for name in self.plan.experiments if whole or any(_belongs(key, name) for key in keys)]
+        jobs = self.plan.jobs() if whole else {}
+        for name in names:
+            jobs |= self.plan.of_experiment(name)
+        lacking = not whole and not set(names).isdisjoint(self.plan.left_out)
+        for job in self._prepare_jobs(keys):
+            lacking |= not self.inventory.have(job)
+            jobs[job.key] = job
+        if self.inventory.missing and (lacking or (self.live and self.config.require_all)):
+            raise PredvarError("this cannot be built without its data.\n" + summary.missing(self.inventory.missing))
+        for name in names:
+            if name not in self.plan.left_out:
+                checks.check(self.plan.experiments[name], self.inventory)
+        if new := {key: job for key, job in jobs.items() if key not in self.jobs}:
+            self._add(new)
+
+    def require_raw_data(self, job: Job) -> None:
+        """Snakemake deletes a job's output before it starts, and a prepared set may be the only copy."""
+        if self.live and job.raw_data and job.key in self.out_of_date and not raw.locate(job.raw_data):
+            raise PredvarError(f"{job.key} has to be made again, so {raw.how_to_supply(job.raw_data)}")
+
+    def _prepare_jobs(self, keys: list[str]) -> list[Job]:
+        """Those that make any of these files, each after the training set whose form it takes."""
+        if not any(key.startswith("data/") for key in keys):
+            return []
+        experiments = self.plan.experiments.values()
+        known = {job.key: job for each in experiments for job in prepare_jobs(self.config, each).values()}
+        return [known[name] for key in keys if key in known for name in (*known[key].inputs, key)]
+
+    def _add(self, new: dict[str, Job]) -> None:
+        jobs, estimate = self.jobs | new, Costs(self.inventory.contents)
+        self.out_of_date = self.status.out_of_date(jobs, self.forced)
+        for key, job in new.items():
+            cost = estimate(job, jobs)
+            if key in self.out_of_date:
+                self._require_memory(key, cost)
+            self.resources[key] = resources(job, cost, self.config.compute)
+        if not self.jobs:
+            self._start()
+        self.jobs = jobs
+        self._mark([job for key, job in new.items() if key in self.out_of_date])
+        if self.live:
+            self._hand_over()
+
+    def _require_memory(self, key: str, cost: Cost) -> None:
+        lower = "the width, `block`, or `train` and `test` under `data`, in that experiment"
+        limit_gb = self.config.compute.memory_gb
+        if limit_gb:
+            require_memory(cost.bytes, key, f"{lower}; or raise compute.memory_gb", limit_gb * 1e9)
+        if (self.live and self.local) or not limit_gb:
+            require_memory(cost.bytes, key, lower)
+
+    def _mark(self, out_of_date: list[Job]) -> None:
+        """A job with no output yet needs no marker."""
+        marker = SCRATCH / ("out-of-date" if self.live else "would-be-out-of-date")
+        outputs = [(job.key, self.folder.path(key)) for job in out_of_date for key in job.outputs]
+        built = [(key, path) for key, path in outputs if path.exists()]
+        if built and not self.markers:
+            # New content too, since Snakemake ignores a newer input whose checksum it knows.
+            write_text(marker, f"{time.time_ns()}\nRun `predvar audit` to learn why a job is out of date.\n")
+        for key, path in built:
+            if self.live and path.stat().st_mtime_ns >= marker.stat().st_mtime_ns:
+                os.utime(path, (1, 1))
+            self.markers[key] = marker
+
+    def _start(self) -> None:
+        # Snakemake's own handlers are skipped when there is nothing to do.
+        atexit.register(self._finish)
+        if self.live:
+            for place in (self.folder.results, self.folder.figures, SCRATCH):
+                for leftover in place.rglob(f".*{PARTIAL}"):
+                    leftover.unlink(missing_ok=True)
+            runs.store(self.config, self.folder)
+
+    def _hand_over(self) -> None:
+        Handover(
+            run=self.config.run,
+            scheduler=os.getpid(),
+            checkpoint_seconds=self.config.compute.checkpoint_seconds,
+            xla_flags=environment.xla_flags(),
+            jobs=self.jobs,
+            resources=self.resources,
+        ).write()
+        self.hashes.save()
+
+    def _finish(self) -> None:
+        whole = self.live and "report.html" in self.jobs
+        complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
+        summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
+
+
+def _belongs(key: str, experiment: str) -> bool:
+    """Whether a file is one of an experiment's own, such as `tables/<experiment>.csv`."""
+    stage, *rest = key.split("/")
+    return stage != "data" and bool(rest) and rest[0].partition(".")[0] == experiment

@@ -1,0 +1,142 @@
+"""The bridge to Snakemake: the settings at once, and the schedule once Snakemake knows its targets."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from predvar.errors import PredvarError
+from predvar.pipeline import summary
+from predvar.pipeline.handover import Handover, Resources
+from predvar.pipeline.job import Job
+from predvar.pipeline.schedule import Schedule
+from predvar.settings import runs
+from predvar.store.folders import PACKAGE, RunFolder
+
+WHOLE_RUN_RULES = {"all": "report.html", "html_report": "report.html", "claims": "claims.csv"}
+
+
+@contextmanager
+def _stopping_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (PredvarError, OSError) as error:
+        print(f"predvar: {error}", file=sys.stderr, flush=True)
+        # Snakemake would bury any exception under a traceback. No job has started yet.
+        os._exit(1)
+
+
+class Session:
+    """One call of the workflow."""
+
+    @_stopping_on_bad_input()
+    def __init__(self, workflow: Any) -> None:
+        self.workflow = workflow
+        self.config = runs.resolve(workflow.config, from_file=bool(workflow.config_settings.configfiles))
+        self.folder, self.experiments = RunFolder(self.config.run), self.config.experiments()
+        if workflow.is_main_process and (notice := summary.opening(self.config, self.folder)):
+            print(notice, file=sys.stderr)
+
+    def path(self, key: str) -> str:
+        return str(self.folder.path(key))
+
+    def jobs(self, pattern: str) -> "Jobs":
+        """The jobs whose key matches a pattern of Snakemake wildcards."""
+        return Jobs(self, pattern)
+
+    @cached_property
+    def planned(self) -> Schedule | Handover:
+        """A cluster's job parses the Snakefile again, and must see the plan that submitted it."""
+        workflow = self.workflow
+        if not workflow.is_main_process:
+            return Handover.read()
+        live = workflow.execution_settings is not None and not workflow.dryrun
+        schedule = Schedule(self.config, live, workflow.local_exec, self._is_forced)
+        # The targets come first and together, so that one that is refused stops all of them.
+        schedule.include(key for target in workflow.dag_settings.targets if (key := self._key_of(target)))
+        return schedule
+
+    def job(self, key: str) -> Job:
+        with _stopping_on_bad_input():
+            planned = self.planned
+            if isinstance(planned, Schedule) and key not in planned.jobs:
+                planned.include([key])
+        if key not in planned.jobs:
+            raise PredvarError(f"the settings and data of this run do not lead to {self.path(key)}")
+        if isinstance(planned, Schedule):
+            with _stopping_on_bad_input():
+                planned.require_raw_data(planned.jobs[key])
+        return planned.jobs[key]
+
+    def _key_of(self, target: str) -> str | None:
+        """The file of this run that a target stands for, if any."""
+        if target in self.experiments:
+            return self.experiments[target].figure_outputs[0]
+        if target in WHOLE_RUN_RULES:
+            return WHOLE_RUN_RULES[target]
+        return self.folder.key(Path(target))
+
+    @cached_property
+    def _forced(self) -> set[str]:
+        """The rules and keys after -R or, with -f, among the targets."""
+        settings = self.workflow.dag_settings
+        named = [*settings.forcerun, *(settings.targets if settings.forcetargets else ())]
+        return {self._key_of(name) or name for name in map(str, named) if name != "all"}
+
+    def _is_forced(self, job: Job) -> bool:
+        rule = {job.stage} & {"prepare", "train", "predict", "decompose"}
+        return self.workflow.dag_settings.forceall or not self._forced.isdisjoint({*rule, *job.outputs})
+
+
+class Jobs:
+    """What one rule needs to know of its jobs. The methods are Snakemake's functions of the wildcards."""
+
+    def __init__(self, session: Session, pattern: str) -> None:
+        self.session, self.pattern = session, pattern
+        self.output, self.log = session.path(pattern), str(session.folder.log(pattern))
+        python = shlex.quote(sys.executable)
+        if PACKAGE.parent.name == "src":
+            python = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {python}"
+        python = python.replace("{", "{{").replace("}", "}}")
+        self.command = python + " -P -m predvar.pipeline.runner {params.key:q} {threads} 2>&1 | tee {log:q} >&2"
+
+    def key(self, wildcards: Any) -> str:
+        return self.session.job(self.pattern.format(**wildcards)).key
+
+    def reads(self, prefix: str) -> Callable[[Any], list[Any]]:
+        """A job's inputs whose keys start with `prefix`."""
+
+        def inputs(wildcards: Any) -> list[Any]:
+            job, planned = self.session.job(self.key(wildcards)), self.session.planned
+            paths = [self.session.path(key) for key in job.inputs if key.startswith(prefix)]
+            if isinstance(planned, Schedule) and job.key in planned.out_of_date:
+                return paths
+            return [ancient(path) for path in paths]
+
+        return inputs
+
+    def stale(self, wildcards: Any) -> list[str]:
+        """The marker that makes Snakemake run a job again, if its record says that it must."""
+        key, planned = self.key(wildcards), self.session.planned
+        return [str(planned.markers[key])] if isinstance(planned, Schedule) and key in planned.markers else []
+
+    def _asked(self, wildcards: Any) -> Resources:
+        key = self.key(wildcards)
+        return self.session.planned.resources[key]
+
+    def threads(self, wildcards: Any) -> int:
+        return self._asked(wildcards).threads
+
+    @property
+    def resources(self) -> dict[str, Any]:
+        return {
+            "mem_mb": lambda wildcards: self._asked(wildcards).mem_mb,
+            "runtime": lambda wildcards: self._asked(wildcards).runtime,
+            "gpu": lambda wildcards: self._asked(wildcards).gpu,
+        }

@@ -1,0 +1,135 @@
+"""Is each job's output still what the plan asks for? The audit reports this, and the workflow acts on it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from predvar.pipeline.job import Job
+from predvar.stages import environment
+from predvar.store import code, raw, records
+from predvar.store.folders import REFERENCE, RunFolder
+from predvar.store.hashing import Hashes
+from predvar.wording import differences, flatten, some
+
+DAMAGED, STALE, UNCHECKABLE, UNBUILT = "damaged", "stale", "not checkable", "not built"
+
+
+class Finding(NamedTuple):
+    """`state` is one of the four above."""
+
+    state: str
+    path: str
+    reason: str
+
+    @property
+    def is_fault(self) -> bool:
+        return self.state in (DAMAGED, STALE)
+
+
+def published(key: str) -> bool:
+    """Whether the reference run keeps this output."""
+    return key.startswith("tables/") or key.endswith((".png", "claims.csv"))
+
+
+class Status:
+    """Compares jobs with their records and files. Time stamps play no part."""
+
+    def __init__(self, folder: RunFolder, hashes: Hashes) -> None:
+        self.folder, self.hashes = folder, hashes
+        self._findings: dict[str, list[Finding]] = {}
+        self._made: dict[str, str | None] = {}
+
+    def findings(self, job: Job) -> list[Finding]:
+        """What is wrong with this job itself. Ask about a job's inputs before the job."""
+        if job.key not in self._findings:
+            self._findings[job.key] = list(self._examine(job))
+        return self._findings[job.key]
+
+    def is_current(self, job: Job) -> bool:
+        return all(finding.state == UNCHECKABLE for finding in self.findings(job))
+
+    def out_of_date(self, jobs: Mapping[str, Job], forced: Callable[[Job], bool] = lambda job: False) -> set[str]:
+        """The keys of the jobs that have to run: those that are forced or not current, and all that follow."""
+        keys, outputs = set(), set[str]()
+        for job in jobs.values():
+            if not self.is_current(job) or forced(job) or not outputs.isdisjoint(job.inputs):
+                keys.add(job.key)
+                outputs.update(job.outputs)
+        return keys
+
+    def _examine(self, job: Job) -> Iterator[Finding]:
+        where, place = str(self.folder.path(job.key)), self.folder.record(job.key)
+        try:
+            record = records.read(place)
+        except records.CorruptRecord:
+            yield Finding(DAMAGED, where, f"its record is corrupt ({place})")
+            return
+        if record is None:
+            if any(self.folder.path(key).exists() for key in job.outputs):
+                yield Finding(DAMAGED, where, f"its record is missing ({place})")
+            else:
+                yield Finding(UNBUILT, where, "")
+            return
+        self._made |= record.outputs
+        yield from self._outputs(job, record)
+        if record.format < records.FORMAT and not job.raw_data:
+            yield Finding(STALE, where, "it was made by an earlier version of predvar")
+            return
+        if changed := _changes(_recorded_settings(job, record), job.spec.plain()):
+            yield Finding(STALE, where, f"a setting changed: {changed}")
+        if spec := job.raw_data:
+            source = raw.locate(spec)
+            if source is None:
+                # Without its raw data a prepared set cannot be made again, so it stands as it is.
+                yield Finding(UNCHECKABLE, where, "its raw data is not on this machine")
+                return
+            assert record.raw
+            here = raw.describe(spec, source, self.hashes)
+            if self.folder.name == REFERENCE and here.files.keys() != record.raw.files.keys():
+                yield Finding(UNCHECKABLE, where, "this machine has its raw data in another form")
+            elif here.sha256 != record.raw.sha256:
+                yield Finding(STALE, where, f"its raw data changed: {spec.path or some(map(str, source.files))}")
+        yield from (Finding(STALE, where, reason) for reason in self._changed_around(job, record))
+
+    def _changed_around(self, job: Job, record: records.Record) -> Iterator[str]:
+        """What differs in its code, packages, flags and inputs."""
+        now = code.fingerprint(job.code)
+        if modules := differences(record.code.modules, now.modules):
+            yield f"code changed: {some(modules)}"
+        if packages := _changes(record.code.packages, now.packages):
+            yield f"a package changed: {packages}"
+        # Nobody builds the published run again in place, so the flags of whoever audits it say nothing of it.
+        if job.uses_jax and self.folder.name != REFERENCE and record.xla_flags != environment.xla_flags():
+            yield f"XLA_FLAGS changed: {record.xla_flags!r} -> {environment.xla_flags()!r}"
+        made = {key: self._made.get(key, record.inputs.get(key)) for key in job.inputs}
+        if inputs := sorted({*differences(record.inputs, made), *made.keys() - record.inputs.keys()}):
+            yield f"an input changed: {some(inputs)}"
+
+    def _outputs(self, job: Job, record: records.Record) -> Iterator[Finding]:
+        for key in job.outputs:
+            path = self.folder.path(key)
+            found = self.hashes(path)
+            if key not in record.outputs:
+                yield Finding(STALE, str(path), "the job now makes this file too")
+            elif found is None and self.folder.name == REFERENCE and not published(key):
+                yield Finding(UNCHECKABLE, str(path), "the reference run does not keep it")
+            elif found is None:
+                yield Finding(DAMAGED, str(path), "the file is missing")
+            elif found != record.outputs[key]:
+                yield Finding(DAMAGED, str(path), "the file differs from its record")
+
+
+def _recorded_settings(job: Job, record: records.Record) -> dict[str, Any]:
+    """With the defaults of any keys that the spec has gained since."""
+    with suppress(ValidationError):
+        return type(job.spec).model_validate(record.settings).plain()
+    return record.settings
+
+
+def _changes(before: Any, after: Any) -> str:
+    """The first few keys at which two mappings differ, with their values if those are short."""
+    old, new = flatten(before), flatten(after)
+    texts = {key: f"{key} ({old.get(key)} -> {new.get(key)})" for key in differences(before, after)}
+    return some(text if len(text) < 70 else key for key, text in texts.items())

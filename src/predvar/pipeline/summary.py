@@ -1,0 +1,59 @@
+"""What a run says when it starts, and when it ends: the verdicts, and what it left out."""
+
+import csv
+import sys
+from collections import Counter
+from collections.abc import Mapping
+
+from predvar.analysis.claims import VERDICTS
+from predvar.errors import PredvarError
+from predvar.settings import runs
+from predvar.settings.schema import PRESETS, Config
+from predvar.store.folders import RunFolder, run_names
+from predvar.wording import some
+
+
+def opening(config: Config, folder: RunFolder) -> str | None:
+    """What a slip would bring about unnoticed: a new run under a mistyped name, or one that loses experiments."""
+    if config.run in PRESETS:
+        return None
+    if not folder.config.exists():
+        notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."
+        others = run_names(folder.root)
+        return f"{notice} This folder has the runs {some(others, 8)}." if others else notice
+    try:
+        dropped = sorted(runs.stored(folder).experiments().keys() - config.experiments().keys())
+    except PredvarError:
+        return None
+    return f"These settings drop {some(dropped)} from the run {config.run!r}; their files stay." if dropped else None
+
+
+def missing(sets: Mapping[str, str]) -> str:
+    return "\n".join(f"  {title}: {advice}" for title, advice in sets.items())
+
+
+def verdicts(folder: RunFolder) -> str:
+    """One line per claim, counting its rows by verdict."""
+    counts: dict[str, Counter[str]] = {}
+    with folder.path("claims.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            counts.setdefault(row["claim"], Counter())[row["verdict"]] += 1
+    return "\n".join(
+        f"  {claim:15} " + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
+        for claim, count in counts.items()
+    )
+
+
+def show(config: Config, folder: RunFolder, complete: bool, left_out: list[str], sets: Mapping[str, str]) -> None:
+    """Verdicts appear only if the run is `complete`: whole and current."""
+    parts = []
+    if complete:
+        caveat = " (the quick preset is too small to settle claims)" if config.preset == "quick" else ""
+        parts += [f"Verdicts{caveat}:\n{verdicts(folder)}", f"Report: {folder.path('report.html')}"]
+    if left_out:
+        parts.append(f"Left out for lack of data: {', '.join(left_out)}")
+    if sets:
+        heading = "A real run needs these sets" if config.require_all else "Missing sets; the next run picks them up"
+        parts.append(f"{heading}:\n{missing(sets)}")
+    if parts:
+        print("\n" + "\n\n".join(parts), file=sys.stderr)

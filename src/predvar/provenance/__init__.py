@@ -1,1 +1,0 @@
-"""What made each output, and whether it still holds. Never imports JAX."""

@@ -1,0 +1,131 @@
+"""The settings of a run. docs/configuration.md describes each key."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, create_model, model_validator
+
+from predvar.data.catalogue import CATALOGUE
+from predvar.experiments.experiment import Experiment
+from predvar.experiments.kind import Kind
+from predvar.experiments.registry import KINDS
+from predvar.experiments.sections import DetectionEntry, Entry
+from predvar.models.sizes import needs_images
+from predvar.specs.fields import Amount, Count, Name, Positive, Real, Section, Whole
+from predvar.specs.prepare import Reading
+from predvar.specs.present import Plot
+from predvar.wording import nearest
+
+PRESETS = ("quick", "default", "paper")
+
+
+class OwnSet(Reading):
+    train: str | None = None
+    test: str | None = None
+    title: str | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**self.model_dump(include=set(Reading.model_fields)))
+
+    @model_validator(mode="after")
+    def _has_a_file(self) -> Self:
+        if not (self.train or self.test):
+            raise ValueError("needs a `train` or a `test` file")
+        return self
+
+
+class Compute(Section):
+    threads: Count = 1
+    gpu: bool = False
+    memory_gb: Positive | None = None
+    checkpoint_seconds: Real = 60.0
+
+
+class RunSettings(Section):
+    """`Config` adds a key for each kind of experiment."""
+
+    format: Literal[1] = 1
+    preset: Literal["quick", "default", "paper"] = "default"
+    run: Name = "default"
+    seed: Whole = 0
+    require_all: bool = False
+    plot: Plot = Plot()
+    compute: Compute = Compute()
+    embedded_mnist: bool = True
+    svhn_pool: Amount = 5000
+    datasets: dict[Name, OwnSet] = Field(default_factory=dict)
+    ood_sets: dict[Name, list[Name]] = Field(default_factory=dict)
+
+    def experiments(self) -> dict[str, Experiment]:
+        """By name, in the order of the report."""
+        titles = {name: entry.title for name, entry in CATALOGUE.items()}
+        titles |= {name: own.title or name for name, own in self.datasets.items()}
+        found = [Experiment(kind, key, entry, self._ood_of(entry), titles) for kind, key, entry in self._entries()]
+        return {experiment.name: experiment for experiment in found}
+
+    def _entries(self) -> Iterator[tuple[Kind, str, Entry]]:
+        for kind in KINDS:
+            section = getattr(self, kind.name)
+            if not kind.is_toy:
+                yield from ((kind, f"{kind.name}.{name}", entry) for name, entry in section.items())
+            elif section:
+                yield kind, kind.name, section
+
+    def _ood_of(self, entry: Entry) -> list[str]:
+        """An experiment's own list of OOD sets, or else that of its training set."""
+        if not isinstance(entry, DetectionEntry):
+            return []
+        return self.ood_sets.get(entry.data.name, []) if entry.ood is None else entry.ood
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if taken := sorted(self.datasets.keys() & {*CATALOGUE, "train", "test"}):
+            raise ValueError(f"datasets.{taken[0]}: that name is taken, so choose another")
+        for name, sets in self.ood_sets.items():
+            self._check_sets(f"ood_sets.{name}", [name, *sets])
+        for experiment in self.experiments().values():
+            if experiment.data:
+                self._check_data(experiment, experiment.data.name)
+            _check_ensembles(experiment)
+        return self
+
+    def _check_sets(self, key: str, names: list[str]) -> None:
+        known = [*CATALOGUE, *self.datasets]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"{key}: there is no data set {name!r}; the nearest is {nearest(name, known)!r}")
+        if len(set(names)) < len(names):
+            raise ValueError(f"{key}: an OOD set is listed twice, or is the training set")
+
+    def _check_data(self, experiment: Experiment, name: str) -> None:
+        self._check_sets(experiment.key, [name, *experiment.ood])
+        trainable = self.datasets[name].train if name in self.datasets else "train" in CATALOGUE[name].sizes
+        if not trainable:
+            raise ValueError(f"{experiment.key}.data.name: {name} has no training split")
+        if isinstance(experiment.entry, DetectionEntry) and not experiment.ood:
+            raise ValueError(f"{experiment.key}.ood: name at least one OOD set")
+
+
+def _check_ensembles(experiment: Experiment) -> None:
+    least = experiment.entry.least_members
+    for name, ensemble in experiment.ensembles.items():
+        place = experiment.place(name)
+        if ensemble.members < least:
+            raise ValueError(f"{place}.members: an interval that leaves one member out needs at least {least}")
+        if experiment.entry.fits_slopes and len(ensemble.widths) < 2:
+            raise ValueError(f"{place}.widths: a slope needs at least two widths")
+        if experiment.kind.is_toy and needs_images(ensemble.training.network):
+            raise ValueError(f"{place}.network.kind: points in the plane need an mlp")
+
+
+def _field(kind: Kind) -> Any:
+    """The type and default of a kind's key: one optional section for a toy, and else named entries."""
+    section: Any = kind.settings
+    return (section | None, None) if kind.is_toy else (dict[Name, section], {})
+
+
+if TYPE_CHECKING:
+    Config = RunSettings
+else:
+    Config = create_model("Config", __base__=RunSettings, **{kind.name: _field(kind) for kind in KINDS})

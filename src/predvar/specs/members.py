@@ -1,0 +1,66 @@
+"""What the train, predict and decompose stages are told."""
+
+from predvar.specs.data import Points, Subset, ToySet
+from predvar.specs.fields import Section
+from predvar.specs.training import Training
+
+
+class TrainSpec(Section):
+    """One block of members at one width."""
+
+    key: str
+    """Where the experiment stands in the config, for messages."""
+    data: Subset | ToySet
+    training: Training
+    width: int
+    seed: int
+    members: tuple[int, int]
+    """The first and the last."""
+    evaluate: Points | None = None
+    """If given, the block keeps its predictions at these points in place of its weights."""
+
+    @property
+    def indices(self) -> range:
+        return range(self.members[0], self.members[1] + 1)
+
+
+class Block(Section):
+    """The file of a train job."""
+
+    file: str
+    width: int
+    members: tuple[int, int]
+
+    @property
+    def indices(self) -> range:
+        return range(self.members[0], self.members[1] + 1)
+
+
+class EnsembleSpec(Section):
+    """All members of one network, at each of its widths."""
+
+    data: Subset | ToySet
+    training: Training
+    widths: list[int]
+    members: int
+    seed: int
+    blocks: list[Block]
+
+    def blocks_at(self, width: int) -> list[Block]:
+        return [block for block in self.blocks if block.width == width]
+
+
+class PredictSpec(Section):
+    """All of an experiment's ensembles on one set of points."""
+
+    ensembles: dict[str, EnsembleSpec]
+    evaluate: Points
+
+
+class TableSpec(Section):
+    """`evaluate` describes the points of `test`, and `predictions` gives the file of it and of each OOD set."""
+
+    ensembles: dict[str, EnsembleSpec]
+    seed: int
+    evaluate: Points
+    predictions: dict[str, str]

@@ -1,0 +1,57 @@
+"""How members are trained: a spec per trainer, with the sections of the settings that it needs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from predvar.specs.fields import Count, Fraction, Positive, Real, Section, Whole
+from predvar.specs.networks import Classifier, Network
+
+
+class Descent(Section):
+    tolerance: Positive = 1e-4
+    max_steps: Count = 20_000
+    step_size: Positive = 1.0
+    momentum: Fraction = 0.97
+    precision: Literal["float32", "float64"] = "float64"
+
+
+class Sgd(Section):
+    """Nesterov momentum, with a learning rate that warms up over 5 % of the steps and then falls as a cosine."""
+
+    epochs: Count = 10
+    batch: Count = 64
+    learning_rate: Positive = 0.02
+    momentum: Fraction = 0.9
+    weight_decay: Real = 5e-4
+    crop: Whole = 0
+    flip: bool = False
+    shared_batches: bool = True
+
+
+class LinearTraining(Section):
+    """`expand` also solves for the expansion that the five terms need."""
+
+    trainer: Literal["linear"] = "linear"
+    network: Network
+    expand: bool = False
+
+
+class GdTraining(Section):
+    """`drift` also measures how far training moves the kernel of the last construction."""
+
+    trainer: Literal["gd"] = "gd"
+    network: Network
+    descent: Descent
+    constructions: tuple[str, ...] = ("plain", "a", "c")
+    drift: bool = False
+
+
+class SgdTraining(Section):
+    trainer: Literal["sgd"] = "sgd"
+    network: Classifier
+    sgd: Sgd
+    constructions: tuple[str, ...] = ("plain", "a", "c")
+
+
+Training = Annotated[LinearTraining | GdTraining | SgdTraining, Field(discriminator="trainer")]

@@ -1,0 +1,39 @@
+"""An experiment's evidence: the estimates that its claims are judged by."""
+
+import math
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from predvar.analysis.estimates import Estimate
+
+
+class Finding(BaseModel):
+    """An estimate as JSON can hold it. An `se` of None is an error that cannot be bounded."""
+
+    value: float
+    se: float | None
+    dof: float
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> Self:
+        return cls(value=estimate.value, se=estimate.se if math.isfinite(estimate.se) else None, dof=estimate.dof)
+
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, math.inf if self.se is None else self.se, self.dof)
+
+
+class Evidence(BaseModel):
+    """`includes` names the ensembles with members that a verdict must not include in silence."""
+
+    format: int = 1
+    estimates: dict[str, Finding]
+    includes: dict[str, str]
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.model_dump_json(indent=1) + "\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.model_validate_json(path.read_bytes())

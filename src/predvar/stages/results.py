@@ -1,0 +1,90 @@
+"""What train and predict jobs keep. The fields are the names in their files."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from predvar.specs.members import EnsembleSpec, TableSpec
+from predvar.stages.task import Task
+from predvar.store import arrays
+
+Tree = dict[str, Any]
+ByModel = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class GdMember:
+    """One member after gradient descent. It keeps its `predictions`, or else its `weights` and `twins`."""
+
+    losses: ByModel
+    final_loss: ByModel
+    unconverged: ByModel
+    weights: dict[str, Tree] = field(default_factory=dict)
+    twins: ByModel = field(default_factory=dict)
+    predictions: ByModel = field(default_factory=dict)
+    drift: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Known:
+    """What is known of evaluation points without a model. Toy points have neither, and OOD points no `labels`."""
+
+    norm: np.ndarray | None = None
+    labels: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class TrainedPredictions(Known):
+    """Each model's members on one set of points, and which of them missed the loss tolerance."""
+
+    predictions: dict[str, Float[np.ndarray, "M n C"]]
+    unconverged: dict[str, Bool[np.ndarray, " M"]] = field(default_factory=dict)
+
+
+class LinearMembers(NamedTuple):
+    """The members at one width, and which of them have a kernel of lower rank than the reference."""
+
+    signals: dict[str, Float[np.ndarray, "M n C"]]
+    deficient: Bool[np.ndarray, " M"]
+
+
+@dataclass(frozen=True)
+class LinearPredictions(Known):
+    """A linear ensemble on one set of points. `limit` is its variance at infinite width."""
+
+    limit: np.ndarray
+    widths: dict[int, LinearMembers]
+
+    def tree(self) -> Tree:
+        widths = {f"h{h}": members.signals | {"deficient": members.deficient} for h, members in self.widths.items()}
+        return {name: value for name, value in vars(self).items() if name != "widths"} | widths
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> Self:
+        widths = {}
+        for name in [name for name in tree if name.startswith("h")]:
+            signals = tree.pop(name)
+            widths[int(name.removeprefix("h"))] = LinearMembers(signals, signals.pop("deficient"))
+        return cls(widths=widths, **tree)
+
+
+def _branch(spec: TableSpec, task: Task, ensemble: str, points: str) -> Tree:
+    return arrays.load(task.input(spec.predictions[points]), f"ensembles/{ensemble}")
+
+
+def linear(spec: TableSpec, task: Task, ensemble: str, points: str = "test") -> LinearPredictions:
+    """A linear ensemble's predictions on `test` or on an OOD set."""
+    return LinearPredictions.from_tree(_branch(spec, task, ensemble, points))
+
+
+def trained(spec: TableSpec, task: Task, ensemble: str, points: str = "test") -> TrainedPredictions:
+    """A trained ensemble's predictions on `test` or on an OOD set."""
+    return TrainedPredictions(**_branch(spec, task, ensemble, points))
+
+
+def gd_members(task: Task, ensemble: EnsembleSpec, width: int) -> list[GdMember]:
+    """What training kept of each member at one width."""
+    stored = [(block, arrays.load(task.input(block.file))) for block in ensemble.blocks_at(width)]
+    return [GdMember(**tree[str(member)]) for block, tree in stored for member in block.indices]

@@ -1,0 +1,1 @@
+"""A module per trainer, each with the `train` and `predict` of `interface.Trainer`."""

@@ -1,0 +1,77 @@
+"""Members trained by gradient descent, with their linear twins."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from predvar.ensembles.constructions import CONSTRUCTIONS
+from predvar.ensembles.constructions.base import Construction
+from predvar.ensembles.descent import NetworkDescent
+from predvar.ensembles.monitor import Monitor
+from predvar.ensembles.twins import PairedMember
+from predvar.kernels import infinite
+from predvar.kernels.solvers import PseudoInverse
+from predvar.models.networks import build
+from predvar.specs.data import Points
+from predvar.specs.members import EnsembleSpec, TrainSpec
+from predvar.specs.training import GdTraining
+from predvar.stages.problems import Problem
+from predvar.stages.results import GdMember, TrainedPredictions, Tree
+from predvar.stages.task import Task
+from predvar.stages.trainers.progress import Trainings
+from predvar.store import arrays
+
+
+class Fit(NamedTuple):
+    weights: Tree
+    losses: np.ndarray
+
+
+def train(spec: TrainSpec, task: Task) -> Tree:
+    training = spec.training
+    assert isinstance(training, GdTraining)
+    problem, constructions = Problem(task, spec.data), [CONSTRUCTIONS[name] for name in training.constructions]
+    net = build(training.network, spec.width, problem.y.shape[1])
+    descent, trainings = NetworkDescent(net, problem.x, training.descent), Trainings(spec, task, "descent.step_size")
+    reference = PseudoInverse(infinite.kernels(net, problem.x, problem.x)[1])
+    x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
+
+    def fit(paired: PairedMember, construction: Construction, monitor: Monitor) -> Tree:
+        return Fit(*paired.train(construction, descent, problem.y, training.descent.step_size, monitor))._asdict()
+
+    def train_member(member: int) -> Tree:
+        paired, fits = PairedMember(net, problem.x, spec.seed, member, constructions), {}
+        for construction in constructions:
+            model = construction.model("gd")
+            fits[model] = Fit(**trainings.train(model, partial(fit, paired, construction)))
+        weights, twins = {model: fit.weights for model, fit in fits.items()}, paired.fit_twins(problem.y, reference)
+        last = constructions[-1]
+        kept = GdMember(
+            losses={model: fit.losses for model, fit in fits.items()},
+            final_loss={model: fit.losses[-1] for model, fit in fits.items()},
+            unconverged={model: fit.losses[-1] >= training.descent.tolerance for model, fit in fits.items()},
+            weights=weights if x is None else {},
+            twins=twins if x is None else {},
+            predictions={} if x is None else paired.predict(weights, twins, x),
+            drift=paired.kernel_drift(last, weights[last.model("gd")]) if training.drift else None,
+        )
+        return vars(kept)
+
+    return trainings.block(train_member)
+
+
+def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
+    training, (width,) = ensemble.training, ensemble.widths
+    assert isinstance(training, GdTraining)
+    problem, constructions = Problem(task, ensemble.data), [CONSTRUCTIONS[name] for name in training.constructions]
+    x, known = problem.evaluation(points)
+    net = build(training.network, width, problem.y.shape[1])
+    outputs, unconverged = [], []
+    for block in ensemble.blocks:
+        for member in block.indices:
+            stored = GdMember(**arrays.load(task.input(block.file), str(member)))
+            paired = PairedMember(net, problem.x, ensemble.seed, member, constructions)
+            outputs.append(paired.predict(stored.weights, stored.twins, x))
+            unconverged.append(stored.unconverged)
+    return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), **vars(known)))

@@ -1,0 +1,65 @@
+"""Classifiers trained by SGD. Their weights are kept, and their predictions are class probabilities."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import softmax
+
+from predvar.ensembles import sgd
+from predvar.ensembles.constructions import CONSTRUCTIONS
+from predvar.ensembles.constructions.base import Construction, draws
+from predvar.ensembles.monitor import Monitor
+from predvar.models.classifiers import build
+from predvar.models.classifiers.base import draw
+from predvar.specs.data import Points
+from predvar.specs.members import EnsembleSpec, TrainSpec
+from predvar.specs.training import SgdTraining
+from predvar.stages.problems import Problem
+from predvar.stages.results import TrainedPredictions, Tree
+from predvar.stages.task import Task
+from predvar.stages.trainers.progress import Trainings
+from predvar.store import arrays
+
+
+def train(spec: TrainSpec, task: Task) -> Tree:
+    training = spec.training
+    assert isinstance(training, SgdTraining)
+    problem, constructions = Problem(task, spec.data, np.float32), [CONSTRUCTIONS[n] for n in training.constructions]
+    model, trainings = build(training.network, spec.width, problem.classes), Trainings(spec, task, "sgd.learning_rate")
+
+    def fit(member: int, construction: Construction, monitor: Monitor) -> Tree:
+        initial = draws(partial(draw, model, problem.x.shape[1:], spec.seed), member, [construction])
+        learned, losses = sgd.train(
+            model, construction, initial, problem.x, problem.labels, training.sgd, spec.seed, member, monitor
+        )
+        last_epoch = losses[-len(losses) // training.sgd.epochs :]
+        return learned._asdict() | {"losses": losses, "final_loss": last_epoch.mean()}
+
+    def train_member(member: int) -> Tree:
+        models = {construction.model("sgd"): construction for construction in constructions}
+        return {name: trainings.train(name, partial(fit, member, each)) for name, each in models.items()}
+
+    return trainings.block(train_member)
+
+
+def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
+    training, (width,) = ensemble.training, ensemble.widths
+    assert isinstance(training, SgdTraining)
+    problem = Problem(task, ensemble.data, np.float32)
+    constructions = [CONSTRUCTIONS[name] for name in training.constructions]
+    x, known = problem.evaluation(points)
+    model, outputs = build(training.network, width, problem.classes), []
+    for block in ensemble.blocks:
+        for member in block.indices:
+            initial = draws(partial(draw, model, x.shape[1:], ensemble.seed), member, constructions)
+            probabilities = {}
+            for construction in constructions:
+                name = construction.model("sgd")
+                stored = arrays.load(task.input(block.file), f"{member}/{name}")
+                untrained, frozen = sgd.start(construction, initial)
+                # A model without batch norm has stored no statistics.
+                learned = untrained._replace(**{part: stored[part] for part in untrained._fields if part in stored})
+                logits = sgd.logits(model, construction, learned, frozen, x)
+                probabilities[name] = softmax(logits.astype(np.float64), axis=-1)
+            outputs.append(probabilities)
+    return vars(TrainedPredictions(arrays.stack(outputs), **vars(known)))

@@ -1,0 +1,133 @@
+"""A digest of the code that a job runs: its modules, what they import, and the packages beneath.
+
+Modules are parsed, never imported. Comments, docstrings and layout do not count, nor does the version of Python.
+"""
+
+import ast
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from predvar.errors import PredvarError
+from predvar.store.folders import PACKAGE
+from predvar.store.hashing import of_json
+
+BOOKKEEPING = {"predvar.store.folders", "predvar.store.hashing", "predvar.store.records"}
+"""These place and record a job's files, and have no part in what the files hold."""
+
+DISTRIBUTIONS = {
+    "PIL": ["pillow"],
+    "jax": ["jax", "jaxlib"],
+    "orbax": ["orbax-checkpoint"],
+    "seaborn": ["seaborn", "matplotlib"],
+    "sklearn": ["scikit-learn"],
+    "yaml": ["pyyaml"],
+}
+"""Where a package's name differs from its import's, or another does its work."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """`modules` maps each module or template to its hash, and `packages` each library to its version."""
+
+    digest: str
+    modules: dict[str, str]
+    packages: dict[str, str | None]
+
+
+def fingerprint(roots: Sequence[str]) -> Fingerprint:
+    """Of modules, given by name, and of templates, given by their path in the package."""
+    modules: dict[str, str] = {}
+    packages: dict[str, str | None] = {}
+    waiting = list(roots)
+    while waiting:
+        name = waiting.pop()
+        top = name.partition(".")[0]
+        if name in modules or name in BOOKKEEPING or top in sys.stdlib_module_names:
+            continue
+        if "/" not in name and top != "predvar":
+            packages |= {package: _version(package) for package in DISTRIBUTIONS.get(top, [top])}
+            continue
+        file = _file(name)
+        if file is None:
+            raise PredvarError(f"a job needs {name}, which is not in {PACKAGE}")
+        if "/" in name:
+            modules[name] = of_json(file.read_text("utf-8"))[:16]
+            continue
+        modules[name], imports = _parse(file)
+        waiting += imports
+        if "." in name:
+            # Importing a module runs the `__init__.py` of the package above it.
+            waiting.append(name.rpartition(".")[0])
+    return Fingerprint(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
+
+
+@cache
+def _file(name: str) -> Path | None:
+    """The file of one of predvar's own modules, packages or templates."""
+    if "/" in name:
+        candidates = [PACKAGE / name]
+    else:
+        path = PACKAGE.joinpath(*name.split(".")[1:])
+        candidates = [path / "__init__.py", path.with_suffix(".py")]
+    # The folder's listing decides, since a file system may ignore letter case.
+    return next((file for file in candidates if file.is_file() and file in file.parent.iterdir()), None)
+
+
+@cache
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+@cache
+def _parse(file: Path) -> tuple[str, list[str]]:
+    """The hash of what a module means, and what it imports."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except SyntaxError as error:
+        raise PredvarError(f"{file}, line {error.lineno}: {error.msg}") from error
+    return of_json(_meaning(tree))[:16], list(_imports(tree, file))
+
+
+def _imports(node: ast.AST, file: Path) -> Iterator[str]:
+    """Every module that is imported, inside functions too."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        above = file.relative_to(PACKAGE.parent).parts[: -node.level] if node.level else ()
+        module = ".".join([*above, *filter(None, [node.module])])
+        yield module
+        if module.partition(".")[0] == "predvar":
+            yield from (f"{module}.{alias.name}" for alias in node.names if _file(f"{module}.{alias.name}"))
+    elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        # Its body never runs.
+        for statement in node.orelse:
+            yield from _imports(statement, file)
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _imports(child, file)
+
+
+def _meaning(node: Any) -> Any:
+    """A syntax tree as plain lists, without the empty fields and pieces in which Pythons differ."""
+    if isinstance(node, list):
+        return [_meaning(item) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):
+        return ["f", *(piece for piece in _meaning(node.values) if piece != "''")]
+    if not isinstance(node, ast.AST):
+        return node
+    fields = {name: _meaning(value) for name, value in ast.iter_fields(node)}
+    return [type(node).__name__, {name: value for name, value in fields.items() if value not in (None, [])}]
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)

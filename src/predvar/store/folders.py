@@ -1,0 +1,82 @@
+"""Where things are, and how a file is written so that no reader sees half of it."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+"""The folder of the Snakefile and the presets: inside an installed package, or the checkout."""
+
+SCRATCH = Path(".snakemake/predvar")
+PLAN = SCRATCH / "plan.json"
+REFERENCE = "reference"
+PARTIAL = ".partial"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The files of one run. A *key* names one of them without the run, such as `tables/toy_variance.csv`."""
+
+    name: str
+    root: Path = Path()
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results" / self.name
+
+    @property
+    def figures(self) -> Path:
+        return self.root / "figures" / self.name
+
+    @property
+    def config(self) -> Path:
+        return self.results / "config.yaml"
+
+    @property
+    def records(self) -> Path:
+        return self.results / "records"
+
+    def path(self, key: str) -> Path:
+        return self.figures / key.removeprefix("figures/") if key.startswith("figures/") else self.results / key
+
+    def key(self, path: Path) -> str | None:
+        """The inverse of `path`. None for a file outside this run."""
+        for folder, prefix in ((self.figures, "figures/"), (self.results, "")):
+            if path.resolve().is_relative_to(folder.resolve()):
+                return prefix + path.resolve().relative_to(folder.resolve()).as_posix()
+        return None
+
+    def record(self, key: str) -> Path:
+        """The record of the job whose first output is `key`."""
+        return self.records / f"{key}.json"
+
+    def log(self, key: str) -> Path:
+        """What that job printed."""
+        return self.results / "logs" / f"{key}.log"
+
+
+def run_names(root: Path = Path()) -> list[str]:
+    """The runs in a folder."""
+    return sorted({path.parent.name for name in ("config.yaml", "records") for path in root.glob(f"results/*/{name}")})
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A unique temporary name, which becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}{PARTIAL}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file whole, unless it already holds `text`."""
+    if not path.is_file() or path.read_bytes() != text.encode():
+        with replacing(path) as temporary:
+            temporary.write_bytes(text.encode())

@@ -1,0 +1,111 @@
+"""The record of one job: JSON with a format version and a checksum of its own."""
+
+import json
+import platform
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from predvar.errors import PredvarError
+from predvar.store import machine
+from predvar.store.code import Fingerprint
+from predvar.store.folders import WORKFLOW, write_text
+from predvar.store.hashing import of_json
+from predvar.store.raw import RawData
+
+FORMAT = 2
+"""Format 1 has no `xla_flags`, and lays out the `settings` of train, predict and decompose jobs differently."""
+
+
+class CorruptRecord(Exception):
+    """A record that cannot be parsed, or that fails its checksum."""
+
+
+@dataclass(frozen=True)
+class Git:
+    """The commit of predvar's own source, and whether tracked files differ from it. None if unknown."""
+
+    commit: str | None
+    dirty: bool | None
+
+
+@dataclass(frozen=True)
+class Execution:
+    """What differs from one build to the next. It stays in the record, and never enters an output."""
+
+    started: str
+    seconds: float
+    peak_memory_mb: int
+    device: str
+    processor: str
+    platform: str
+    threads: int
+
+
+@dataclass(frozen=True)
+class Record:
+    """`outputs` and `inputs` map keys to their sha256. The outputs' are None until the job has ended."""
+
+    stage: str
+    outputs: dict[str, str | None]
+    inputs: dict[str, str | None]
+    raw: RawData | None
+    settings: dict[str, Any]
+    code: Fingerprint
+    git: Git
+    python: str
+    xla_flags: str = ""
+    execution: Execution | None = None
+    format: int = FORMAT
+
+
+def execution(started: str, seconds: float, threads: int) -> Execution:
+    """Of this process."""
+    return Execution(
+        started=started,
+        seconds=round(seconds, 2),
+        peak_memory_mb=round(machine.peak_memory() / 1e6),
+        device=sys.modules["jax"].devices()[0].device_kind if "jax" in sys.modules else "cpu",
+        processor=machine.processor(),
+        platform=f"{platform.system()} {platform.machine()}",
+        threads=threads,
+    )
+
+
+def git_state() -> Git:
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(WORKFLOW), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        if (WORKFLOW / ".git").exists():
+            return Git(git("rev-parse", "HEAD"), dirty=bool(git("status", "--porcelain", "-uno")))
+        origin = json.loads(metadata.distribution("predvar").read_text("direct_url.json") or "{}")
+        return Git(origin["vcs_info"]["commit_id"], dirty=False)
+    except (OSError, KeyError, subprocess.CalledProcessError, metadata.PackageNotFoundError):
+        return Git(None, None)
+
+
+def write(path: Path, record: Record) -> None:
+    fields = asdict(record)
+    write_text(path, json.dumps(fields | {"checksum": of_json(fields)}, indent=1) + "\n")
+
+
+def read(path: Path) -> Record | None:
+    """None if there is no record."""
+    try:
+        fields = json.loads(path.read_bytes())
+        intact = fields.pop("checksum") == of_json(fields)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise CorruptRecord(f"{path}: the record is corrupt") from error
+    if not intact:
+        raise CorruptRecord(f"{path}: the record fails its checksum")
+    if (version := fields["format"]) > FORMAT:
+        raise PredvarError(f"{path}: written by a newer predvar (record format {version}), so upgrade")
+    parts = {"raw": RawData, "code": Fingerprint, "git": Git, "execution": Execution}
+    return Record(**fields | {name: part(**fields[name]) for name, part in parts.items() if fields[name]})

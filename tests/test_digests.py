@@ -1,0 +1,59 @@
+"""Code digests cover all that a job runs, and no more."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from predvar.errors import PredvarError
+from predvar.pipeline.plan import Plan
+from predvar.settings import runs
+from predvar.store import code
+from predvar.store.folders import RunFolder
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    monkeypatch.setattr(code, "PACKAGE", shutil.copytree(code.PACKAGE, tmp_path / "predvar"))
+    code._file.cache_clear()
+    yield code.PACKAGE
+    code._file.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def digests():
+    jobs = Plan(runs.resolve({}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
+    return {key: code.fingerprint(job.code) for key, job in jobs.items()}
+
+
+def test_every_package_above_a_module_counts(digests):
+    for found in digests.values():
+        assert all(name.rpartition(".")[0] in found.modules for name in found.modules if name.startswith("predvar."))
+
+
+def test_every_library_has_a_version(digests):
+    assert all(version for found in digests.values() for version in found.packages.values())
+
+
+def test_a_kind_s_modules_count_for_its_own_table_and_figure_alone(digests):
+    for key, found in digests.items():
+        for name in found.modules:
+            if name.startswith("predvar.experiments.") and name.endswith((".figure", ".table")):
+                *_, kind, part = name.split(".")
+                assert key.startswith(f"{part}s/{kind}")
+        assert "predvar.experiments.registry" not in found.modules
+
+
+def test_bookkeeping_is_matched_by_name_and_not_by_prefix(package):
+    (package / "store/folders_of_mine.py").write_text("SCALE = 2")
+    (package / "stage.py").write_text("def run():\n    from predvar.store import folders, folders_of_mine")
+    assert list(code.fingerprint(["predvar.stage"]).modules) == [
+        *("predvar", "predvar.stage", "predvar.store", "predvar.store.folders_of_mine")
+    ]
+
+
+@pytest.mark.parametrize("missing", ["predvar.gone", "stages/gone.j2", "predvar.stage"])
+def test_a_missing_module_is_an_error(package, missing):
+    (package / "stage.py").write_text("from predvar.gone import run")
+    with pytest.raises(PredvarError, match="gone"):
+        code.fingerprint([missing])

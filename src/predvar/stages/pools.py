@@ -16,6 +16,8 @@ class Pool(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     layout: Layout
+    rows: np.ndarray | None
+    """Each example's place in its source: an index, a line number or an image's path. Older files lack them."""
 
     @property
     def labels(self) -> np.ndarray:
@@ -23,7 +25,7 @@ class Pool(NamedTuple):
         return self.y if self.y.ndim == 1 else np.zeros(len(self.y), np.int64)
 
     def take(self, indices: np.ndarray) -> "Pool":
-        return Pool(self.x[indices], self.y[indices], self.layout)
+        return Pool(self.x[indices], self.y[indices], self.layout, None if self.rows is None else self.rows[indices])
 
     def ordered(self) -> "Pool":
         return self.take(content_order(self.x, self.labels))
@@ -35,9 +37,9 @@ def numbered(shape: tuple[int, ...], classes: int) -> Layout:
 
 
 def save(path: Path, pool: Pool) -> None:
-    arrays.save(path, {"x": pool.x, "y": pool.y, "layout": pool.layout.to_json()})
+    arrays.save(path, {"x": pool.x, "y": pool.y, "layout": pool.layout.to_json(), "rows": pool.rows})
 
 
 def load(path: Path) -> Pool:
     tree = arrays.load(path)
-    return Pool(tree["x"], tree["y"], Layout.from_json(str(tree["layout"])))
+    return Pool(tree["x"], tree["y"], Layout.from_json(str(tree["layout"])), tree.get("rows"))

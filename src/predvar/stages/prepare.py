@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from predvar.data import formats
 from predvar.data.catalogue import CATALOGUE
 from predvar.specs.prepare import PrepareSpec
@@ -14,7 +16,9 @@ def examples(spec: PrepareSpec, files: Sequence[Path], like: None = None) -> poo
     """The split in the order of its file."""
     entry, first = CATALOGUE[spec.name], spec.first
     images, labels = formats.read(spec.name, spec.split, files)
-    return pools.Pool(images[:first], labels[:first], pools.numbered(entry.shape, entry.classes))
+    return pools.Pool(
+        images[:first], labels[:first], pools.numbered(entry.shape, entry.classes), np.arange(len(images))[:first]
+    )
 
 
 def run(spec: PrepareSpec, task: Task) -> None:

@@ -22,15 +22,17 @@ def examples(spec: PrepareSpec, files: Sequence[Path], like: Layout | None) -> p
     if like is None:
         assert spec.path and spec.options
         training = load_training(Path(spec.path).expanduser(), **dict(spec.options))
-        pool = pools.Pool(training.x, np.asarray(training.y), training.layout)
+        pool = pools.Pool(training.x, np.asarray(training.y), training.layout, np.array(training.rows))
         return _part(pool.ordered(), spec.split) if spec.hold_out else pool
     if spec.path:
         found = load_like(Path(spec.path).expanduser(), like, bool(spec.labelled))
-        return pools.Pool(found.x, np.zeros(len(found.x), np.int64) if found.y is None else found.y, like)
+        return pools.Pool(
+            found.x, np.zeros(len(found.x), np.int64) if found.y is None else found.y, like, np.array(found.rows)
+        )
     if len(like.shape) != 3:
         raise PredvarError(f"{spec.name} holds images, so it cannot be an OOD set for data of shape {like.shape}")
     pool = prepare.examples(spec, files)
-    return pools.Pool(conform(pool.x, like.shape), pool.y, like)
+    return pool._replace(x=conform(pool.x, like.shape), layout=like)
 
 
 def _part(pool: pools.Pool, split: str) -> pools.Pool:

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from predvar.api.decompose import decompose, infinite_kernels
+    from predvar.api.detection import detection
+    from predvar.api.isolate import isolate
+    from predvar.api.run import open_run
     from predvar.errors import PredvarError
     from predvar.models.networks import CNN, MLP
 
-__all__ = ["CNN", "MLP", "PredvarError", "decompose", "infinite_kernels"]
+__all__ = ["CNN", "MLP", "PredvarError", "decompose", "detection", "infinite_kernels", "isolate", "open_run"]
 
 # Exports load on first use, so that the audit and the Snakefile never pay for JAX.
 _HOMES = {
@@ -16,7 +19,10 @@ _HOMES = {
     "MLP": "models.networks",
     "PredvarError": "errors",
     "decompose": "api.decompose",
+    "detection": "api.detection",
     "infinite_kernels": "api.decompose",
+    "isolate": "api.isolate",
+    "open_run": "api.run",
 }
 
 

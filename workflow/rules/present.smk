@@ -30,12 +30,13 @@ for experiment in session.experiments.values():
 
 
 rule claims:
-    """Give each claim its verdict."""
+    """Give each claim its verdicts, and each comparison its conclusion."""
     input:
         evidence=verdicts.reads("evidence/"),
         stale=verdicts.stale,
     output:
-        report(verdicts.output, category="verdicts"),
+        claims=report(verdicts.output, category="verdicts"),
+        conclusions=report(session.path("conclusions.csv"), category="verdicts"),
     log:
         verdicts.log,
     threads: verdicts.threads
@@ -53,6 +54,7 @@ rule html_report:
     """Fill the template of the HTML report."""
     input:
         claims=page.reads("claims.csv"),
+        conclusions=page.reads("conclusions.csv"),
         figures=page.reads("figures/"),
         tables=page.reads("tables/"),
         stale=page.stale,

@@ -1,10 +1,13 @@
 """The rule that turns an interval into a verdict. Each kind of experiment states its own claims."""
 
 import math
+from collections.abc import Collection
 
 from predvar.specs.present import Claim, Target
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
+NEGLIGIBLE = 0.02
+"""Two AUROCs or accuracies that differ by less than this count as the same."""
 
 
 def verdict(target: Target, low: float, high: float) -> str:
@@ -22,12 +25,40 @@ def in_words(target: Target) -> str:
         return f"above {target.low:g}"
     if target.low is None:
         return f"below {target.high:g}"
+    if target.outside and target.low == target.high:
+        return f"not {target.low:g}"
     return f"{'outside' if target.outside else 'within'} {target.low:g} to {target.high:g}"
 
 
-def level(claim: Claim, comparisons: int) -> float:
-    """The confidence level of each of a claim's intervals, with Bonferroni's correction for a family."""
-    return 1 - 0.05 / (comparisons if claim.family else 1)
+def level(comparisons: int) -> float:
+    """The confidence level of each of so many intervals, which share 5 % of error (Bonferroni)."""
+    return 1 - 0.05 / comparisons
+
+
+def outcome(low: float, high: float) -> str:
+    """What the interval of a difference shows."""
+    if low > 0:
+        return "better"
+    if high < 0:
+        return "worse"
+    return "same" if low > -NEGLIGIBLE and high < NEGLIGIBLE else "unresolved"
+
+
+def judge(claim: Claim, low: float, high: float) -> str:
+    """The verdict on one row of any claim."""
+    if not claim.holds_if:
+        return verdict(claim.target, low, high)
+    found = outcome(low, high)
+    if found == "unresolved":
+        return "inconclusive"
+    return "reproduced" if found in claim.holds_if else "not reproduced"
+
+
+def conclusion(verdicts: Collection[str]) -> str:
+    """A comparison's claim holds if any of its rows does, and fails only if all of them do."""
+    if "reproduced" in verdicts:
+        return "reproduced"
+    return next(iter(verdicts)) if len(set(verdicts)) == 1 else "inconclusive"
 
 
 def evidence_key(claim: Claim, ensemble: str, subject: str = "", ood: str = "") -> str:

@@ -1,17 +1,19 @@
 """Out-of-distribution metrics, with errors over both members and points. A higher score means more unfamiliar."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy.special import entr
+from scipy.special import entr, stdtrit
 
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
 
 RESAMPLES = 400
 GROUPS = 32
+FEW_REPLICATES = 4
+"""Fewer than this often agree by chance, so the jackknife within them is a floor for the variance between them."""
 
 
 class Score(NamedTuple):
@@ -90,36 +92,72 @@ def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
 
 
 @dataclass(frozen=True)
-class Replicates:
-    """A metric, with each member left out, and on resampled points. Differences stay paired."""
+class Measured:
+    """A share in each of R replicates: as it is, with each member left out, and on resampled points.
 
-    value: float
-    left_out: np.ndarray
-    resampled: np.ndarray
+    Differences stay paired.
+    """
+
+    values: Float[np.ndarray, " R"]
+    left_out: Float[np.ndarray, "R M"]
+    resampled: Float[np.ndarray, "R B"]
     points: int
 
-    def __sub__(self, other: "Replicates") -> "Replicates":
-        return Replicates(
-            self.value - other.value, self.left_out - other.left_out, self.resampled - other.resampled, self.points
+    def __sub__(self, other: "Measured") -> "Measured":
+        return Measured(
+            self.values - other.values, self.left_out - other.left_out, self.resampled - other.resampled, self.points
         )
 
     def estimate(self) -> Estimate:
-        """The jackknife variance over members plus the bootstrap variance over points."""
-        parts = [(float(self.resampled.var(ddof=1)), max(self.points - 1, 1))]
-        if len(self.left_out):
-            parts.append((jackknife_variance(self.left_out), len(self.left_out) - 1))
-        return combined(self.value, *zip(*parts, strict=True))
+        """The mean over replicates. Its variance is that over ensembles plus the bootstrap variance over points."""
+        count, members = self.left_out.shape
+        # A share that no resample moves, as at 0 or 1, is still known only to within half a point.
+        over_points = max(float(self.resampled.mean(axis=0).var(ddof=1)), (0.5 / self.points) ** 2)
+        parts = [(over_points, max(self.points - 1, 1))]
+        within = float(np.mean([jackknife_variance(values) for values in self.left_out])) if members else 0.0
+        if count > 1:
+            between = float(self.values.var(ddof=1))
+            parts.append(((max(between, within) if count < FEW_REPLICATES else between) / count, count - 1))
+        elif members:
+            parts.append((within, members - 1))
+        return combined(float(self.values.mean()), *zip(*parts, strict=True))
 
     def share(self) -> dict[str, float]:
-        """The `value`, and its 95 % interval from `low` to `high`, cut to what a share can be."""
-        low, high = np.clip(self.estimate().interval(), 0, 1)
-        return {"value": self.value, "low": low, "high": high}
+        """The `value`, and its 95 % interval from `low` to `high`.
+
+        That is Wilson's score interval for as many trials as would give this standard error, so it keeps within
+        0 and 1, and has a width there too.
+        """
+        value, se, dof = self.estimate()
+        spread = value * (1 - value)
+        trials = spread / se**2 if spread > 0 else self.points
+        pull = stdtrit(dof, 0.975) ** 2 / trials
+        centre, half = value + pull / 2, np.sqrt(pull * spread + pull**2 / 4)
+        low, high = np.clip([(centre - half) / (1 + pull), (centre + half) / (1 + pull)], [0, value], [value, 1])
+        return {"value": value, "low": low, "high": high}
+
+    def difference(self) -> dict[str, float]:
+        """The same for a difference of shares, with Student's interval."""
+        estimate = self.estimate()
+        low, high = np.clip(estimate.interval(), -1, 1)
+        return {"value": estimate.value, "low": low, "high": high}
 
 
-def replicate(metric: Callable[..., float], *scores: Score, seed: int) -> Replicates:
+def measure(metric: Callable[..., float], *scores: Score, seed: int) -> Measured:
     """`metric` of one or more sets' scores. Calls with the same seed and sizes resample the same points."""
     rng = np.random.default_rng(seed)
     left_out = [metric(*rows) for rows in zip(*(score.left_out for score in scores), strict=True)]
     values = [score.value for score in scores]
     resampled = [metric(*(v[rng.integers(len(v), size=len(v))] for v in values)) for _ in range(RESAMPLES)]
-    return Replicates(float(metric(*values)), np.array(left_out), np.array(resampled), min(map(len, values)))
+    return Measured(np.array([metric(*values)]), np.array([left_out]), np.array([resampled]), min(map(len, values)))
+
+
+def over_replicates(metric: Callable[..., float], replicates: Iterable[Sequence[Score]], seed: int) -> Measured:
+    """`measure` for independent ensembles on the same points."""
+    parts = [measure(metric, *scores, seed=seed) for scores in replicates]
+    return Measured(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.left_out for part in parts]),
+        np.concatenate([part.resampled for part in parts]),
+        parts[0].points,
+    )

@@ -118,7 +118,7 @@ def _aurocs(
 ) -> Iterator[dict[str, Any]]:
     for file in dict.fromkeys(files[is_ood]):
         for model, score in scores.items():
-            share = ood.replicate(ood.auroc, score.at(~is_ood), score.at(files == file), seed=seed).share()
+            share = ood.measure(ood.auroc, score.at(~is_ood), score.at(files == file), seed=seed).share()
             yield {"file": file, "model": model, "auroc": share.pop("value"), **share}
 
 

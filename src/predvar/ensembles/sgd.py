@@ -15,13 +15,14 @@ from jaxtyping import Array, Float
 
 from predvar.ensembles.batches import batch
 from predvar.ensembles.constructions.base import Construction, Draw
+from predvar.ensembles.isolation.copies import TRAINED
+from predvar.ensembles.isolation.linen import apply_copies
 from predvar.ensembles.monitor import Monitor, check
 from predvar.kernels.blocks import in_blocks
-from predvar.models.classifiers.base import Classifier
+from predvar.models.classifiers.base import Trainable
 from predvar.specs.training import Sgd
 
 BLOCK_POINTS = 250
-TRAINED = "trained"
 
 
 class Learned(NamedTuple):
@@ -41,7 +42,7 @@ def start(construction: Construction, initial: Mapping[Draw, Any]) -> tuple[Lear
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _logits(
-    model: Classifier,
+    model: Trainable,
     construction: Construction,
     learned: Learned,
     frozen: dict[str, Any],
@@ -49,21 +50,25 @@ def _logits(
     key: Array | None = None,
 ) -> tuple[Array, dict[str, Any]]:
     """g(x) and the new batch statistics. A key means training mode."""
-    outputs, statistics = {}, {}
-    for name, params in (frozen | {TRAINED: learned.params}).items():
-        variables = {"params": params, "batch_stats": learned.statistics[name]}
-        rngs = {} if key is None else {"dropout": jax.random.wrap_key_data(key, impl="threefry2x32")}
-        outputs[name], changed = model.apply(variables, x, key is not None, rngs=rngs, mutable=["batch_stats"])
-        statistics[name] = changed["batch_stats"]
-    return construction.output(outputs[TRAINED], outputs), statistics
+    networks = frozen | {TRAINED: learned.params}
+    copies = {name: {"params": params, "batch_stats": learned.statistics[name]} for name, params in networks.items()}
+    rngs = {} if key is None else {"dropout": jax.random.wrap_key_data(key, impl="threefry2x32")}
+    output, changed = apply_copies(model, construction, copies, x, key is not None, rngs=rngs, mutable=["batch_stats"])
+    return output, {name: variables["batch_stats"] for name, variables in changed.items()}
+
+
+def _in_precision_of(x: np.ndarray, tree: Any) -> Any:
+    """Copies on the device, because a step overwrites its inputs and the draws may share memory."""
+    return jax.device_put(jax.tree.map(lambda a: np.array(a, x.dtype if a.dtype.kind == "f" else a.dtype), tree))
 
 
 def logits(
-    model: Classifier, construction: Construction, learned: Learned, frozen: dict[str, Any], x: np.ndarray
+    model: Trainable, construction: Construction, learned: Learned, frozen: dict[str, Any], x: np.ndarray
 ) -> Float[np.ndarray, "n C"]:
-    """g(x) in evaluation mode."""
-    state = jax.device_put((learned, frozen))
-    return in_blocks(lambda points: _logits(model, construction, *state, points)[0], x, BLOCK_POINTS)
+    """g(x) in evaluation mode, in the precision of x."""
+    with jax.enable_x64(x.dtype == np.float64):
+        state = _in_precision_of(x, (learned, frozen))
+        return in_blocks(lambda points: _logits(model, construction, *state, points)[0], x, BLOCK_POINTS)
 
 
 def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
@@ -76,7 +81,7 @@ def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
 
 @partial(jax.jit, static_argnums=(0, 1, 2, 3), donate_argnums=(4, 5))
 def _step(
-    model: Classifier,
+    model: Trainable,
     construction: Construction,
     recipe: Sgd,
     steps: int,
@@ -97,7 +102,7 @@ def _step(
 
 
 def train(
-    model: Classifier,
+    model: Trainable,
     construction: Construction,
     initial: Mapping[Draw, Any],
     x: np.ndarray,
@@ -107,20 +112,20 @@ def train(
     member: int,
     monitor: Monitor | None = None,
 ) -> tuple[Learned, np.ndarray]:
-    """One trained member, and the loss of each minibatch."""
+    """One trained member, and the loss of each minibatch. It trains in the precision of x."""
     monitor = monitor or Monitor()
     size = min(recipe.batch, len(x))
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
-    # Copies, because a step overwrites its inputs and the draws may share memory.
-    learned, frozen = jax.device_put(jax.tree.map(np.array, start(construction, initial)))
-    optimiser = jax.jit(_optimiser(recipe, steps).init)(learned.params)
-    learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, np.float32), 0))
-    losses = np.array(losses)
-    for step in range(int(done), steps):
-        minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
-        learned, optimiser, losses[step] = _step(
-            model, construction, recipe, steps, learned, optimiser, frozen, minibatch
-        )
-        check(losses[: step + 1])
-        monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
-    return jax.device_get(learned), losses
+    with jax.enable_x64(x.dtype == np.float64):
+        learned, frozen = _in_precision_of(x, start(construction, initial))
+        optimiser = jax.jit(_optimiser(recipe, steps).init)(learned.params)
+        learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, x.dtype), 0))
+        losses = np.array(losses)
+        for step in range(int(done), steps):
+            minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
+            learned, optimiser, losses[step] = _step(
+                model, construction, recipe, steps, learned, optimiser, frozen, minibatch
+            )
+            check(losses[: step + 1])
+            monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
+        return jax.device_get(learned), losses

@@ -5,13 +5,13 @@ So the twin of `gd_a` is `lin_a` with the shared draw's kernel as its reference.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 from jaxtyping import Float
 
 from predvar.ensembles.constructions.base import Construction, Draw, draws
-from predvar.ensembles.descent import NetworkDescent
+from predvar.ensembles.descent.network import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
@@ -29,10 +29,12 @@ class PairedMember:
         self.initial = draws(lambda index: draw(net, x_train.shape[1:], seed, index), member, constructions)
         self.kernels = {name: LayerwiseKernel(net, weights, x_train) for name, weights in self.initial.items()}
         self.at_train = {name: kernel.outputs for name, kernel in self.kernels.items()}
+        self._curvatures: dict[Draw, float] = {}
 
-    @cached_property
-    def _curvature(self) -> dict[Draw, float]:
-        return {name: largest_eigenvalue(kernel) for name, kernel in self.kernels.items()}
+    def _curvature(self, start: Draw) -> float:
+        if start not in self._curvatures:
+            self._curvatures[start] = largest_eigenvalue(self.kernels[start])
+        return self._curvatures[start]
 
     def _starting_from(self, start: Draw) -> list[Construction]:
         return [construction for construction in self.constructions if construction.start == start]
@@ -42,14 +44,11 @@ class PairedMember:
         construction: Construction,
         descent: NetworkDescent,
         y: np.ndarray,
-        step_size: float,
         monitor: Monitor | None = None,
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Trained weights and loss curve. The frozen draws only shift the targets."""
         targets = y - construction.output(0.0, self.at_train)
-        return descent(
-            self.initial[construction.start], targets, step_size / self._curvature[construction.start], monitor
-        )
+        return descent(self.initial[construction.start], targets, partial(self._curvature, construction.start), monitor)
 
     def fit_twins(self, y: np.ndarray, reference: PseudoInverse) -> dict[str, Float[np.ndarray, "N C"]]:
         """Each twin's coefficients."""

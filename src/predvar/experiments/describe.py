@@ -36,10 +36,15 @@ def _sizes(ensemble: Ensemble) -> str:
     sizes = []
     if isinstance(ensemble.data, Data):
         sizes.append("whole training set" if ensemble.data.train == "all" else f"N = {ensemble.data.train}")
-    # A wide ResNet's title holds its width.
-    if len(ensemble.widths) == 1 and ensemble.title == ensemble.training.network.title(width=0):
+    network = ensemble.training.network
+    # A wide ResNet's title holds its width, and a user's own network may have none.
+    if len(ensemble.widths) == 1 and network.title(ensemble.widths[0]) == network.title(0) and not network.file:
         sizes.append(f"h = {ensemble.widths[0]}")
-    sizes.append(f"{ensemble.members} members")
+    if ensemble.replicates == 1:
+        sizes.append(f"{ensemble.members} members")
+    else:
+        data = "fresh data" if ensemble.fresh_data else "the same data"
+        sizes.append(f"{ensemble.replicates} replicates of {ensemble.members} members on {data}")
     return f"{ensemble.title}: {', '.join(sizes)}"
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from predvar.data.catalogue import CATALOGUE
+from predvar.experiments import sweep
 from predvar.experiments.kind import Kind
-from predvar.experiments.sections import Data, DataEntry, Ensemble, Entry
+from predvar.experiments.sections import Data, DataEntry, DetectionEntry, Ensemble, Entry
 from predvar.specs.data import Groups
 
 EVEN_AGAINST_ODD = ([0, 2, 4, 6, 8], [1, 3, 5, 7, 9])
@@ -34,11 +35,14 @@ class Experiment:
 
     @cached_property
     def ensembles(self) -> dict[str, Ensemble]:
+        if isinstance(self.entry, DetectionEntry) and self.entry.sweep:
+            return dict(sweep.ensembles(self.entry, self.entry.sweep, self.key))
         return self.entry.resolve()
 
     def place(self, ensemble: str) -> str:
         """Where an ensemble stands in the config."""
-        return f"{self.key}.ensembles.{ensemble}" if hasattr(self.entry, "ensembles") else self.key
+        named = [name for name in getattr(self.entry, "ensembles", ()) if f"{ensemble}-".startswith(f"{name}-")]
+        return f"{self.key}.ensembles.{max(named, key=len)}" if named else self.key
 
     def groups(self, data: Data) -> Groups | None:
         """The two groups of classes that the task tells apart; None keeps every class."""

@@ -1,6 +1,7 @@
 """The sections that an experiment's settings are made of. docs/configuration.md describes each key."""
 
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -34,10 +35,16 @@ class Ensemble(NamedTuple):
     widths: list[int]
     members: int
     block: int
+    replicates: int = 1
+    fresh_data: bool = False
+    swept: Mapping[str, str] = {}
+    """Its value of each setting that the experiment sweeps."""
 
     @property
     def title(self) -> str:
-        return self.training.network.title(self.widths[0])
+        """Its network, and what tells it from the others of a sweep."""
+        differences = [f"{key.rpartition('.')[2]}: {value}" for key, value in self.swept.items()]
+        return ", ".join([self.training.network.title(self.widths[0]), *differences])
 
 
 class Members(Section):
@@ -105,3 +112,10 @@ class DetectionEntry(DataEntry):
     least_members = 3
 
     ood: list[Name] | None = None
+    replicates: Count = 1
+    fresh_data: bool = False
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
+
+    def replicated(self, ensemble: Ensemble, replicates: int | None = None) -> Ensemble:
+        """With the experiment's replicates, unless the ensemble has a number of its own."""
+        return ensemble._replace(replicates=replicates or self.replicates, fresh_data=self.fresh_data)

@@ -49,6 +49,15 @@ def prior_variance(net: Network, x: np.ndarray) -> Float[np.ndarray, " n"]:
     return np.concatenate([_variances(net, _as_pixels(net, block))[-1][0, 0] for block in blocks])
 
 
+def ntk_diagonal(net: Network, x: np.ndarray) -> Float[np.ndarray, " n"]:
+    """T(x, x) for each point."""
+    variances = _variances(net, _as_pixels(net, x))
+    t = variances[0]
+    for layer, q in enumerate(variances[:-1]):
+        t = variances[layer + 1] + _gather(net, layer + 2, MOMENTS[net.activation](q, q, q)[1] * t)
+    return t[0, 0]
+
+
 def kernels(
     net: Network, x1: np.ndarray, x2: np.ndarray
 ) -> tuple[Float[np.ndarray, "n1 n2"], Float[np.ndarray, "n1 n2"]]:

@@ -41,6 +41,8 @@ OUTLINES: dict[tuple[type, str], Callable[[Any, int], Outline]] = {
     (Classifier, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
     (Classifier, "cnn"): lambda spec, width: Outline([(2, width * 2**i) for i in range(spec.depth)], [8 * width]),
     (Classifier, "wrn"): _wide_resnet,
+    # A guess, since the planner does not run a user's code.
+    (Classifier, "custom"): lambda spec, width: Outline(dense=[1024, 1024]),
 }
 
 

@@ -14,11 +14,12 @@ from predvar.specs.data import Points, SetPoints, Subset
 from predvar.specs.members import EnsembleSpec, PredictSpec, TableSpec, TrainSpec
 from predvar.specs.training import GdTraining, SgdTraining
 
-PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 2e10, "wrn": 4e10}
+PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 2e10, "wrn": 4e10, "custom": 2e10}
 """Multiply-adds that one CPU thread gets through."""
 
 DRAWS_PER_SECOND = 1e8
-CG_ITERATIONS, DESCENT_STEPS = 150, 3000
+CG_ITERATIONS = 150
+DESCENT_STEPS = {"momentum": 3000, "flow": 200}
 GPU_THREADS = 100
 """How many CPU threads a GPU is assumed to be worth."""
 
@@ -103,14 +104,15 @@ class Costs:
         if isinstance(training, SgdTraining):
             # A construction takes three passes, and has one frozen copy on average.
             seconds = 4 * len(training.constructions) * training.sgd.epochs * points * size.products / rate
+            bytes_each = 8 if training.sgd.precision == "float64" else 4
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
-            return Cost(5 + members * seconds, RUNTIME_BYTES + data + 4 * floats)
+            return Cost(5 + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
         sweep, kernel = points * size.products, points * outputs
         solve = kernel**2 * (size.units + size.filters + kernel) if outputs == 1 or kernel <= 1200 else 0
         products: float = 6 * sweep + (solve or CG_ITERATIONS * 4 * sweep)
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if isinstance(training, GdTraining):
-            steps = min(DESCENT_STEPS, training.descent.max_steps)
+            steps = min(DESCENT_STEPS[training.descent.method], training.descent.max_steps)
             # An MLP's first layer trains in the span of its inputs.
             spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)

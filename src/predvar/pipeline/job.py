@@ -28,7 +28,8 @@ class Job(Section):
     stage: Stage
     module: str
     variant: str | None = None
-    templates: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """Templates in the package, and Python files of the user's."""
     outputs: list[str]
     inputs: list[str]
     spec: SerializeAsAny[Section]
@@ -49,7 +50,7 @@ class Job(Section):
     @property
     def code(self) -> list[str]:
         """Where its code digest starts. Imports are found from there."""
-        roots = [self.module, *self.templates]
+        roots = [self.module, *self.files]
         if self.variant:
             roots.append(self.variant)
         if self.uses_jax:

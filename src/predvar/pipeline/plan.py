@@ -10,11 +10,14 @@ from predvar.pipeline.job import Job, Stage
 from predvar.pipeline.sets import prepare_jobs
 from predvar.settings.schema import Config
 from predvar.specs.data import Points, SetPoints, Subset, ToySet
-from predvar.specs.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec
+from predvar.specs.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec, replicate_name
 from predvar.specs.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
 from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.wording import differences
+
+SEEDS_APART = 2**64
+"""Each replicate has a seed of its own, and with it its own members, shared draw and batches."""
 
 
 class Plan:
@@ -53,28 +56,37 @@ class Plan:
 
         points, ensembles = _points(experiment, prepared), {}
         evaluate = None if experiment.entry.keeps_weights else points["test"]
-        for name, ensemble in experiment.ensembles.items():
-            data = _training_data(experiment, ensemble, prepared)
-            blocks = list(self._blocks(experiment, name, data, evaluate))
-            for file, spec in blocks:
-                yield _compute("train", ensemble, file, _files(data, evaluate), spec)
-            ensembles[name] = EnsembleSpec(
-                data=data,
-                training=ensemble.training,
-                widths=ensemble.widths,
-                members=ensemble.members,
-                seed=self.config.seed,
-                blocks=[Block(file=file, width=spec.width, members=spec.members) for file, spec in blocks],
-            )
+        for label, ensemble in experiment.ensembles.items():
+            for replicate in range(ensemble.replicates):
+                name, data = replicate_name(label, replicate), _training_data(experiment, ensemble, prepared, replicate)
+                spec = TrainSpec(
+                    key=experiment.key,
+                    data=data,
+                    training=ensemble.training,
+                    width=ensemble.widths[0],
+                    seed=self.config.seed + replicate * SEEDS_APART,
+                    members=(0, ensemble.members - 1),
+                    evaluate=evaluate,
+                )
+                blocks = dict(self._blocks(f"train/{experiment.name}/{name}", ensemble, spec))
+                for file, block in blocks.items():
+                    yield _compute("train", [ensemble], file, _files(data, evaluate), block)
+                ensembles[name] = EnsembleSpec(
+                    data=data,
+                    training=ensemble.training,
+                    widths=ensemble.widths,
+                    members=ensemble.members,
+                    seed=spec.seed,
+                    blocks=[Block(file=file, width=each.width, members=each.members) for file, each in blocks.items()],
+                    swept=dict(ensemble.swept),
+                )
 
         trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
         if experiment.entry.keeps_weights:
             for name, at in points.items():
                 predictions[name] = f"predict/{experiment.name}/{name}.npz"
-                inputs = [*_files(data, at), *trained]
-                yield _compute(
-                    "predict", ensemble, predictions[name], inputs, PredictSpec(ensembles=ensembles, evaluate=at)
-                )
+                inputs, predict = [*_files(data, at), *trained], PredictSpec(ensembles=ensembles, evaluate=at)
+                yield _compute("predict", list(experiment.ensembles.values()), predictions[name], inputs, predict)
         table = f"tables/{experiment.name}.csv"
         yield Job(
             stage="decompose",
@@ -95,22 +107,10 @@ class Plan:
             spec=self._plot_spec(experiment, [name for name in experiment.ood if name in prepared]),
         )
 
-    def _blocks(
-        self, experiment: Experiment, name: str, data: Subset | ToySet, evaluate: Points | None
-    ) -> Iterator[tuple[str, TrainSpec]]:
+    def _blocks(self, folder: str, ensemble: Ensemble, spec: TrainSpec) -> Iterator[tuple[str, TrainSpec]]:
         """Each block's file and spec. Finished blocks keep their bounds, so a new block size retrains nothing."""
-        ensemble = experiment.ensembles[name]
         for width in ensemble.widths:
-            stem = f"train/{experiment.name}/{name}/h{width}"
-            whole = TrainSpec(
-                key=experiment.key,
-                data=data,
-                training=ensemble.training,
-                width=width,
-                seed=self.config.seed,
-                members=(0, ensemble.members - 1),
-                evaluate=evaluate,
-            )
+            stem, whole = f"{folder}/h{width}", spec.model_copy(update={"width": width})
             finished, first = list(self._finished(stem, whole)), 0
             while first < ensemble.members:
                 usual = min((first // ensemble.block + 1) * ensemble.block, ensemble.members) - 1
@@ -146,12 +146,12 @@ class Plan:
         yield Job(
             stage="claims",
             module="predvar.stages.claims",
-            outputs=["claims.csv"],
+            outputs=["claims.csv", "conclusions.csv"],
             inputs=[job.outputs[1] for job in jobs.values() if job.stage == "decompose"],
             spec=ClaimsSpec(claims=claims, rows=[row for _, row in tests]),
         )
 
-        figures, inputs = {}, ["claims.csv"]
+        figures, inputs = {}, ["claims.csv", "conclusions.csv"]
         for job in jobs.values():
             if isinstance(plot := job.spec, PlotSpec):
                 experiment = self.experiments[plot.name]
@@ -162,7 +162,7 @@ class Plan:
         yield Job(
             stage="report",
             module="predvar.stages.report",
-            templates=("stages/report.html.j2",),
+            files=("stages/report.html.j2",),
             outputs=["report.html"],
             inputs=inputs,
             spec=ReportSpec(
@@ -183,12 +183,15 @@ def _points(experiment: Experiment, prepared: dict[str, Job]) -> dict[str, Point
     }
 
 
-def _training_data(experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job]) -> Subset | ToySet:
+def _training_data(
+    experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job], replicate: int
+) -> Subset | ToySet:
     data = ensemble.data
     if not isinstance(data, Data):
         return data
+    skip = replicate * data.train if ensemble.fresh_data and data.train != "all" else 0
     groups = experiment.groups(data)
-    return Subset(file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise)
+    return Subset(file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise, skip=skip)
 
 
 def _files(*specs: Subset | ToySet | Points | None) -> list[str]:
@@ -196,8 +199,15 @@ def _files(*specs: Subset | ToySet | Points | None) -> list[str]:
     return [spec.file for spec in specs if isinstance(spec, Subset | SetPoints)]
 
 
-def _compute(stage: Stage, ensemble: Ensemble, output: str, inputs: list[str], spec: TrainSpec | PredictSpec) -> Job:
-    trainer = f"predvar.stages.trainers.{ensemble.training.trainer}"
+def _compute(
+    stage: Stage, ensembles: list[Ensemble], output: str, inputs: list[str], spec: TrainSpec | PredictSpec
+) -> Job:
     return Job(
-        stage=stage, module=f"predvar.stages.{stage}", variant=trainer, outputs=[output], inputs=inputs, spec=spec
+        stage=stage,
+        module=f"predvar.stages.{stage}",
+        variant=f"predvar.stages.trainers.{ensembles[0].training.trainer}",
+        files=tuple(file for ensemble in ensembles if (file := ensemble.training.network.file)),
+        outputs=[output],
+        inputs=inputs,
+        spec=spec,
     )

@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 def published(key: str) -> bool:
     """Whether the reference run keeps this output."""
-    return key.startswith("tables/") or key.endswith((".png", "claims.csv"))
+    return key.startswith("tables/") or key.endswith((".png", "claims.csv", "conclusions.csv"))
 
 
 class Status:

@@ -10,12 +10,13 @@ Groups = tuple[list[int], list[int]]
 
 
 class Subset(Section):
-    """The first `train` examples of a prepared set. Without `groups`, every class is kept."""
+    """`train` examples of a prepared set, after the first `skip`. Without `groups`, every class is kept."""
 
     file: str
     train: Amount
     groups: Groups | None = None
     standardise: Standardise
+    skip: int = 0
 
 
 class ToySet(Section):

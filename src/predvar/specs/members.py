@@ -5,6 +5,16 @@ from predvar.specs.fields import Section
 from predvar.specs.training import Training
 
 
+def replicate_name(ensemble: str, replicate: int) -> str:
+    """Replicate 0 has the ensemble's own name. No name in a config holds a full stop."""
+    return f"{ensemble}.r{replicate}" if replicate else ensemble
+
+
+def split_replicate(name: str) -> tuple[str, int]:
+    ensemble, _, replicate = name.partition(".r")
+    return ensemble, int(replicate or 0)
+
+
 class TrainSpec(Section):
     """One block of members at one width."""
 
@@ -37,7 +47,7 @@ class Block(Section):
 
 
 class EnsembleSpec(Section):
-    """All members of one network, at each of its widths."""
+    """All members of one replicate of an ensemble, at each of its widths."""
 
     data: Subset | ToySet
     training: Training
@@ -45,6 +55,8 @@ class EnsembleSpec(Section):
     members: int
     seed: int
     blocks: list[Block]
+    swept: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    """Its value of each setting that the experiment sweeps."""
 
     def blocks_at(self, width: int) -> list[Block]:
         return [block for block in self.blocks if block.width == width]
@@ -64,3 +76,10 @@ class TableSpec(Section):
     seed: int
     evaluate: Points
     predictions: dict[str, str]
+
+    def replicates(self) -> dict[str, list[str]]:
+        """For each ensemble, the names that its replicates have in `ensembles`."""
+        found: dict[str, list[str]] = {}
+        for name in self.ensembles:
+            found.setdefault(split_replicate(name)[0], []).append(name)
+        return found

@@ -1,5 +1,6 @@
 """The `network` sections. The width stands beside them, since one network is used at several."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -19,6 +20,10 @@ class Network(Section):
     sigma_w: Positive = 2**0.5
     sigma_b: Real = 1.0
 
+    @property
+    def file(self) -> None:
+        """It is never a user's own."""
+
     def title(self, width: int) -> str:
         """For example "softplus MLP, depth 2"."""
         return f"{ACTIVATION_TITLES[self.activation]} {self.kind.upper()}, depth {self.depth}"
@@ -27,14 +32,30 @@ class Network(Section):
 class Classifier(Section):
     """In standard parametrisation, for SGD."""
 
-    kind: Literal["mlp", "cnn", "wrn"] = "cnn"
+    kind: Literal["mlp", "cnn", "wrn", "custom"] = "cnn"
     depth: Count = 3
     dropout: Fraction = 0.0
+    factory: str | None = None
+    """For the kind `custom`: the user's file and the name in it that builds the model, as in `models.py:build`."""
+
+    @property
+    def file(self) -> str | None:
+        return self.factory.rpartition(":")[0] if self.factory else None
 
     def title(self, width: int) -> str:
+        if self.factory:
+            return self.factory
         if self.kind == "wrn":
             return f"WRN-{self.depth}-{width}"
         return f"ReLU {self.kind.upper()}, depth {self.depth}"
+
+    @model_validator(mode="after")
+    def _names_its_factory(self) -> Self:
+        if (self.kind == "custom") != (self.factory is not None):
+            raise ValueError("`kind: custom` and `factory` go together")
+        if self.factory is not None and not re.fullmatch(r".+\.py:\w+", self.factory):
+            raise ValueError(f"`factory` names a file and a function, as in 'models.py:build', not {self.factory!r}")
+        return self
 
     @model_validator(mode="after")
     def _whole_blocks(self) -> Self:

@@ -33,12 +33,13 @@ class Target(Section):
 
 
 class Claim(Section):
-    """A statement of the paper. `family` claims make many comparisons, and share their 5 % of error among them."""
+    """A statement of the paper."""
 
     name: str
     text: str
     target: Target
-    family: bool = False
+    holds_if: tuple[str, ...] = ()
+    """For a comparison: the outcomes that reproduce it."""
     position: int = 100
     """Claims are listed in ascending order of this."""
 

@@ -7,8 +7,11 @@ from pydantic import Field
 from predvar.specs.fields import Count, Fraction, Positive, Real, Section, Whole
 from predvar.specs.networks import Classifier, Network
 
+Method = Literal["momentum", "flow"]
+
 
 class Descent(Section):
+    method: Method = "momentum"
     tolerance: Positive = 1e-4
     max_steps: Count = 20_000
     step_size: Positive = 1.0
@@ -27,6 +30,7 @@ class Sgd(Section):
     crop: Whole = 0
     flip: bool = False
     shared_batches: bool = True
+    precision: Literal["float32", "float64"] = "float32"
 
 
 class LinearTraining(Section):

@@ -1,31 +1,54 @@
-"""Turn each experiment's evidence into verdicts."""
+"""Turn each experiment's evidence into verdicts, and the verdicts of each comparison into its conclusion."""
 
 import csv
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
-from predvar.analysis.claims import in_words, level, verdict
-from predvar.specs.present import ClaimsSpec
+from predvar.analysis.claims import conclusion, in_words, judge, level, outcome
+from predvar.analysis.estimates import Estimate
+from predvar.specs.present import Claim, ClaimRow, ClaimsSpec
 from predvar.stages.evidence import Evidence
 from predvar.stages.task import Task
 
-COLUMNS = ("claim", "setting", "statistic", "estimate", "low", "high", "target", "verdict")
+COLUMNS = ("claim", "setting", "statistic", "estimate", "low", "high", "target", "verdict", "outcome")
+CONCLUSION_COLUMNS = ("claim", "rows", "supporting", "conclusion")
 
 
 def run(spec: ClaimsSpec, task: Task) -> None:
     evidence = {key: Evidence.read(task.input(key)) for key in task.inputs}
+    lines, conclusions = list[Sequence[object]](), []
+    for claim in spec.claims:
+        rows = [row for row in spec.rows if row.claim == claim.name]
+        lines += _lines(claim, rows, evidence)
+        if claim.holds_if:
+            found = [_estimate(row, evidence) for row in rows]
+            verdicts = [judge(claim, *each.interval(level(len(rows)))) if each else "not run" for each in found]
+            conclusions.append((claim.name, len(rows), verdicts.count("reproduced"), conclusion(verdicts)))
+    _write(task.outputs[0], COLUMNS, lines)
+    _write(task.outputs[1], CONCLUSION_COLUMNS, conclusions)
+
+
+def _estimate(row: ClaimRow, evidence: Mapping[str, Evidence]) -> Estimate | None:
+    finding = evidence[row.file].estimates.get(row.key) if row.file in evidence else None
+    return finding.estimate() if finding else None
+
+
+def _lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence]) -> Iterator[list[str]]:
     # Rows that were not run count too, so that no verdict changes when more data arrives.
-    comparisons = Counter(row.claim for row in spec.rows)
-    with task.outputs[0].open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        for claim in spec.claims:
-            for row in (row for row in spec.rows if row.claim == claim.name):
-                statistic, numbers, judged, own = row.statistic, ["", "", ""], "not run", evidence.get(row.file)
-                if own and row.key in own.estimates:
-                    if row.ensemble in own.includes:
-                        statistic += f" (includes {own.includes[row.ensemble]})"
-                    estimate = own.estimates[row.key].estimate()
-                    low, high = estimate.interval(level(claim, comparisons[claim.name]))
-                    numbers = [f"{number:.8g}" for number in (estimate.value, low, high)]
-                    judged = verdict(claim.target, low, high)
-                writer.writerow([claim.name, row.setting, statistic, *numbers, in_words(claim.target), judged])
+    comparisons, target = Counter((row.file, row.ensemble) for row in rows), in_words(claim.target)
+    for row in rows:
+        if (estimate := _estimate(row, evidence)) is None:
+            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", ""]
+            continue
+        doubt = evidence[row.file].includes.get(row.ensemble)
+        statistic = f"{row.statistic} (includes {doubt})" if doubt else row.statistic
+        low, high = estimate.interval(level(comparisons[row.file, row.ensemble] if claim.holds_if else 1))
+        numbers = [f"{number:.8g}" for number in (estimate.value, low, high)]
+        found = outcome(low, high) if claim.holds_if else ""
+        yield [claim.name, row.setting, statistic, *numbers, target, judge(claim, low, high), found]
+
+
+def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *lines])

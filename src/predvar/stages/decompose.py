@@ -27,9 +27,17 @@ class Table(NamedTuple):
     evidence: Mapping[str, Estimate] = {}
 
 
+def _with_swept(row: Row, spec: TableSpec) -> Row:
+    """A column for each swept setting comes after `ensemble`, unless the table has that column already."""
+    if "ensemble" not in row:
+        return row
+    swept = spec.ensembles[row["ensemble"]].swept
+    return {"ensemble": None} | {key: value for key, value in swept.items() if key not in row} | row
+
+
 def run(spec: TableSpec, task: Task) -> None:
     rows, estimates = task.variant.tabulate(spec, task)
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame([_with_swept(row, spec) for row in rows])
     for column, values in table.items():
         bad = values.isna() | values.isin([np.inf, -np.inf])
         if bad.any():

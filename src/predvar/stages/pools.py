@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from predvar.data.own.examples import Layout
-from predvar.data.subsets import content_order
+from predvar.data.subsets import content_order, eligible
+from predvar.specs.data import Groups, Subset
+from predvar.specs.fields import Amount
 from predvar.store import arrays
 
 
@@ -26,6 +28,13 @@ class Pool(NamedTuple):
 
     def take(self, indices: np.ndarray) -> "Pool":
         return Pool(self.x[indices], self.y[indices], self.layout, None if self.rows is None else self.rows[indices])
+
+    def subset(self, count: Amount, groups: Groups | None, skip: int = 0) -> "Pool":
+        """The first `count` examples of the groups' classes, after `skip` of them."""
+        return self.take(eligible(self.labels, groups)[skip : None if count == "all" else skip + count])
+
+    def training_subset(self, data: Subset) -> "Pool":
+        return self.subset(data.train, data.groups, data.skip)
 
     def ordered(self) -> "Pool":
         return self.take(content_order(self.x, self.labels))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from predvar.data import subsets, toy
-from predvar.specs.data import Groups, Points, SetPoints, Subset, ToySet
+from predvar.specs.data import Points, SetPoints, Subset, ToySet
 from predvar.stages import pools
 from predvar.stages.results import Known
 from predvar.stages.task import Task
@@ -17,7 +17,8 @@ class Problem:
         if isinstance(data, ToySet):
             self.x, self.y = toy.training_set(data.toy)
             return
-        pool, self.groups = self._subset(data.file, data.train, data.groups), data.groups
+        self.groups = data.groups
+        pool = self._grouped(pools.load(task.input(data.file)).training_subset(data))
         self.standardise = subsets.standardiser(pool.x, data.standardise, dtype)
         self.x, self.labels = self.standardise(pool.x), pool.labels
         self.classes = 2 if self.groups else len(pool.layout.classes)
@@ -29,13 +30,12 @@ class Problem:
     def evaluation(self, points: Points) -> tuple[np.ndarray, Known]:
         if not isinstance(points, SetPoints):
             return toy.evaluation_points(points), Known()
-        pool = self._subset(points.file, points.test, self.groups if points.familiar else None)
+        pool = pools.load(self.task.input(points.file)).subset(points.test, self.groups if points.familiar else None)
         x = self.standardise(pool.x)
         # Rounded, so that inputs standardised to the same norm tie instead of being ranked by rounding error.
         norm = np.sqrt(np.mean(np.square(x.reshape(len(x), -1)), axis=1, dtype=np.float64)).round(5)
-        return x, Known(norm=norm, labels=pool.labels if points.familiar and self.classes else None)
+        return x, Known(norm=norm, labels=self._grouped(pool).labels if points.familiar and self.classes else None)
 
-    def _subset(self, key: str, count: int | str, groups: Groups | None) -> pools.Pool:
-        pool = pools.load(self.task.input(key))
-        pool = pool.take(subsets.eligible(pool.labels, groups)[: None if count == "all" else int(count)])
-        return pool._replace(y=np.isin(pool.y, groups[1]).astype(np.int64)) if groups else pool
+    def _grouped(self, pool: pools.Pool) -> pools.Pool:
+        """With each label replaced by its group, if the task has groups."""
+        return pool._replace(y=np.isin(pool.y, self.groups[1]).astype(np.int64)) if self.groups else pool

@@ -50,8 +50,10 @@ def _figure(task: Task, name: str, about: FigureEntry) -> dict[str, Any]:
 
 def run(spec: ReportSpec, task: Task) -> None:
     rows = _rows(task.input("claims.csv"))
+    conclusions = {row["claim"]: row["conclusion"] for row in _rows(task.input("conclusions.csv"))}
     claims = [
-        {"name": claim.name, "text": claim.text, "rows": own, "counts": Counter(row["verdict"] for row in own)}
+        dict(claim)
+        | {"rows": own, "counts": Counter(row["verdict"] for row in own), "conclusion": conclusions.get(claim.name)}
         for claim in spec.claims
         if (own := [row for row in rows if row["claim"] == claim.name])
     ]

@@ -41,6 +41,8 @@ class TrainedPredictions(Known):
 
     predictions: dict[str, Float[np.ndarray, "M n C"]]
     unconverged: dict[str, Bool[np.ndarray, " M"]] = field(default_factory=dict)
+    gp: np.ndarray | None = None
+    """The posterior variance of the NTK as a Gaussian process."""
 
 
 class LinearMembers(NamedTuple):

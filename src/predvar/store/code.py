@@ -40,17 +40,22 @@ class Fingerprint:
 
 
 def fingerprint(roots: Sequence[str]) -> Fingerprint:
-    """Of modules, given by name, and of templates, given by their path in the package."""
+    """Of modules by their name, of templates by their path in the package, and of a user's files, which end in .py."""
     modules: dict[str, str] = {}
     packages: dict[str, str | None] = {}
     waiting = list(roots)
     while waiting:
         name = waiting.pop()
+        if name.endswith(".py") and name in roots:
+            own, imports = _own_files(Path(name))
+            modules |= own
+            waiting += imports
+            continue
         top = name.partition(".")[0]
         if name in modules or name in BOOKKEEPING or top in sys.stdlib_module_names:
             continue
         if "/" not in name and top != "predvar":
-            packages |= {package: _version(package) for package in DISTRIBUTIONS.get(top, [top])}
+            packages |= {package: _version(package) for package in _distributions(top)}
             continue
         file = _file(name)
         if file is None:
@@ -66,6 +71,31 @@ def fingerprint(roots: Sequence[str]) -> Fingerprint:
     return Fingerprint(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
 
 
+def _own_files(first: Path) -> tuple[dict[str, str], list[str]]:
+    """The hashes of a user's file and of the files beside it that it imports, and all else that they import."""
+    hashes, others, waiting = {}, [], [first]
+    if not first.expanduser().is_file():
+        raise PredvarError(f"a job needs {first}, and there is no such file, seen from {Path.cwd()}")
+    while waiting:
+        file = waiting.pop()
+        if str(file) in hashes:
+            continue
+        tree = _syntax(file.expanduser())
+        hashes[str(file)] = of_json(_meaning(tree))[:16]
+        for name in _imports(tree, ()):
+            beside = first.parent / name.partition(".")[0]
+            if beside.with_suffix(".py").expanduser().is_file():
+                waiting.append(beside.with_suffix(".py"))
+            elif any(beside.expanduser().glob("**/*.py")):
+                # A package of the user's counts whole.
+                waiting += [
+                    beside / path.relative_to(beside.expanduser()) for path in beside.expanduser().rglob("*.py")
+                ]
+            else:
+                others.append(name)
+    return hashes, others
+
+
 @cache
 def _file(name: str) -> Path | None:
     """The file of one of predvar's own modules, packages or templates."""
@@ -79,6 +109,14 @@ def _file(name: str) -> Path | None:
 
 
 @cache
+def _distributions(top: str) -> list[str]:
+    """The installed packages behind an import. Asking for all of them is slow, so that comes last."""
+    if top in DISTRIBUTIONS:
+        return DISTRIBUTIONS[top]
+    return [top] if _version(top) else metadata.packages_distributions().get(top, [top])
+
+
+@cache
 def _version(package: str) -> str | None:
     try:
         return metadata.version(package)
@@ -86,22 +124,26 @@ def _version(package: str) -> str | None:
         return None
 
 
-@cache
-def _parse(file: Path) -> tuple[str, list[str]]:
-    """The hash of what a module means, and what it imports."""
+def _syntax(file: Path) -> ast.Module:
     try:
-        tree = ast.parse(file.read_bytes())
+        return ast.parse(file.read_bytes())
     except SyntaxError as error:
         raise PredvarError(f"{file}, line {error.lineno}: {error.msg}") from error
-    return of_json(_meaning(tree))[:16], list(_imports(tree, file))
 
 
-def _imports(node: ast.AST, file: Path) -> Iterator[str]:
-    """Every module that is imported, inside functions too."""
+@cache
+def _parse(file: Path) -> tuple[str, list[str]]:
+    """The hash of what one of predvar's modules means, and what it imports."""
+    tree = _syntax(file)
+    return of_json(_meaning(tree))[:16], list(_imports(tree, file.relative_to(PACKAGE.parent).parts))
+
+
+def _imports(node: ast.AST, place: tuple[str, ...]) -> Iterator[str]:
+    """Every module that is imported, inside functions too. Relative imports need the file's `place` in its package."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        above = file.relative_to(PACKAGE.parent).parts[: -node.level] if node.level else ()
+    elif isinstance(node, ast.ImportFrom) and (place or not node.level):
+        above = place[: -node.level] if node.level else ()
         module = ".".join([*above, *filter(None, [node.module])])
         yield module
         if module.partition(".")[0] == "predvar":
@@ -109,10 +151,10 @@ def _imports(node: ast.AST, file: Path) -> Iterator[str]:
     elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
         # Its body never runs.
         for statement in node.orelse:
-            yield from _imports(statement, file)
+            yield from _imports(statement, place)
     else:
         for child in ast.iter_child_nodes(node):
-            yield from _imports(child, file)
+            yield from _imports(child, place)
 
 
 def _meaning(node: Any) -> Any:

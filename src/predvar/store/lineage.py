@@ -42,7 +42,7 @@ class Lineage(BaseModel):
 def _find(folder: RunFolder, key: str) -> Record:
     """The record that lists `key`; a job's later outputs share the name of its first."""
     name = Path(key).stem
-    for first in (key, f"tables/{name}.csv", f"figures/{name}.png"):
+    for first in (key, f"tables/{name}.csv", f"figures/{name}.png", "claims.csv"):
         try:
             record = records.read(folder.record(first))
         except records.CorruptRecord as error:

@@ -8,16 +8,20 @@ from predvar.models.weights import SHARED
 
 T = TypeVar("T")
 
+FIRST_PRIOR = 2**31
+"""Far beyond the index of any member."""
+
 
 class Draw(StrEnum):
     """One set of initial weights. Its value is the name that files store it under."""
 
     MEMBER = "member"
     SHARED = "shared"
+    PRIOR = "prior"
 
     def index_for(self, member: int) -> int:
         """Which of the seed's draws it is."""
-        return member if self is Draw.MEMBER else SHARED
+        return {Draw.MEMBER: member, Draw.SHARED: SHARED, Draw.PRIOR: FIRST_PRIOR + member}[self]
 
 
 class Frozen(NamedTuple):

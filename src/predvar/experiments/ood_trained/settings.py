@@ -5,31 +5,31 @@ from typing import Annotated
 from pydantic import Field
 
 from predvar.experiments.sections import (
-    DetectionEntry,
     Ensemble,
     NetworkAtWidth,
 )
-from predvar.specs.fields import Amount, Name
-from predvar.specs.training import Descent, GdTraining
+from predvar.experiments.shared.removal import RemovalEntry
+from predvar.specs.fields import Amount, Count, Name
+from predvar.specs.training import Descent, GdTraining, Method
 
 
 class TrainedEnsemble(NetworkAtWidth):
+    """These stand in for the experiment's `data.train`, `replicates` and `descent.method`."""
+
     train: Amount | None = None
-    """In place of `data.train`."""
+    replicates: Count | None = None
+    method: Method | None = None
 
 
-class Settings(DetectionEntry):
-    all_classes = True
-    typeset = True
-
+class Settings(RemovalEntry):
     ensembles: Annotated[dict[Name, TrainedEnsemble], Field(min_length=1)]
     descent: Descent = Descent()
 
     def resolve(self) -> dict[str, Ensemble]:
-        return {
-            name: sizes.ensemble(
-                self.data.model_copy(update={"train": sizes.train or self.data.train}),
-                GdTraining(network=sizes.network, descent=self.descent),
-            )
-            for name, sizes in self.ensembles.items()
-        }
+        return {name: self._ensemble(own) for name, own in self.ensembles.items()}
+
+    def _ensemble(self, own: TrainedEnsemble) -> Ensemble:
+        data = self.data.model_copy(update={"train": own.train or self.data.train})
+        descent = self.descent.model_copy(update={"method": own.method or self.descent.method})
+        training = GdTraining(network=own.network, descent=descent, constructions=self.constructions)
+        return self.replicated(own.ensemble(data, training), own.replicates)

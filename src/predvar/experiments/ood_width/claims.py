@@ -9,8 +9,8 @@ from predvar.specs.present import Claim, Target
 SOURCES_DIFFER = Claim(
     name="sources_differ",
     text="The two noise sources detect OOD data differently",
-    target=Target(low=-0.01, high=0.01, outside=True),
-    family=True,
+    target=Target(low=0, high=0, outside=True),
+    holds_if=("better", "worse"),
     position=50,
 )
 

@@ -9,15 +9,19 @@ from predvar.experiments.sections import (
     Ensemble,
     NetworkAtWidths,
 )
-from predvar.specs.fields import Name
+from predvar.specs.fields import Count, Name
 from predvar.specs.training import LinearTraining
 
 
+class Replicated(NetworkAtWidths):
+    replicates: Count | None = None
+
+
 class Settings(DetectionEntry):
-    ensembles: Annotated[dict[Name, NetworkAtWidths], Field(min_length=1)]
+    ensembles: Annotated[dict[Name, Replicated], Field(min_length=1)]
 
     def resolve(self) -> dict[str, Ensemble]:
         return {
-            name: sizes.ensemble(self.data, LinearTraining(network=sizes.network))
+            name: self.replicated(sizes.ensemble(self.data, LinearTraining(network=sizes.network)), sizes.replicates)
             for name, sizes in self.ensembles.items()
         }

@@ -26,16 +26,19 @@ def _scores(stored: results.LinearPredictions, width: int) -> dict[str, ood.Scor
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
     rows, evidence = [], {}
-    for name, ensemble in spec.ensembles.items():
-        sets = {key: results.linear(spec, task, name, key) for key in spec.predictions}
-        test = sets.pop("test")
+    for name, replicates in spec.replicates().items():
+        ensemble, tests = spec.ensembles[name], [results.linear(spec, task, replicate) for replicate in replicates]
+        others = [key for key in spec.predictions if key != "test"]
+        sets = {key: [results.linear(spec, task, replicate, key) for replicate in replicates] for key in others}
         for width in ensemble.widths:
-            familiar = _scores(test, width)
-            counts = {"members": ensemble.members, "rank_deficient": int(test.widths[width].deficient.sum())}
+            familiar = [_scores(test, width) for test in tests]
+            deficient = sum(int(test.widths[width].deficient.sum()) for test in tests)
+            counts = {"members": ensemble.members, "replicates": len(replicates), "rank_deficient": deficient}
             for key, stored in sets.items():
+                pairs = list(zip(familiar, (_scores(each, width) for each in stored), strict=True))
                 aurocs = {
-                    model: ood.replicate(ood.auroc, familiar[model], score, seed=spec.seed)
-                    for model, score in _scores(stored, width).items()
+                    model: ood.over_replicates(ood.auroc, [(a[model], b[model]) for a, b in pairs], spec.seed)
+                    for model in familiar[0]
                 }
                 for model, auroc in aurocs.items():
                     place = {"ensemble": name, "set": key, "model": model, "width": width}

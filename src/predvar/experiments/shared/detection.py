@@ -1,64 +1,87 @@
 """The table of the experiments that compare trained ensembles as OOD detectors."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from predvar.analysis import ood
 from predvar.analysis.claims import evidence_key
-from predvar.experiments.shared.removal import REMOVAL_HELPS
+from predvar.experiments.shared.removal import ACCURACY_CHANGES, REMOVAL_HELPS, removals
 from predvar.specs.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task
 
+Scores = dict[str, dict[str, ood.Score]]
+"""By model, and then by set."""
+
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
-    parts = [_compare(spec, task, name) for name in spec.ensembles]
+    parts = [_compare(spec, task, name, replicates) for name, replicates in spec.replicates().items()]
     evidence = {key: estimate for part in parts for key, estimate in part.evidence.items()}
     return Table([row for part in parts for row in part.rows], evidence)
 
 
-def _compare(spec: TableSpec, task: Task, name: str) -> Table:
-    """Accuracy, AUROC, FPR and score quantiles of one ensemble's models, and the effect of each removal."""
-    sets, seed = {key: results.trained(spec, task, name, key) for key in spec.predictions}, spec.seed
-    plain = spec.ensembles[name].training.trainer
-    test = sets["test"]
-    scores = {
-        model: {key: ood.variance(stored.predictions[model]) for key, stored in sets.items()}
-        for model in test.predictions
-    }
-    if plain == "sgd":
-        scores["entropy"] = {key: ood.entropy(stored.predictions["sgd"]) for key, stored in sets.items()}
-    scores["norm"] = {key: ood.fixed(np.asarray(stored.norm)) for key, stored in sets.items()}
+def _scores(sets: Mapping[str, results.TrainedPredictions]) -> Scores:
+    """Each model's variance, then the rivals that are no ensemble's variance."""
+    scores: Scores = defaultdict(dict)
+    for key, stored in sets.items():
+        for model, predictions in stored.predictions.items():
+            scores[model][key] = ood.variance(predictions)
+        if "sgd" in stored.predictions:
+            scores["entropy"][key] = ood.entropy(stored.predictions["sgd"])
+        if stored.gp is not None:
+            scores["gp"][key] = ood.fixed(stored.gp)
+        scores["norm"][key] = ood.fixed(np.asarray(stored.norm))
+    return scores
 
-    rows, aurocs = [], {}
-    for model, score in scores.items():
-        found = []
-        if test.labels is not None and model in test.predictions:
-            correct = ood.correct(test.predictions[model], test.labels)
-            found.append(("test", "accuracy", ood.replicate(np.mean, correct, seed=seed).share()))
-        for key in list(sets)[1:]:
-            aurocs[model, key] = ood.replicate(ood.auroc, score["test"], score[key], seed=seed)
-            found.append((key, "auroc", aurocs[model, key].share()))
-            found.append((key, "fpr95", ood.replicate(ood.fpr95, score["test"], score[key], seed=seed).share()))
-        if plain == "gd" and model in test.predictions:
-            found += _quantiles(score)
-        counts = {"members": spec.ensembles[name].members}
+
+def _compare(spec: TableSpec, task: Task, name: str, replicates: list[str]) -> Table:
+    """Accuracy, AUROC, FPR and score quantiles of one ensemble's models, and how each differs from the plain one."""
+    training, tests, scores = spec.ensembles[name].training, [], []
+    for replicate in replicates:
+        sets = {key: results.trained(spec, task, replicate, key) for key in spec.predictions}
+        tests.append(sets["test"])
+        scores.append(_scores(sets))
+    plain, labels = training.trainer, tests[0].labels
+
+    measured: dict[tuple[str, str, str], ood.Measured] = {}
+    for model in scores[0]:
+        if labels is not None and model in tests[0].predictions:
+            correct = ([ood.correct(test.predictions[model], labels)] for test in tests)
+            measured[model, "test", "accuracy"] = ood.over_replicates(np.mean, correct, spec.seed)
+        for key in (key for key in spec.predictions if key != "test"):
+            pairs = [(own[model]["test"], own[model][key]) for own in scores]
+            measured[model, key, "auroc"] = ood.over_replicates(ood.auroc, pairs, spec.seed)
+            measured[model, key, "fpr95"] = ood.over_replicates(ood.fpr95, pairs, spec.seed)
+
+    found, evidence = {place: share.share() for place, share in measured.items()}, {}
+    for (model, key, metric), share in measured.items():
+        if model.startswith(f"{plain}_") and metric != "fpr95":
+            difference = share - measured[plain, key, metric]
+            found[model, key, f"{metric}_difference"] = difference.difference()
+            if model in removals(training):
+                claim, against = (REMOVAL_HELPS, key) if metric == "auroc" else (ACCURACY_CHANGES, "")
+                evidence[evidence_key(claim, name, model, against)] = difference.estimate()
+    if plain == "gd":
+        for model in tests[0].predictions:
+            found |= {(model, key, metric): row for key, metric, row in _quantiles([own[model] for own in scores])}
+
+    rows = []
+    for (model, key, metric), values in found.items():
+        row: Row = {"ensemble": name, "model": model, "set": key, "metric": metric, **values}
+        row |= {"members": spec.ensembles[name].members, "replicates": len(replicates)}
         if plain == "gd":
-            counts["unconverged"] = int(np.sum(test.unconverged.get(model, 0)))
-        rows += [{"ensemble": name, "model": model, "set": s, "metric": m} | values | counts for s, m, values in found]
-    evidence = {
-        evidence_key(REMOVAL_HELPS, name, model, key): (aurocs[model, key] - aurocs[plain, key]).estimate()
-        for model in (f"{plain}_a", f"{plain}_c")
-        for key in list(sets)[1:]
-    }
+            row["unconverged"] = sum(int(np.sum(test.unconverged.get(model, 0))) for test in tests)
+        rows.append(row)
     return Table(rows, evidence)
 
 
-def _quantiles(score: Mapping[str, ood.Score]) -> Iterator[tuple[str, str, Row]]:
+def _quantiles(replicates: list[dict[str, ood.Score]]) -> Iterator[tuple[str, str, dict[str, float]]]:
     """The median score, with the range of the middle half and of the middle nine tenths."""
-    for key, (values, _) in score.items():
+    for key in replicates[0]:
+        values = np.concatenate([scores[key].value for scores in replicates])
         for metric, tail in (("score_middle_50", 0.25), ("score_middle_90", 0.05)):
             median, low, high = np.quantile(values, [0.5, tail, 1 - tail])
             yield key, metric, {"value": median, "low": low, "high": high}

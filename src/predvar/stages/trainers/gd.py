@@ -7,10 +7,10 @@ import numpy as np
 
 from predvar.ensembles.constructions import CONSTRUCTIONS
 from predvar.ensembles.constructions.base import Construction
-from predvar.ensembles.descent import NetworkDescent
+from predvar.ensembles.descent.network import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.twins import PairedMember
-from predvar.kernels import infinite
+from predvar.kernels import infinite, posterior
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import build
 from predvar.specs.data import Points
@@ -38,7 +38,7 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
 
     def fit(paired: PairedMember, construction: Construction, monitor: Monitor) -> Tree:
-        return Fit(*paired.train(construction, descent, problem.y, training.descent.step_size, monitor))._asdict()
+        return Fit(*paired.train(construction, descent, problem.y, monitor))._asdict()
 
     def train_member(member: int) -> Tree:
         paired, fits = PairedMember(net, problem.x, spec.seed, member, constructions), {}
@@ -74,4 +74,5 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
             paired = PairedMember(net, problem.x, ensemble.seed, member, constructions)
             outputs.append(paired.predict(stored.weights, stored.twins, x))
             unconverged.append(stored.unconverged)
-    return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), **vars(known)))
+    gp = posterior.variance(net, problem.x, x)
+    return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), gp, **vars(known)))

@@ -10,7 +10,6 @@ from predvar.ensembles.constructions import CONSTRUCTIONS
 from predvar.ensembles.constructions.base import Construction, draws
 from predvar.ensembles.monitor import Monitor
 from predvar.models.classifiers import build
-from predvar.models.classifiers.base import draw
 from predvar.specs.data import Points
 from predvar.specs.members import EnsembleSpec, TrainSpec
 from predvar.specs.training import SgdTraining
@@ -24,11 +23,12 @@ from predvar.store import arrays
 def train(spec: TrainSpec, task: Task) -> Tree:
     training = spec.training
     assert isinstance(training, SgdTraining)
-    problem, constructions = Problem(task, spec.data, np.float32), [CONSTRUCTIONS[n] for n in training.constructions]
+    problem = Problem(task, spec.data, np.dtype(training.sgd.precision).type)
+    constructions = [CONSTRUCTIONS[name] for name in training.constructions]
     model, trainings = build(training.network, spec.width, problem.classes), Trainings(spec, task, "sgd.learning_rate")
 
     def fit(member: int, construction: Construction, monitor: Monitor) -> Tree:
-        initial = draws(partial(draw, model, problem.x.shape[1:], spec.seed), member, [construction])
+        initial = draws(partial(model.draw, problem.x.shape[1:], spec.seed), member, [construction])
         learned, losses = sgd.train(
             model, construction, initial, problem.x, problem.labels, training.sgd, spec.seed, member, monitor
         )
@@ -45,13 +45,13 @@ def train(spec: TrainSpec, task: Task) -> Tree:
 def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     training, (width,) = ensemble.training, ensemble.widths
     assert isinstance(training, SgdTraining)
-    problem = Problem(task, ensemble.data, np.float32)
+    problem = Problem(task, ensemble.data, np.dtype(training.sgd.precision).type)
     constructions = [CONSTRUCTIONS[name] for name in training.constructions]
     x, known = problem.evaluation(points)
     model, outputs = build(training.network, width, problem.classes), []
     for block in ensemble.blocks:
         for member in block.indices:
-            initial = draws(partial(draw, model, x.shape[1:], ensemble.seed), member, constructions)
+            initial = draws(partial(model.draw, x.shape[1:], ensemble.seed), member, constructions)
             probabilities = {}
             for construction in constructions:
                 name = construction.model("sgd")

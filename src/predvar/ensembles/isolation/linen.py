@@ -1,0 +1,96 @@
+"""A construction as a Linen module.
+
+Its `params` are those of the trained network. The collection `frozen` holds each frozen copy's, and any other
+collection, such as `batch_stats`, has an entry for each network.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from predvar.ensembles.constructions.base import Construction, Draw
+from predvar.ensembles.isolation.copies import TRAINED, combine, shared_key
+from predvar.errors import PredvarError
+
+FROZEN = "frozen"
+Variables = Mapping[str, Any]
+
+
+def apply_copies(
+    network: Any, construction: Construction, copies: Mapping[str, Variables], *args: Any, mutable: Any, **kwargs: Any
+) -> tuple[Any, dict[str, Variables]]:
+    """A member's output, and the collections that each of its networks changed.
+
+    All networks get the same arguments and random keys, and so the same dropout mask.
+    """
+    outputs, changed = {}, {}
+    for name, variables in copies.items():
+        outputs[name], changed[name] = network.apply(variables, *args, mutable=mutable, **kwargs)
+    return combine(construction, outputs), changed
+
+
+class Isolated(nn.Module):
+    """`network`, built into a member as `construction` says. `seed` picks the shared draw."""
+
+    network: nn.Module
+    construction: Construction
+    seed: int
+
+    @nn.compact
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        assert self.scope
+        network, initialising = self.network.clone(), self.is_initializing()
+        if initialising and not self.variables.get("params"):
+            self._draw(network, args, kwargs)
+        rngs = {name: self.make_rng(name) for name in self.scope.rngs}
+        mutable = self.scope.mutable or []
+        output, changed = apply_copies(
+            network, self.construction, self._copies(), *args, rngs=rngs, mutable=mutable, **kwargs
+        )
+        if not initialising:
+            for name, variables in changed.items():
+                self._put_state(name, variables)
+        return output
+
+    @nn.nowrap
+    def _draw(self, network: nn.Module, args: Any, kwargs: Any) -> None:
+        assert self.scope
+        # The keys as they were given, so that a member's draw is the one that the bare network would make.
+        keys = {name: stream.as_jax_rng() for name, stream in self.scope.rngs.items()}
+        drawn = {Draw.MEMBER: network.init(keys, *args, **kwargs)}
+        if self.construction.start == Draw.SHARED:
+            drawn[Draw.SHARED] = network.init(keys | {"params": shared_key(self.seed)}, *args, **kwargs)
+        start = drawn[self.construction.start]
+        if "params" not in start:
+            raise PredvarError("the model has no parameters, so there is no noise to remove")
+        for name, value in start["params"].items():
+            self.put_variable("params", name, value)
+        self._put_state(TRAINED, start)
+        for draw, _ in self.construction.frozen:
+            # A copy, since a training step may donate the buffers of the parameters.
+            copy = jax.tree.map(jnp.copy, drawn[draw])
+            self.put_variable(FROZEN, draw.value, copy["params"])
+            self._put_state(draw.value, copy)
+
+    @nn.nowrap
+    def _put_state(self, name: str, variables: Variables) -> None:
+        for collection, tree in variables.items():
+            if collection != "params":
+                self.put_variable(collection, name, tree)
+
+    @nn.nowrap
+    def _copies(self) -> dict[str, Variables]:
+        state = dict(self.variables)
+        params, frozen = state.pop("params", {}), state.pop(FROZEN, {})
+        if not all(draw in frozen for draw, _ in self.construction.frozen):
+            raise PredvarError(
+                "the frozen draws are missing: give `apply` every collection that `init` returned, "
+                "as in `net.apply({**variables, 'params': params}, x)`"
+            )
+        return {
+            name: {"params": own} | {collection: trees[name] for collection, trees in state.items() if name in trees}
+            for name, own in {**frozen, TRAINED: params}.items()
+        }

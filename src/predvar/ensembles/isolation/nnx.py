@@ -1,0 +1,72 @@
+"""A construction as an NNX module."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+
+from predvar.ensembles.constructions.base import Construction, Draw
+from predvar.ensembles.isolation.copies import TRAINED, combine, shared_key
+from predvar.errors import PredvarError
+
+
+class FrozenParam(nnx.Variable):
+    """A frozen copy's weight. It is no `nnx.Param`, so it gets neither a gradient nor decay."""
+
+
+class Isolated(nnx.Module):
+    """`trained` is the network that learns, and `frozen` holds the copies by the name of their draw."""
+
+    def __init__(self, construction: Construction, drawn: dict[Draw, nnx.Module]) -> None:
+        self.construction = nnx.static(construction)
+        self.trained: Any = drawn[construction.start]
+        self.frozen = nnx.Dict({draw.value: _frozen(drawn[draw]) for draw, _ in construction.frozen})
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        outputs = {}
+        for name, copy in self.frozen.items():
+            # Drawing from a stream moves it on, and each network has to see the same dropout mask.
+            own_args, own_kwargs = _with_rngs(args, kwargs, nnx.clone)
+            outputs[name] = copy(*own_args, **own_kwargs)
+        outputs[TRAINED] = self.trained(*args, **kwargs)
+        return combine(self.construction, outputs)
+
+
+def isolated(factory: Callable[..., nnx.Module], construction: Construction, seed: int) -> Callable[..., Isolated]:
+    """A function that takes the arguments of `factory`, and builds a member."""
+
+    def build(*args: Any, **kwargs: Any) -> Isolated:
+        if not any(isinstance(argument, nnx.Rngs) for argument in (*args, *kwargs.values())):
+            raise PredvarError("pass the member's `nnx.Rngs` to the function that builds it")
+        member = factory(*args, **kwargs)
+        if not isinstance(member, nnx.Module):
+            raise PredvarError(
+                f"the function that builds the model returned {type(member).__name__}, not an NNX module"
+            )
+        drawn = {Draw.MEMBER: member}
+        if construction.start == Draw.SHARED:
+            shared_args, shared_kwargs = _with_rngs(args, kwargs, lambda _: nnx.Rngs(shared_key(seed)))
+            # The shared weights, in a network that keeps the member's own dropout streams.
+            drawn[Draw.SHARED] = nnx.clone(member)
+            nnx.update(drawn[Draw.SHARED], nnx.state(factory(*shared_args, **shared_kwargs), nnx.Not(nnx.RngState)))
+        return Isolated(construction, drawn)
+
+    return build
+
+
+def _with_rngs(args: Any, kwargs: Any, change: Callable[[nnx.Rngs], nnx.Rngs]) -> tuple[list[Any], dict[str, Any]]:
+    """The same arguments, with `change` applied to any random streams among them."""
+
+    def changed(value: Any) -> Any:
+        return change(value) if isinstance(value, nnx.Rngs) else value
+
+    return [changed(value) for value in args], {name: changed(value) for name, value in kwargs.items()}
+
+
+def _frozen(module: nnx.Module) -> nnx.Module:
+    # With buffers of its own, since a training step may donate those of the trained network.
+    graph, params, *rest = nnx.split(module, nnx.Param, ...)
+    weights = nnx.map_state(lambda _, param: FrozenParam(jnp.copy(param[...])), params)
+    return nnx.merge(graph, weights, *jax.tree.map(jnp.copy, rest))

@@ -12,6 +12,8 @@ from predvar.plots import style
 
 ORDER = ("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c", "entropy", "norm")
 METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at 95 % TPR"}
+SIDE_BY_SIDE = 6.5
+"""The inches that the three metrics need in one row."""
 
 
 def models(table: pd.DataFrame) -> list[str]:
@@ -37,7 +39,8 @@ def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, lin
         errors = [own["value"] - own["low"], own["high"] - own["value"]]
         axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **_look(model))
     names = [style.plain(labels.sets[key]).replace(" ", "\n", 1).replace("n-M", "n-\nM") for key in sets]
-    axes.set_xticks(range(len(sets)), names)
+    crowded = style.page_width() / max(len(sets), 1) < 0.65
+    axes.set_xticks(range(len(sets)), names, rotation=90 if crowded else 0)
     axes.set_xticks(np.arange(len(sets) - 1) + 0.5, minor=True)
     axes.tick_params(axis="x", which="both", length=0)
     axes.grid(True, axis="x", which="minor")
@@ -46,7 +49,7 @@ def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, lin
 
 
 def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
-    """Accuracy, AUROC and FPR side by side. Regression targets have no accuracy."""
+    """Accuracy, AUROC and FPR, a panel each. Regression targets have no accuracy."""
     for axes, (metric, name) in zip(row, METRICS.items(), strict=True):
         dots(axes, table, metric, labels)
         axes.set_ylabel(name)
@@ -58,4 +61,5 @@ def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
 
 def legend(figure: Figure, table: pd.DataFrame) -> None:
     handles = [Line2D([], [], label=style.symbol(model), **_look(model)) for model in models(table)]
-    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), handletextpad=0.1, columnspacing=1.2)
+    across = min(len(handles), int(style.page_width() / 0.75))
+    figure.legend(handles=handles, loc="outside upper center", ncols=across, handletextpad=0.1, columnspacing=1.2)

@@ -1,8 +1,11 @@
 """The one style: colours, symbols, axes and the line under each figure."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -11,8 +14,12 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from predvar.errors import PredvarError
+
 WIDTH = 7.2
 """Inches: the text width of a two-column page."""
+
+LEAST_WIDTH, MOST_WIDTH = 3, 40
 
 # Okabe and Ito's colour-blind-safe palette. A model has the colour of the noise that it keeps.
 BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = (
@@ -33,9 +40,25 @@ class Labels(NamedTuple):
     lacks: Sequence[str]
 
 
+class Page(NamedTuple):
+    """What a user may ask of a figure: its width in inches, the note under it, and a Matplotlib style sheet."""
+
+    width: float | None = None
+    caption: bool = True
+    sheet: Path | None = None
+
+
+USUAL_PAGE = Page()
+_page = ContextVar("page", default=USUAL_PAGE)
+
+
 @contextmanager
-def applied(font_size: float = 8.0) -> Iterator[None]:
+def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
     """Draw and save inside this. It ignores the user's matplotlibrc, so the bytes do not depend on it."""
+    if page.width is not None and not LEAST_WIDTH <= page.width <= MOST_WIDTH:
+        raise PredvarError(f"width: should be from {LEAST_WIDTH} to {MOST_WIDTH} inches, not {page.width:g}")
+    own = _read_sheet(page.sheet) if page.sheet else {}
+    font_size = own.get("font.size", font_size)
     sizes = ("font.size", "axes.labelsize", "axes.titlesize")
     small = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize")
     settings = {
@@ -53,11 +76,36 @@ def applied(font_size: float = 8.0) -> Iterator[None]:
         "lines.markersize": 3.6,
         "lines.markeredgewidth": 0.8,
         "pdf.fonttype": 42,
+        "svg.hashsalt": "predvar",
     }
-    with mpl.rc_context():
-        mpl.rcdefaults()
-        mpl.rcParams.update(settings)
-        yield
+    before = _page.set(page)
+    try:
+        with mpl.rc_context():
+            mpl.rcdefaults()
+            mpl.rcParams.update(settings | own)
+            yield
+    finally:
+        _page.reset(before)
+
+
+def _read_sheet(path: Path) -> dict[Any, Any]:
+    try:
+        settings = mpl.rc_params_from_file(path, fail_on_error=True, use_default_template=False)
+    except (OSError, ValueError) as error:
+        raise PredvarError(f"{path}: cannot be read as a Matplotlib style sheet: {error}") from error
+    if not settings:
+        raise PredvarError(f"{path}: holds no Matplotlib setting, such as `font.size: 9`")
+    return dict(settings)
+
+
+def page_width(usual: float = WIDTH) -> float:
+    """In inches: the width that was asked for, or else the figure's usual one."""
+    return _page.get().width or usual
+
+
+def narrower_than(inches: float) -> bool:
+    """Whether a figure that needs this width has less. It then stacks its panels, and keeps the size of its text."""
+    return page_width(math.inf) < inches
 
 
 def noise(name: str) -> str:
@@ -86,11 +134,12 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def width_axis(axes: Axes, widths: Sequence[int]) -> None:
-    """A logarithmic axis with a tick at each width."""
+def width_axis(axes: Axes, widths: Sequence[int], most_labels: int = 6) -> None:
+    """A logarithmic axis with a tick at each width. The largest always has a label."""
     ticks = sorted(set(widths))
+    labelled = ticks[:: -math.ceil(len(ticks) / most_labels)]
     axes.set_xscale("log", base=2)
-    axes.set_xticks(ticks, [str(width) if len(ticks) < 7 or i % 2 else "" for i, width in enumerate(ticks, len(ticks))])
+    axes.set_xticks(ticks, [str(width) if width in labelled else "" for width in ticks])
     axes.set_xticks([], minor=True)
     axes.set_xlabel("width $h$")
 
@@ -121,13 +170,23 @@ def notes(table: pd.DataFrame, labels: Labels, key: str) -> str:
 
 
 def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
-    """An empty figure, with room below for its note."""
-    size = mpl.rcParams["font.size"] - 1.5
-    lines = textwrap.wrap(note, int(width * 128 / size))
+    """An empty figure, with room below for its note. A width that was asked for replaces `width`."""
+    size, width = mpl.rcParams["font.size"] - 1.5, page_width(width)
+    lines = textwrap.wrap(note, int((width - 0.1) * 128 / size)) if _page.get().caption else []
     footer = 0.06 + len(lines) * size * 1.3 / 72
     figure = Figure(figsize=(width, height + footer))
     figure.set_layout_engine(
         "constrained", rect=(0, footer / (height + footer), 1, (height - 0.04) / (height + footer))
     )
-    figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color="#555555", va="bottom")
+    if lines:
+        figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color="#555555", va="bottom")
     return figure
+
+
+def wrapped_rows(figure: Figure, rows: int, length: int, across: int) -> list[list[Axes]]:
+    """Rows of `length` panels each, which break into lines of `across` panels."""
+    lines = math.ceil(length / across)
+    grid = figure.add_gridspec(rows * lines, across)
+    return [
+        [figure.add_subplot(grid[row * lines + i // across, i % across]) for i in range(length)] for row in range(rows)
+    ]

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from predvar.errors import PredvarError
+from predvar.wording import suggestion
+
 PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 """The folder of the Snakefile and the presets: inside an installed package, or the checkout."""
@@ -61,6 +64,16 @@ class RunFolder:
 def run_names(root: Path = Path()) -> list[str]:
     """The runs in a folder."""
     return sorted({path.parent.name for name in ("config.yaml", "records") for path in root.glob(f"results/*/{name}")})
+
+
+def existing_run(name: str, root: Path = Path()) -> RunFolder:
+    """A run that a user named, which has to be there."""
+    folder = RunFolder(name, root)
+    if name and folder.results.is_dir():
+        return folder
+    if names := run_names(root):
+        raise PredvarError(f"there is no run {name!r} in {folder.root / 'results'}; {suggestion(name, names)}")
+    raise PredvarError(f"there is no run {name!r} in {folder.root / 'results'}, nor any other")
 
 
 @contextmanager

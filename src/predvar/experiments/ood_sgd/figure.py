@@ -11,8 +11,13 @@ __all__ = ["draw", "typeset"]
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = "Score: variance of the softmax; entropy is that of the plain ensemble's mean. Bars: 95 % intervals."
-    figure = style.canvas(2.6, style.notes(table, labels, key))
-    sets = len(labels.sets) - 1
-    detection.metrics(figure.subplots(1, 3, width_ratios=[0.9, sets, sets]), table, labels)
+    sets, note = len(labels.sets) - 1, style.notes(table, labels, key)
+    if style.narrower_than(detection.SIDE_BY_SIDE):
+        figure = style.canvas(4.6, note)
+        panels = figure.subplots(3, 1, height_ratios=[2, 3, 3])
+    else:
+        figure = style.canvas(2.6, note)
+        panels = figure.subplots(1, 3, width_ratios=[0.9, sets, sets])
+    detection.metrics(panels, table, labels)
     detection.legend(figure, table)
     return figure

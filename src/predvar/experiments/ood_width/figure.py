@@ -1,5 +1,7 @@
 """The AUROC of the four linear models against width: a row per network, a column per OOD set."""
 
+import math
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +20,7 @@ def _panel(axes: Axes, table: pd.DataFrame) -> None:
         # A small shift keeps the bars apart.
         x = rows["width"] * 2 ** (0.07 * (index - 1.5))
         axes.errorbar(x, rows["value"], errors, elinewidth=0.6, ms=3, label=style.symbol(model), **style.look(model))
-    style.width_axis(axes, table["width"].tolist())
+    style.width_axis(axes, table["width"].tolist(), most_labels=3 if style.narrower_than(4) else 6)
     axes.locator_params(axis="y", nbins=5)
 
 
@@ -26,16 +28,26 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     sets = list(labels.sets)[1:]
     key = "Score: predictive variance. Bars and bands: 95 % intervals. Chance is 0.5."
     width = max(style.WIDTH, 1.6 * len(sets)) if len(sets) > 1 else 4.8
-    figure = style.canvas(0.4 + 1.8 * len(labels.ensembles), style.notes(table, labels, key), width)
-    grid = figure.subplots(len(labels.ensembles), len(sets), squeeze=False, sharey="col")
+    across = min(len(sets), max(int(style.page_width(width) / 1.59), 2))
+    lines = len(labels.ensembles) * math.ceil(len(sets) / across)
+    wrapped = across < len(sets)
+    figure = style.canvas(0.4 + (1.6 if wrapped else 1.8) * lines, style.notes(table, labels, key), width)
+    grid = style.wrapped_rows(figure, len(labels.ensembles), len(sets), across)
     for row, (name, title) in zip(grid, labels.ensembles.items(), strict=True):
-        for axes, key in zip(row, sets, strict=True):
+        for axes, top, key in zip(row, grid[0], sets, strict=True):
+            if axes is not top:
+                axes.sharey(top)
             _panel(axes, table[(table["ensemble"] == name) & (table["set"] == key)])
-        row[0].set_ylabel(f"{title}\nAUROC")
-    for axes, key in zip(grid[0], sets, strict=True):
-        axes.set_title(style.plain(labels.sets[key]))
-    handles, names = grid[0, 0].get_legend_handles_labels()
+            if axes is top or wrapped:
+                axes.set_title(style.plain(labels.sets[key]))
+        for axes in row[::across]:
+            axes.set_ylabel(f"{title}\nAUROC")
+    handles, names = grid[0][0].get_legend_handles_labels()
     figure.legend(
-        [*handles[2:], *handles[:2]], [*names[2:], *names[:2]], loc="outside upper center", ncols=6, columnspacing=1.2
+        [*handles[2:], *handles[:2]],
+        [*names[2:], *names[:2]],
+        loc="outside upper center",
+        ncols=3 if style.narrower_than(4.8) else 6,
+        columnspacing=1.2,
     )
     return figure

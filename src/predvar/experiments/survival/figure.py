@@ -19,8 +19,10 @@ LOOKS = [(style.VERMILION, "^"), (style.GREY, "o"), (style.PURPLE, "s"), (style.
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"{power_laws.KEY} Dotted: slope \N{MINUS SIGN}1, which is predicted for a smooth activation."
-    figure = style.canvas(2.5 + 0.15 * len(labels.ensembles), style.notes(table, labels, key))
-    for axes, (quantity, (title, formula)) in zip(figure.subplots(1, 3), PANELS.items(), strict=True):
+    rows_of_panels = len(PANELS) if style.narrower_than(6.5) else 1
+    figure = style.canvas(0.3 + rows_of_panels * (2.2 + 0.15 * len(labels.ensembles)), style.notes(table, labels, key))
+    panels = figure.subplots(rows_of_panels, len(PANELS) // rows_of_panels)
+    for axes, (quantity, (title, formula)) in zip(panels, PANELS.items(), strict=True):
         own = table[table["quantity"] == quantity]
         for index, (name, (colour, marker)) in enumerate(zip(labels.ensembles, itertools.cycle(LOOKS))):
             rows = own[own["ensemble"] == name]

@@ -14,9 +14,15 @@ SWEEPS = {"angle": "angle (degrees)", "distance": "distance along $x_2$"}
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = "Lines: theory. Points: sampled, with two standard errors; hollow within two of zero."
-    figure = style.canvas(5.4, style.notes(table, labels, key))
-    grid = figure.subplots(len(TERMS), 4, sharex="col")
-    for column, (name, sweep) in zip(grid.T, itertools.product(SETS, SWEEPS), strict=True):
+    narrow = style.narrower_than(5.5)
+    figure = style.canvas(7.4 if narrow else 5.4, style.notes(table, labels, key))
+    if narrow:
+        grid = figure.subplots(2 * len(TERMS), 2, sharex="col")
+        columns = [*grid[: len(TERMS)].T, *grid[len(TERMS) :].T]
+    else:
+        grid = figure.subplots(len(TERMS), 4, sharex="col")
+        columns = list(grid.T)
+    for column, (name, sweep) in zip(columns, itertools.product(SETS, SWEEPS), strict=True):
         for axes, term in zip(column, TERMS, strict=True):
             own = table[(table["ensemble"] == name) & (table["sweep"] == sweep) & (table["term"] == term)]
             line, points, look = own[own["source"] == "theory"], own[own["source"] == "sampled"], style.look(term)
@@ -26,10 +32,11 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
                 axes.errorbar(rows["position"], rows["value"], 2 * rows["se"], ls="", lw=0.7, ms=3, mfc=face, **look)
             axes.locator_params(axis="y", nbins=4)
         column[0].set_title(f"{SETS[name]}, by {sweep}")
-        column[-1].set_xlabel(SWEEPS[sweep])
         if sweep == "angle":
             column[-1].set_xticks(range(0, 181, 60))
-    for axes, term in zip(grid[:, 0], TERMS, strict=True):
+    for axes, name in zip(grid[-1], itertools.cycle(SWEEPS.values())):
+        axes.set_xlabel(name)
+    for axes, term in zip(grid[:, 0], itertools.cycle(TERMS)):
         axes.set_ylabel(style.symbol(term) if term == "v_a" else rf"$h\,${style.symbol(term)}")
     figure.align_ylabels()
     return figure

@@ -8,13 +8,25 @@ from predvar.plots import maps, style
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"Colour: sample variance; each ensemble shares its scale with its twin. {maps.KEY}"
-    figure = style.canvas(4.1, style.notes(table, labels, key))
-    grid = figure.subplots(2, 3)
-    for column, suffix in zip(grid.T, ("", "_a", "_c"), strict=True):
+    narrow, width, note = style.narrower_than(6), style.page_width(), style.notes(table, labels, key)
+    if narrow:
+        figure = style.canvas(1.45 * width - 0.25, note)
+        pairs = figure.subplots(3, 2)
+    else:
+        figure = style.canvas(0.57 * width, note)
+        pairs = figure.subplots(2, 3).T
+    for pair, suffix in zip(pairs, ("", "_a", "_c"), strict=True):
         models = (f"gd{suffix}", f"lin{suffix}")
         norm = maps.scale(table.loc[table["model"].isin(models), "value"])
-        for axes, model in zip(column, models, strict=True):
-            maps.colour_bar(axes, maps.panel(axes, table, model, norm), "variance" if suffix == "_c" else "")
-    grid[0, 0].set_ylabel("gradient descent\n$x_2$")
-    grid[1, 0].set_ylabel("linear twin\n$x_2$")
+        for axes, model in zip(pair, models, strict=True):
+            colours = maps.panel(axes, table, model, norm)
+            if not narrow:
+                maps.colour_bar(axes, colours, "variance" if suffix == "_c" else "")
+        if narrow:
+            maps.colour_bar(pair[1], colours)
+    for axes, name in zip(pairs[0], ("gradient descent", "linear twin"), strict=True):
+        if narrow:
+            axes.annotate(name, (0.5, 1.05), xycoords=axes.title, ha="center", va="bottom")
+        else:
+            axes.set_ylabel(f"{name}\n$x_2$")
     return figure

@@ -9,11 +9,15 @@ from predvar.plots import maps, style
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"Colour: predictive variance, each panel on its own logarithmic scale. {maps.KEY}"
-    figure = style.canvas(0.3 + 1.55 * len(labels.ensembles), style.notes(table, labels, key))
-    grid = figure.subplots(len(labels.ensembles), len(MODELS), squeeze=False)
+    across = 2 if style.narrower_than(6.5) else len(MODELS)
+    lines = len(labels.ensembles) * len(MODELS) // across
+    line_height = (style.page_width() - 0.6) / across - 0.1
+    figure = style.canvas(0.3 + line_height * lines, style.notes(table, labels, key))
+    grid = style.wrapped_rows(figure, len(labels.ensembles), len(MODELS), across)
     for row, (name, title) in zip(grid, labels.ensembles.items(), strict=True):
         own = table[table["ensemble"] == name]
         for axes, model in zip(row, MODELS, strict=True):
             maps.colour_bar(axes, maps.panel(axes, own, model, maps.scale(own.loc[own["model"] == model, "value"])))
-        row[0].set_ylabel(f"{title}\n$x_2$")
+        for axes in row[::across]:
+            axes.set_ylabel(f"{title}\n$x_2$")
     return figure

@@ -28,9 +28,9 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     sets = list(labels.sets)[1:]
     key = "Score: predictive variance. Bars and bands: 95 % intervals. Chance is 0.5."
     width = max(style.WIDTH, 1.6 * len(sets)) if len(sets) > 1 else 4.8
-    across = min(len(sets), max(int(style.page_width(width) / 1.59), 2))
-    lines = len(labels.ensembles) * math.ceil(len(sets) / across)
-    wrapped = across < len(sets)
+    fitting = max(int(style.page_width(width) / 1.59), 2)
+    lines_each = math.ceil(len(sets) / fitting)
+    across, lines, wrapped = math.ceil(len(sets) / lines_each), len(labels.ensembles) * lines_each, lines_each > 1
     figure = style.canvas(0.4 + (1.6 if wrapped else 1.8) * lines, style.notes(table, labels, key), width)
     grid = style.wrapped_rows(figure, len(labels.ensembles), len(sets), across)
     for row, (name, title) in zip(grid, labels.ensembles.items(), strict=True):

@@ -14,7 +14,7 @@ SWEEPS = {"angle": "angle (degrees)", "distance": "distance along $x_2$"}
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = "Lines: theory. Points: sampled, with two standard errors; hollow within two of zero."
-    narrow = style.narrower_than(5.5)
+    narrow = style.narrower_than(6.5)
     figure = style.canvas(7.4 if narrow else 5.4, style.notes(table, labels, key))
     if narrow:
         grid = figure.subplots(2 * len(TERMS), 2, sharex="col")

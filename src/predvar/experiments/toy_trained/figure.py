@@ -8,7 +8,7 @@ from predvar.plots import maps, style
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"Colour: sample variance; each ensemble shares its scale with its twin. {maps.KEY}"
-    narrow, width, note = style.narrower_than(6), style.page_width(), style.notes(table, labels, key)
+    narrow, width, note = style.narrower_than(5.5), style.page_width(), style.notes(table, labels, key)
     if narrow:
         figure = style.canvas(1.45 * width - 0.25, note)
         pairs = figure.subplots(3, 2)

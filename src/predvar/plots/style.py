@@ -22,12 +22,14 @@ WIDTH = 7.2
 LEAST_WIDTH, MOST_WIDTH = 3, 40
 
 # Okabe and Ito's colour-blind-safe palette. A model has the colour of the noise that it keeps.
-BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = (
-    "#222222", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#8C8C8C",
+BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
+    "#222222", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C",
 )  # fmt: skip
-COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res": ORANGE}
-MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P"}
-BASELINES = {"limit": r"infinite width", "norm": "input norm", "entropy": "entropy"}
+COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res": ORANGE, "prior": ORANGE}
+MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P", "prior": "p"}
+BASELINES = {"limit": "infinite width", "gp": "NTK-GP", "entropy": "entropy", "norm": "input norm"}
+"""The scores that are no ensemble's variance."""
+BASELINE_LOOKS = {"limit": (GREY, "*"), "gp": (SKY, "d"), "entropy": (PURPLE, "*"), "norm": (GREY, "X")}
 NOISES = {"": "both noises", "a": "functional noise", "c": "kernel noise", "i": "interaction"}
 
 
@@ -116,7 +118,8 @@ def noise(name: str) -> str:
 def look(name: str) -> dict[str, Any]:
     """The colour and marker of a model, term or baseline."""
     if name in BASELINES:
-        return {"color": GREY, "marker": "X" if name == "norm" else "*"}
+        colour, marker = BASELINE_LOOKS[name]
+        return {"color": colour, "marker": marker}
     return {"color": COLOURS[noise(name)], "marker": MARKERS[noise(name)]}
 
 
@@ -124,6 +127,8 @@ def symbol(name: str) -> str:
     """`lin_a` or `v_cor`, typeset."""
     if name in BASELINES:
         return BASELINES[name]
+    if noise(name) == "prior":
+        return "random prior"
     if name.startswith("v_"):
         return rf"$V_\mathrm{{{noise(name)}}}$"
     return rf"$f^{{\,\mathrm{{{name.replace('_', '{-}')}}}}}$"
@@ -155,7 +160,10 @@ def cautions(table: pd.DataFrame) -> list[str]:
         keys = [key for key in ("ensemble", "width", "model")[: 2 + (column == "unconverged")] if key in table]
         rows = table[table[column] > 0].drop_duplicates(keys).to_dict("records")
         places = [", ".join(f"h = {row[key]}" if key == "width" else row[key] for key in keys) for row in rows]
-        counts = [f"{row[column]} of {row['members']} ({place})" for row, place in zip(rows, places, strict=True)]
+        counts = [
+            f"{row[column]} of {row['members'] * row.get('replicates', 1)} ({place})"
+            for row, place in zip(rows, places, strict=True)
+        ]
         if counts:
             found.append(f"{texts[column]}: {'; '.join(counts)}.")
         elif column == "unconverged":

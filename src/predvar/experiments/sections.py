@@ -39,6 +39,8 @@ class Ensemble(NamedTuple):
     fresh_data: bool = False
     swept: Mapping[str, str] = {}
     """Its value of each setting that the experiment sweeps."""
+    drawn: bool = True
+    """If not, it gives rows of claims only, and the figure does not name it."""
 
     @property
     def title(self) -> str:

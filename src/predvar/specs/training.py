@@ -42,13 +42,16 @@ class LinearTraining(Section):
 
 
 class GdTraining(Section):
-    """`drift` also measures how far training moves the kernel of the last construction."""
-
     trainer: Literal["gd"] = "gd"
     network: Network
     descent: Descent
     constructions: tuple[str, ...] = ("plain", "a", "c")
     drift: bool = False
+    """Also measure how far training moves the kernel of the last construction."""
+    expand: bool = False
+    """Also keep the signals from which the five terms of the plain member's twin follow."""
+    finer: Descent | None = None
+    """Also train the plain member a second time, in this way."""
 
 
 class SgdTraining(Section):

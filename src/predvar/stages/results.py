@@ -13,6 +13,9 @@ from predvar.store import arrays
 Tree = dict[str, Any]
 ByModel = dict[str, np.ndarray]
 
+FINER = "gd_finer"
+"""The plain member when it is trained a second time, with a smaller step and a tighter tolerance."""
+
 
 @dataclass(frozen=True)
 class GdMember:
@@ -25,6 +28,10 @@ class GdMember:
     twins: ByModel = field(default_factory=dict)
     predictions: ByModel = field(default_factory=dict)
     drift: float | None = None
+    signals: dict[str, np.ndarray] = field(default_factory=dict)
+    """Those of its expanded linear twin."""
+    deficient: bool | None = None
+    """Whether that twin's kernel has lower rank than the reference."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,3 +97,8 @@ def gd_members(task: Task, ensemble: EnsembleSpec, width: int) -> list[GdMember]
     """What training kept of each member at one width."""
     stored = [(block, arrays.load(task.input(block.file))) for block in ensemble.blocks_at(width)]
     return [GdMember(**tree[str(member)]) for block, tree in stored for member in block.indices]
+
+
+def unconverged(members: list[GdMember]) -> dict[str, int]:
+    """How many members of each trained model missed the loss tolerance."""
+    return {model: sum(bool(member.unconverged[model]) for member in members) for model in members[0].unconverged}

@@ -5,39 +5,73 @@ So the twin of `gd_a` is `lin_a` with the shared draw's kernel as its reference.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 from jaxtyping import Float
 
+from predvar.ensembles.constructions import PRIOR
 from predvar.ensembles.constructions.base import Construction, Draw, draws
 from predvar.ensembles.descent.network import NetworkDescent
 from predvar.ensembles.monitor import Monitor
+from predvar.ensembles.span import Projected, Span
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
 from predvar.models.networks.base import Network, Weights
-from predvar.models.weights import draw
+from predvar.models.weights import SHARED, draw
+
+
+class Initial:
+    """One draw of the weights, and its kernel. Given a span, both are in its coordinates."""
+
+    def __init__(self, net: Network, drawn: dict[str, np.ndarray], x_train: np.ndarray, span: Span | None) -> None:
+        self.net, self.drawn = net, drawn
+        self.weights = span.reduce({name: w.astype(np.float64) for name, w in drawn.items()}) if span else drawn
+        self.kernel = LayerwiseKernel(net, self.weights, span.x if span else x_train)
+        self._last: tuple[Projected, np.ndarray] | None = None
+
+    @cached_property
+    def curvature(self) -> float:
+        return largest_eigenvalue(self.kernel)
+
+    def offset(self, x: np.ndarray | Projected) -> np.ndarray | None:
+        """It is kept, since every member asks the shared draw about the same points."""
+        if not isinstance(x, Projected):
+            return None
+        if self._last is None or self._last[0] is not x:
+            self._last = x, x.offset(self.net, self.drawn)
+        return self._last[1]
 
 
 class PairedMember:
-    """One member under several constructions. Results are keyed by the model's name, such as `gd_c` or `lin_c`."""
+    """One member under several constructions. Results are keyed by the model's name, such as `gd_c` or `lin_c`.
+
+    With a `span`, it trains on `span.x`, its weights are reduced ones, and it predicts at projected points.
+    `sibling` is another member of the same ensemble, whose shared draw is used again.
+    """
 
     def __init__(
-        self, net: Network, x_train: np.ndarray, seed: int, member: int, constructions: Sequence[Construction]
+        self,
+        net: Network,
+        x_train: np.ndarray,
+        seed: int,
+        member: int,
+        constructions: Sequence[Construction],
+        span: Span | None = None,
+        sibling: "PairedMember | None" = None,
     ) -> None:
-        self.net, self.x_train, self.constructions = net, x_train, constructions
-        self.initial = draws(lambda index: draw(net, x_train.shape[1:], seed, index), member, constructions)
-        self.kernels = {name: LayerwiseKernel(net, weights, x_train) for name, weights in self.initial.items()}
-        self.at_train = {name: kernel.outputs for name, kernel in self.kernels.items()}
-        self._curvatures: dict[Draw, float] = {}
+        def initial(index: int) -> Initial:
+            if sibling and index == SHARED:
+                return sibling.initial[Draw.SHARED]
+            return Initial(net, draw(net, x_train.shape[1:], seed, index), x_train, span)
 
-    def _curvature(self, start: Draw) -> float:
-        if start not in self._curvatures:
-            self._curvatures[start] = largest_eigenvalue(self.kernels[start])
-        return self._curvatures[start]
+        self.net, self.x_train, self.constructions = net, span.x if span else x_train, constructions
+        self.initial: dict[Draw, Initial] = draws(initial, member, constructions)
+        self.at_train = {name: each.kernel.outputs for name, each in self.initial.items()}
 
-    def _starting_from(self, start: Draw) -> list[Construction]:
-        return [construction for construction in self.constructions if construction.start == start]
+    def _twinned(self, start: Draw) -> list[Construction]:
+        """The constructions that start from this draw and have a twin. The rival `prior` has none."""
+        return [each for each in self.constructions if each.start == start and each != PRIOR]
 
     def train(
         self,
@@ -47,39 +81,43 @@ class PairedMember:
         monitor: Monitor | None = None,
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """Trained weights and loss curve. The frozen draws only shift the targets."""
-        targets = y - construction.output(0.0, self.at_train)
-        return descent(self.initial[construction.start], targets, partial(self._curvature, construction.start), monitor)
+        start, targets = self.initial[construction.start], y - construction.output(0.0, self.at_train)
+        return descent(start.weights, targets, lambda: start.curvature, monitor)
 
     def fit_twins(self, y: np.ndarray, reference: PseudoInverse) -> dict[str, Float[np.ndarray, "N C"]]:
         """Each twin's coefficients."""
         coefficients: dict[str, np.ndarray] = {}
-        for start, kernel in self.kernels.items():
-            if group := self._starting_from(start):
-                residuals = np.stack([y - each.output(kernel.outputs, self.at_train) for each in group])
-                solved, _ = solve(kernel, residuals, reference)
+        for start, initial in self.initial.items():
+            if group := self._twinned(start):
+                residuals = np.stack([y - each.output(self.at_train[start], self.at_train) for each in group])
+                solved, _ = solve(initial.kernel, residuals, reference)
                 coefficients |= {each.model("lin"): alpha for each, alpha in zip(group, solved, strict=True)}
         return coefficients
 
     def predict(
-        self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray
+        self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray | Projected
     ) -> dict[str, Float[np.ndarray, "n C"]]:
         """Each trained model and each twin at x."""
-        initial, changes = {}, dict[str, np.ndarray]()
-        for start, kernel in self.kernels.items():
-            if twins := [each.model("lin") for each in self._starting_from(start)]:
-                initial[start], products = kernel.predict(np.stack([coefficients[twin] for twin in twins]), x)
+        inputs = x.coordinates if isinstance(x, Projected) else x
+        before, changes = {}, dict[str, np.ndarray]()
+        for start, initial in self.initial.items():
+            if twins := [each.model("lin") for each in self._twinned(start)]:
+                alpha = np.stack([coefficients[twin] for twin in twins])
+                before[start], products = initial.kernel.predict(alpha, inputs, offset=initial.offset(x))
                 changes.update(zip(twins, products, strict=True))
             else:
-                initial[start] = evaluate(self.net, self.initial[start], x)
+                before[start] = evaluate(self.net, initial.weights, inputs, initial.offset(x))
         predictions = {}
         for construction in self.constructions:
             model, twin = construction.model("gd"), construction.model("lin")
-            predictions[model] = construction.output(evaluate(self.net, trained[model], x), initial)
-            predictions[twin] = construction.output(initial[construction.start], initial) + changes[twin]
+            after = evaluate(self.net, trained[model], inputs, self.initial[construction.start].offset(x))
+            predictions[model] = construction.output(after, before)
+            if twin in changes:
+                predictions[twin] = construction.output(before[construction.start], before) + changes[twin]
         return predictions
 
     def kernel_drift(self, construction: Construction, trained: Weights) -> float:
         """|T after training - T before| / |T before| on the training set, in the Frobenius norm."""
-        before = self.kernels[construction.start].gram()
+        before = self.initial[construction.start].kernel.gram()
         after = LayerwiseKernel(self.net, trained, self.x_train).gram()
         return float(np.linalg.norm(after - before) / np.linalg.norm(before))

@@ -29,6 +29,11 @@ class Experiment:
         return self.key.replace(".", "_")
 
     @property
+    def trained_as(self) -> str:
+        """The key of the experiment that its members belong to: its own, unless its kind reuses another."""
+        return self.kind.section + self.key.removeprefix(self.kind.name)
+
+    @property
     def data(self) -> Data | None:
         """None for a toy."""
         return self.entry.data if isinstance(self.entry, DataEntry) else None
@@ -56,6 +61,6 @@ class Experiment:
     @property
     def figure_outputs(self) -> list[str]:
         outputs = [f"figures/{self.name}.png", f"figures/{self.name}.pdf"]
-        if self.entry.typeset:
+        if self.entry.typeset and not self.kind.reuses:
             outputs += [f"tables/{self.name}.md", f"tables/{self.name}.tex"]
         return outputs

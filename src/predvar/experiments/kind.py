@@ -30,16 +30,25 @@ class Test(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    """`name` is that of its folder, and its key in the config."""
+    """`name` is that of its folder, and its key in the config.
+
+    A kind that `reuses` another has no settings or key. It makes a further figure from each of that kind's experiments.
+    """
 
     name: str
+    reuses: str | None = None
+
+    @property
+    def section(self) -> str:
+        """The key in the config that describes its members."""
+        return self.reuses or self.name
 
     def module(self, part: str) -> str:
         return f"predvar.experiments.{self.name}.{part}"
 
     @property
     def settings(self) -> type[Entry]:
-        return import_module(self.module("settings")).Settings
+        return import_module(Kind(self.section).module("settings")).Settings
 
     @property
     def is_toy(self) -> bool:

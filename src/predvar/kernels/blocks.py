@@ -7,17 +7,20 @@ import jax
 import numpy as np
 
 
-def in_blocks(function: Callable[[np.ndarray], Any], x: np.ndarray, most: int) -> Any:
+def in_blocks(function: Callable[..., Any], x: np.ndarray, most: int, *beside: np.ndarray) -> Any:
     """Apply `function` to at most `most` points at a time, and join the results on their first axis.
 
+    It also gets the same rows of each array `beside`.
     The last block is filled up with copies of a point, so that the function compiles once.
     """
     count = -(-len(x) // most)
     size = -(-len(x) // count)
     results = []
     for start in range(0, len(x), size):
-        block = x[start : start + size]
-        if len(block) < size:
-            block = np.concatenate([block, np.repeat(block[-1:], size - len(block), axis=0)])
-        results.append(jax.device_get(function(block)))
+        rows = (
+            slice(start, start + size)
+            if start + size <= len(x)
+            else np.arange(start, start + size).clip(max=len(x) - 1)
+        )
+        results.append(jax.device_get(function(*(array[rows] for array in (x, *beside)))))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(x)], *results)

@@ -7,8 +7,9 @@ With `a` a layer's input and `delta` the signal back-propagated to its pre-activ
 to T[x c, x' c']. So a product T(x, X) alpha is one backward pass on X and one forward pass on x.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -45,11 +46,13 @@ class Step(NamedTuple):
 
 
 @partial(jax.jit, static_argnums=0)
-def _trace(net: Network, weights: Weights, x: Array) -> Trace:
+def _trace(net: Network, weights: Weights, x: Array, offset: Array | None = None) -> Trace:
     inputs, slopes = [x], []
     *hidden, readout = layers(net)
     for layer in hidden:
         z = affine(net, weights, layer, inputs[-1])
+        if layer == 1 and offset is not None:
+            z += offset
         value, slope = jax.jvp(ACTIVATIONS[net.activation], (z,), (jnp.ones_like(z),))
         inputs.append(value)
         slopes.append(slope)
@@ -58,6 +61,10 @@ def _trace(net: Network, weights: Weights, x: Array) -> Trace:
 
 def _backward(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[Array]:
     """The gradient of `alpha . f(X)` in each layer's pre-activations."""
+    if net.outputs == 1 and len(alpha) > 1:
+        # With one output, all k gradients at a point are multiples of one.
+        units = _backward(net, weights, trace, jnp.ones_like(alpha[:1]))
+        return [jnp.expand_dims(alpha, range(3, unit.ndim)) * unit for unit in units]
     signals = [alpha]
     for layer in reversed(layers(net)[1:]):
         slope = trace.slopes[layer - 2]
@@ -130,15 +137,27 @@ def _couplings(net: Network, weights: Weights, at: Trace, train: Trace) -> list[
     ]
 
 
-def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]) -> Array:
-    """The JVP: one change of the weights, as a change of the outputs."""
-    change = jnp.zeros(())
+def _direct(net: Network, at: Trace, couplings: list[Array | None], steps: list[Step]) -> list[Array]:
+    """What one change of the weights adds to each layer's pre-activations, with the layer's input held still."""
+    added = []
     for layer, a, coupling, step in zip(layers(net), at.inputs, couplings, steps, strict=True):
         if coupling is not None and step.signal is not None:
-            own = coupling @ step.signal
+            added.append(coupling @ step.signal)
         else:
-            own = affine(net, {f"W{layer}": step.weight, f"b{layer}": step.bias}, layer, a)
-        change = own + linear(net, weights[f"W{layer}"], at.slopes[layer - 2] * change) if layer > 1 else own
+            added.append(affine(net, {f"W{layer}": step.weight, f"b{layer}": step.bias}, layer, a))
+    return added
+
+
+def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]) -> Array:
+    """The JVP: one change of the weights, as a change of the outputs."""
+    change, *later = added = _direct(net, at, couplings, steps)
+    if net.outputs == 1:
+        # One backward pass then serves all k changes, where each would need a forward pass.
+        units = _backward(net, weights, at, jnp.ones_like(at.output)[None])
+        parts = [(own * unit).reshape(len(own), -1).sum(axis=1) for own, (unit,) in zip(added, units, strict=True)]
+        return sum(parts, jnp.zeros((), change.dtype))[:, None]
+    for layer, slope, own in zip(layers(net)[1:], at.slopes, later, strict=True):
+        change = own + linear(net, weights[f"W{layer}"], slope * change)
     return change
 
 
@@ -148,8 +167,10 @@ def _apply(net: Network, weights: Weights, trace: Trace, couplings: list[Array |
 
 
 @partial(jax.jit, static_argnums=0)
-def _predict(net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array) -> tuple[Array, Array]:
-    at = _trace(net, weights, x)
+def _predict(
+    net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array, offset: Array | None = None
+) -> tuple[Array, Array]:
+    at = _trace(net, weights, x, offset)
     push = partial(_push, net, weights, at, _couplings(net, weights, at, train))
     return at.output, jax.vmap(push, out_axes=1)(steps)
 
@@ -168,11 +189,17 @@ def _block(net: Network, x: np.ndarray) -> int:
     return max(8, BLOCK_VALUES // (max(pixels, 1) * net.width))
 
 
+def _over_points(function: Callable[..., Any], x: np.ndarray, offset: np.ndarray | None, block: int) -> Any:
+    beside = () if offset is None else (offset,)
+    return in_blocks(lambda points, *rest: function(np.asarray(points, np.float64), *rest), x, block, *beside)
+
+
 @full_precision()
-def evaluate(net: Network, weights: Weights, x: np.ndarray) -> Float[np.ndarray, "n C"]:
-    """f(x) alone."""
-    weights = _on_device(weights)
-    return in_blocks(lambda points: _forward(net, weights, np.asarray(points, np.float64)), x, _block(net, x))
+def evaluate(
+    net: Network, weights: Weights, x: np.ndarray, offset: np.ndarray | None = None
+) -> Float[np.ndarray, "n C"]:
+    """f(x) alone. `offset` is as in `forward`."""
+    return _over_points(partial(_forward, net, _on_device(weights)), x, offset, _block(net, x))
 
 
 class LayerwiseKernel:
@@ -185,10 +212,13 @@ class LayerwiseKernel:
         self.trace = _trace(net, self.weights, np.asarray(x_train, np.float64))
         self.outputs = np.asarray(self.trace.output)
         self.dense_is_cheaper = net.outputs == 1 or self.outputs.size <= DENSE_UP_TO
+        self._matrix: np.ndarray | None = None
 
     @full_precision()
     def gram(self) -> np.ndarray:
-        return np.asarray(_gram(self.net, self.weights, self.trace))
+        if self._matrix is None:
+            self._matrix = np.asarray(_gram(self.net, self.weights, self.trace))
+        return self._matrix
 
     @full_precision()
     def approximation(self) -> np.ndarray | None:
@@ -204,15 +234,16 @@ class LayerwiseKernel:
 
     @full_precision()
     def apply(self, alpha: np.ndarray) -> np.ndarray:
+        if self._matrix is not None:
+            return (alpha.reshape(len(alpha), -1) @ self._matrix).reshape(alpha.shape)
         operands = self._single if alpha.dtype == np.float32 else self._double
         return np.asarray(_apply(self.net, *operands, alpha))
 
     @full_precision()
-    def predict(self, alpha: np.ndarray, x: np.ndarray, block: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def predict(
+        self, alpha: np.ndarray, x: np.ndarray, block: int | None = None, offset: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         steps = _pull(self.net, self.weights, self.trace, alpha)
-        function, products = in_blocks(
-            lambda points: _predict(self.net, self.weights, self.trace, steps, np.asarray(points, np.float64)),
-            x,
-            block or _block(self.net, x),
-        )
+        at_points = partial(_predict, self.net, self.weights, self.trace, steps)
+        function, products = _over_points(at_points, x, offset, block or _block(self.net, x))
         return function, products.swapaxes(0, 1)

@@ -12,6 +12,7 @@ from predvar.settings.schema import Config
 from predvar.specs.data import Points, SetPoints, Subset, ToySet
 from predvar.specs.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec, replicate_name
 from predvar.specs.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
+from predvar.specs.training import LinearTraining
 from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.wording import differences
@@ -55,12 +56,13 @@ class Plan:
         yield from prepared.values()
 
         points, ensembles = _points(experiment, prepared), {}
-        evaluate = None if experiment.entry.keeps_weights else points["test"]
+        home = experiment.trained_as.replace(".", "_")
         for label, ensemble in experiment.ensembles.items():
+            evaluate = points["test"] if _predicts_in_training(experiment, ensemble) else None
             for replicate in range(ensemble.replicates):
                 name, data = replicate_name(label, replicate), _training_data(experiment, ensemble, prepared, replicate)
                 spec = TrainSpec(
-                    key=experiment.key,
+                    key=experiment.trained_as,
                     data=data,
                     training=ensemble.training,
                     width=ensemble.widths[0],
@@ -68,7 +70,7 @@ class Plan:
                     members=(0, ensemble.members - 1),
                     evaluate=evaluate,
                 )
-                blocks = dict(self._blocks(f"train/{experiment.name}/{name}", ensemble, spec))
+                blocks = dict(self._blocks(f"train/{home}/{name}", ensemble, spec))
                 for file, block in blocks.items():
                     yield _compute("train", [ensemble], file, _files(data, evaluate), block)
                 ensembles[name] = EnsembleSpec(
@@ -84,7 +86,7 @@ class Plan:
         trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
         if experiment.entry.keeps_weights:
             for name, at in points.items():
-                predictions[name] = f"predict/{experiment.name}/{name}.npz"
+                predictions[name] = f"predict/{home}/{name}.npz"
                 inputs, predict = [*_files(data, at), *trained], PredictSpec(ensembles=ensembles, evaluate=at)
                 yield _compute("predict", list(experiment.ensembles.values()), predictions[name], inputs, predict)
         table = f"tables/{experiment.name}.csv"
@@ -181,6 +183,12 @@ def _points(experiment: Experiment, prepared: dict[str, Job]) -> dict[str, Point
         for name, job in prepared.items()
         if name != "train"
     }
+
+
+def _predicts_in_training(experiment: Experiment, ensemble: Ensemble) -> bool:
+    """Drawing a linear member's weights for images costs more than all else, so with one set it is done once."""
+    linear_on_one_set = isinstance(ensemble.training, LinearTraining) and bool(experiment.data) and not experiment.ood
+    return linear_on_one_set or not experiment.entry.keeps_weights
 
 
 def _training_data(

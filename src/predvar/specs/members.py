@@ -27,7 +27,7 @@ class TrainSpec(Section):
     members: tuple[int, int]
     """The first and the last."""
     evaluate: Points | None = None
-    """If given, the block keeps its predictions at these points in place of its weights."""
+    """If given, the block keeps its predictions at these points, and no weights."""
 
     @property
     def indices(self) -> range:

@@ -96,9 +96,12 @@ def affine(net: Network, weights: Weights, layer: int, x: Array) -> Array:
     return linear(net, weights[f"W{layer}"], x) + net.sigma_b * weights[f"b{layer}"]
 
 
-def forward(net: Network, weights: Weights, x: Float[Array, "n ..."]) -> Float[Array, "n outputs"]:
-    """f(x), in the precision of its arguments."""
+def forward(
+    net: Network, weights: Weights, x: Float[Array, "n ..."], offset: Array | None = None
+) -> Float[Array, "n outputs"]:
+    """f(x), in the precision of its arguments. `offset` is added to the first layer's pre-activations."""
     *hidden, readout = layers(net)
     for layer in hidden:
-        x = ACTIVATIONS[net.activation](affine(net, weights, layer, x))
+        z = affine(net, weights, layer, x)
+        x = ACTIVATIONS[net.activation](z + offset if layer == 1 and offset is not None else z)
     return affine(net, weights, readout, x)

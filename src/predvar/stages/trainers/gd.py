@@ -9,10 +9,12 @@ from predvar.ensembles.constructions import CONSTRUCTIONS
 from predvar.ensembles.constructions.base import Construction
 from predvar.ensembles.descent.network import NetworkDescent
 from predvar.ensembles.monitor import Monitor
+from predvar.ensembles.span import Projected, Span
 from predvar.ensembles.twins import PairedMember
 from predvar.kernels import infinite, posterior
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import build
+from predvar.models.networks.base import Network
 from predvar.specs.data import Points
 from predvar.specs.members import EnsembleSpec, TrainSpec
 from predvar.specs.training import GdTraining
@@ -28,25 +30,46 @@ class Fit(NamedTuple):
     losses: np.ndarray
 
 
+class Members:
+    """Gives the members of one ensemble at one width, which share all that they can."""
+
+    def __init__(self, net: Network, x_train: np.ndarray, training: GdTraining, seed: int) -> None:
+        self.net, self.x_train, self.seed = net, x_train, seed
+        self.constructions = [CONSTRUCTIONS[name] for name in training.constructions]
+        # Under momentum, files keep the whole first layer, as their readers expect.
+        reduced = training.descent.method == "flow" and Span.saves_work(net, x_train)
+        self.span = Span(x_train) if reduced else None
+        self._last: PairedMember | None = None
+
+    def __call__(self, member: int) -> PairedMember:
+        self._last = PairedMember(self.net, self.x_train, self.seed, member, self.constructions, self.span, self._last)
+        return self._last
+
+    def points(self, x: np.ndarray) -> np.ndarray | Projected:
+        """As the members take them."""
+        return self.span.project(x) if self.span else x
+
+
 def train(spec: TrainSpec, task: Task) -> Tree:
     training = spec.training
     assert isinstance(training, GdTraining)
-    problem, constructions = Problem(task, spec.data), [CONSTRUCTIONS[name] for name in training.constructions]
+    problem, trainings = Problem(task, spec.data), Trainings(spec, task, "descent.step_size")
     net = build(training.network, spec.width, problem.y.shape[1])
-    descent, trainings = NetworkDescent(net, problem.x, training.descent), Trainings(spec, task, "descent.step_size")
+    members = Members(net, problem.x, training, spec.seed)
+    descent = NetworkDescent(net, members.span.x if members.span else problem.x, training.descent)
     reference = PseudoInverse(infinite.kernels(net, problem.x, problem.x)[1])
-    x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
+    x = members.points(problem.evaluation(spec.evaluate)[0]) if spec.evaluate else None
 
     def fit(paired: PairedMember, construction: Construction, monitor: Monitor) -> Tree:
         return Fit(*paired.train(construction, descent, problem.y, monitor))._asdict()
 
     def train_member(member: int) -> Tree:
-        paired, fits = PairedMember(net, problem.x, spec.seed, member, constructions), {}
-        for construction in constructions:
+        paired, fits = members(member), {}
+        for construction in members.constructions:
             model = construction.model("gd")
             fits[model] = Fit(**trainings.train(model, partial(fit, paired, construction)))
         weights, twins = {model: fit.weights for model, fit in fits.items()}, paired.fit_twins(problem.y, reference)
-        last = constructions[-1]
+        last = members.constructions[-1]
         kept = GdMember(
             losses={model: fit.losses for model, fit in fits.items()},
             final_loss={model: fit.losses[-1] for model, fit in fits.items()},
@@ -64,15 +87,15 @@ def train(spec: TrainSpec, task: Task) -> Tree:
 def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     training, (width,) = ensemble.training, ensemble.widths
     assert isinstance(training, GdTraining)
-    problem, constructions = Problem(task, ensemble.data), [CONSTRUCTIONS[name] for name in training.constructions]
+    problem = Problem(task, ensemble.data)
     x, known = problem.evaluation(points)
     net = build(training.network, width, problem.y.shape[1])
-    outputs, unconverged = [], []
+    members = Members(net, problem.x, training, ensemble.seed)
+    at, outputs, unconverged = members.points(x), [], []
     for block in ensemble.blocks:
         for member in block.indices:
             stored = GdMember(**arrays.load(task.input(block.file), str(member)))
-            paired = PairedMember(net, problem.x, ensemble.seed, member, constructions)
-            outputs.append(paired.predict(stored.weights, stored.twins, x))
+            outputs.append(members(member).predict(stored.weights, stored.twins, at))
             unconverged.append(stored.unconverged)
     gp = posterior.variance(net, problem.x, x)
     return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), gp, **vars(known)))

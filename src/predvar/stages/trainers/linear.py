@@ -20,15 +20,21 @@ from predvar.store import arrays
 
 
 def train(spec: TrainSpec, task: Task) -> Tree:
+    """Given points to evaluate, it keeps the members' signals there too, which saves drawing the weights again."""
     assert isinstance(spec.training, LinearTraining)
     problem = Problem(task, spec.data)
     net = build(spec.training.network, spec.width, problem.y.shape[1])
     reference = PseudoInverse(infinite.kernels(net, problem.x, problem.x)[1])
-    solved = []
-    for member in spec.indices:
-        kernel = LayerwiseKernel(net, draw(net, problem.x.shape[1:], spec.seed, member), problem.x)
-        solved.append(linear.fit(kernel, reference, problem.y, spec.training.expand)._asdict())
-    return arrays.stack(solved)
+    x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
+    cross = None if x is None else infinite.kernels(net, x, problem.x)[1]
+    solved, signals = [], []
+    for index in spec.indices:
+        kernel = LayerwiseKernel(net, draw(net, problem.x.shape[1:], spec.seed, index), problem.x)
+        member = linear.fit(kernel, reference, problem.y, spec.training.expand)
+        solved.append(member._asdict())
+        if x is not None and cross is not None:
+            signals.append(linear.predict(kernel, member, x, cross))
+    return {**arrays.stack(solved), "signals": arrays.stack(signals) if signals else None}
 
 
 def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
@@ -48,18 +54,25 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
         limit[part] = linear.infinite_width_variance(prior, nngp_cross, nngp, cross @ inverse.matrix)
         for width, net in nets.items():
             signals, deficient = found[width]
-            for index, member in _solved(task, ensemble, width):
-                kernel = LayerwiseKernel(net, draw(net, x.shape[1:], ensemble.seed, index), problem.x)
+            for index, member, kept in _solved(task, ensemble, width):
                 deficient[index] = member.deficient
-                for signal, values in linear.predict(kernel, member, x[part], cross).items():
+                if kept:
+                    own = {signal: values[part] for signal, values in kept.items()}
+                else:
+                    kernel = LayerwiseKernel(net, draw(net, x.shape[1:], ensemble.seed, index), problem.x)
+                    own = linear.predict(kernel, member, x[part], cross)
+                for signal, values in own.items():
                     if signal not in signals:
                         signals[signal] = np.empty((ensemble.members, len(x), net.outputs))
                     signals[signal][index, part] = values
     return LinearPredictions(limit, found, **vars(known)).tree()
 
 
-def _solved(task: Task, ensemble: EnsembleSpec, width: int) -> Iterator[tuple[int, linear.Member]]:
+def _solved(task: Task, ensemble: EnsembleSpec, width: int) -> Iterator[tuple[int, linear.Member, Tree]]:
+    """Each member's index, its coefficients, and any signals that training kept."""
     for block in ensemble.blocks_at(width):
         stored = arrays.load(task.input(block.file))
+        kept = stored.pop("signals", {})
         for row, index in enumerate(block.indices):
-            yield index, linear.Member(**{field: values[row] for field, values in stored.items()})
+            member = linear.Member(**{field: values[row] for field, values in stored.items()})
+            yield index, member, {signal: values[row] for signal, values in kept.items()}

@@ -34,13 +34,22 @@ class Initial:
     def curvature(self) -> float:
         return largest_eigenvalue(self.kernel)
 
-    def offset(self, x: np.ndarray | Projected) -> np.ndarray | None:
-        """It is kept, since every member asks the shared draw about the same points."""
+    def evaluate(self, weights: Weights, x: np.ndarray | Projected) -> Float[np.ndarray, "n C"]:
+        """f(x) with these weights, or with any that were trained from them."""
+        return evaluate(self.net, weights, *self._inputs(x))
+
+    def predict(self, alpha: np.ndarray, x: np.ndarray | Projected) -> tuple[np.ndarray, np.ndarray]:
+        """f(x) and T(x, X) alpha."""
+        inputs, offset = self._inputs(x)
+        return self.kernel.predict(alpha, inputs, offset=offset)
+
+    def _inputs(self, x: np.ndarray | Projected) -> tuple[np.ndarray, np.ndarray | None]:
+        """With their offset, which is kept, since every member asks the shared draw about the same points."""
         if not isinstance(x, Projected):
-            return None
+            return x, None
         if self._last is None or self._last[0] is not x:
             self._last = x, x.offset(self.net, self.drawn)
-        return self._last[1]
+        return x.coordinates, self._last[1]
 
 
 class PairedMember:
@@ -98,19 +107,18 @@ class PairedMember:
         self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray | Projected
     ) -> dict[str, Float[np.ndarray, "n C"]]:
         """Each trained model and each twin at x."""
-        inputs = x.coordinates if isinstance(x, Projected) else x
         before, changes = {}, dict[str, np.ndarray]()
         for start, initial in self.initial.items():
             if twins := [each.model("lin") for each in self._twinned(start)]:
                 alpha = np.stack([coefficients[twin] for twin in twins])
-                before[start], products = initial.kernel.predict(alpha, inputs, offset=initial.offset(x))
+                before[start], products = initial.predict(alpha, x)
                 changes.update(zip(twins, products, strict=True))
             else:
-                before[start] = evaluate(self.net, initial.weights, inputs, initial.offset(x))
+                before[start] = initial.evaluate(initial.weights, x)
         predictions = {}
         for construction in self.constructions:
             model, twin = construction.model("gd"), construction.model("lin")
-            after = evaluate(self.net, trained[model], inputs, self.initial[construction.start].offset(x))
+            after = self.initial[construction.start].evaluate(trained[model], x)
             predictions[model] = construction.output(after, before)
             if twin in changes:
                 predictions[twin] = construction.output(before[construction.start], before) + changes[twin]

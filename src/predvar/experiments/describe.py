@@ -10,7 +10,7 @@ from predvar.specs.present import Claim, ClaimRow
 
 def line(experiment: Experiment) -> str:
     """The line under a figure: data, N, network and members."""
-    parts = [_task(experiment), *map(_sizes, experiment.ensembles.values())]
+    parts = [_task(experiment), *(_sizes(each) for each in experiment.ensembles.values() if each.drawn)]
     if data := experiment.data:
         if data.test == "all":
             parts.append("whole test sets")

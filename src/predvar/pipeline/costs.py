@@ -116,7 +116,9 @@ class Costs:
             # An MLP's first layer trains in the span of its inputs.
             spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)
-            products = 2 * products + len(training.constructions) * steps * step
+            # A finer training takes twice the steps.
+            trainings = len(training.constructions) + (2 if training.finer else 0)
+            products = 2 * products + trainings * steps * step
             need += (80 + (0 if spec.evaluate else 24 * members)) * size.weights
         if spec.evaluate:
             products += 8 * self._points(spec.evaluate) * size.products

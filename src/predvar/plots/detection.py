@@ -10,7 +10,10 @@ from matplotlib.lines import Line2D
 
 from predvar.plots import style
 
-ORDER = ("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c", "entropy", "norm")
+ORDER = (
+    *("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c"),
+    *("gd_prior", "sgd_prior", "gp", "entropy", "norm"),
+)
 METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at 95 % TPR"}
 SIDE_BY_SIDE = 6.5
 """The inches that the three metrics need in one row."""
@@ -21,11 +24,12 @@ def models(table: pd.DataFrame) -> list[str]:
     return [model for model in ORDER if model in set(table["model"])]
 
 
-def _look(model: str) -> dict[str, Any]:
-    look = style.look(model)
-    return look | {
+def look(model: str) -> dict[str, Any]:
+    """A marker with no line, and hollow for a linear twin."""
+    usual = style.look(model)
+    return usual | {
         "ls": "",
-        "mfc": "white" if model.startswith("lin") else look["color"],
+        "mfc": "white" if model.startswith("lin") else usual["color"],
         "ms": 5 if model == "entropy" else 3.6,
     }
 
@@ -37,7 +41,7 @@ def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, lin
     for shift, model in zip((np.arange(len(shown)) + 0.5) / len(shown) - 0.5, shown, strict=True):
         own = rows[rows["model"] == model].set_index("set").loc[sets]
         errors = [own["value"] - own["low"], own["high"] - own["value"]]
-        axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **_look(model))
+        axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **look(model))
     names = [style.plain(labels.sets[key]).replace(" ", "\n", 1).replace("n-M", "n-\nM") for key in sets]
     crowded = style.page_width() / max(len(sets), 1) < 0.65
     axes.set_xticks(range(len(sets)), names, rotation=90 if crowded else 0)
@@ -60,6 +64,6 @@ def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
 
 
 def legend(figure: Figure, table: pd.DataFrame) -> None:
-    handles = [Line2D([], [], label=style.symbol(model), **_look(model)) for model in models(table)]
+    handles = [Line2D([], [], label=style.symbol(model), **look(model)) for model in models(table)]
     across = min(len(handles), int(style.page_width() / 0.75))
     figure.legend(handles=handles, loc="outside upper center", ncols=across, handletextpad=0.1, columnspacing=1.2)

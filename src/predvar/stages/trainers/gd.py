@@ -1,17 +1,20 @@
 """Members trained by gradient descent, with their linear twins."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from predvar.ensembles.constructions import CONSTRUCTIONS
-from predvar.ensembles.constructions.base import Construction
+from predvar.ensembles import linear
+from predvar.ensembles.constructions import CONSTRUCTIONS, PLAIN
+from predvar.ensembles.constructions.base import Construction, Draw
 from predvar.ensembles.descent.network import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.span import Projected, Span
 from predvar.ensembles.twins import PairedMember
 from predvar.kernels import infinite, posterior
+from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import build
 from predvar.models.networks.base import Network
@@ -19,7 +22,7 @@ from predvar.specs.data import Points
 from predvar.specs.members import EnsembleSpec, TrainSpec
 from predvar.specs.training import GdTraining
 from predvar.stages.problems import Problem
-from predvar.stages.results import GdMember, TrainedPredictions, Tree
+from predvar.stages.results import FINER, GdMember, TrainedPredictions, Tree
 from predvar.stages.task import Task
 from predvar.stages.trainers.progress import Trainings
 from predvar.store import arrays
@@ -56,30 +59,39 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     problem, trainings = Problem(task, spec.data), Trainings(spec, task, "descent.step_size")
     net = build(training.network, spec.width, problem.y.shape[1])
     members = Members(net, problem.x, training, spec.seed)
-    descent = NetworkDescent(net, members.span.x if members.span else problem.x, training.descent)
+    inputs = members.span.x if members.span else problem.x
+    descent = NetworkDescent(net, inputs, training.descent)
+    runs = {construction.model("gd"): (construction, descent) for construction in members.constructions}
+    if training.finer:
+        runs[FINER] = PLAIN, NetworkDescent(net, inputs, training.finer)
     reference = PseudoInverse(infinite.kernels(net, problem.x, problem.x)[1])
-    x = members.points(problem.evaluation(spec.evaluate)[0]) if spec.evaluate else None
+    x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
+    at = None if x is None else members.points(x)
+    cross = infinite.kernels(net, x, problem.x)[1] if training.expand and x is not None else None
 
-    def fit(paired: PairedMember, construction: Construction, monitor: Monitor) -> Tree:
+    def fit(paired: PairedMember, construction: Construction, descent: NetworkDescent, monitor: Monitor) -> Tree:
         return Fit(*paired.train(construction, descent, problem.y, monitor))._asdict()
 
     def train_member(member: int) -> Tree:
-        paired, fits = members(member), {}
-        for construction in members.constructions:
-            model = construction.model("gd")
-            fits[model] = Fit(**trainings.train(model, partial(fit, paired, construction)))
+        paired, last = members(member), members.constructions[-1]
+        fits = {model: Fit(**trainings.train(model, partial(fit, paired, *run))) for model, run in runs.items()}
         weights, twins = {model: fit.weights for model, fit in fits.items()}, paired.fit_twins(problem.y, reference)
-        last = members.constructions[-1]
         kept = GdMember(
             losses={model: fit.losses for model, fit in fits.items()},
             final_loss={model: fit.losses[-1] for model, fit in fits.items()},
-            unconverged={model: fit.losses[-1] >= training.descent.tolerance for model, fit in fits.items()},
-            weights=weights if x is None else {},
-            twins=twins if x is None else {},
-            predictions={} if x is None else paired.predict(weights, twins, x),
+            unconverged={model: fit.losses[-1] >= runs[model][1].spec.tolerance for model, fit in fits.items()},
             drift=paired.kernel_drift(last, weights[last.model("gd")]) if training.drift else None,
         )
-        return vars(kept)
+        if at is None:
+            return vars(replace(kept, weights=weights, twins=twins))
+        predictions = paired.predict(weights, twins, at)
+        if training.finer:
+            predictions[FINER] = paired.initial[Draw.MEMBER].evaluate(weights[FINER], at)
+        if x is not None and cross is not None:
+            kernel = LayerwiseKernel(net, paired.initial[Draw.MEMBER].drawn, problem.x)
+            solved = linear.fit(kernel, reference, problem.y, expand=True)
+            kept = replace(kept, signals=linear.predict(kernel, solved, x, cross), deficient=solved.deficient)
+        return vars(replace(kept, predictions=predictions))
 
     return trainings.block(train_member)
 

@@ -56,7 +56,18 @@ def test_a_prepared_set_counts_as_present(copy):
         ("models/classifiers/__init__.py", ["*/ood_sgd_*", *SUMMARIES]),
         # No stage imports this module itself.
         ("ensembles/batches.py", ["*/ood_sgd_*", *SUMMARIES]),
-        ("ensembles/descent.py", ["*/toy_trained*", "*/survival_*", "*/ood_trained_*", *SUMMARIES]),
+        (
+            "ensembles/descent/flow.py",
+            [
+                "*/toy_trained*",
+                "*/toy_gap*",
+                "*/survival_*",
+                "*/erasure_*",
+                "*/ood_trained_*",
+                "*/ensemble_size_*",
+                *SUMMARIES,
+            ],
+        ),
     ],
 )
 def test_an_edit_reruns_the_jobs_that_use_it(copy, matching, file, patterns):

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from predvar.analysis import ood
-from predvar.analysis.claims import level, verdict
+from predvar.analysis.claims import conclusion, judge, level, outcome
 from predvar.analysis.decomposition import variance_shares
 from predvar.analysis.estimates import mean, of_means
 from predvar.analysis.slopes import slope
@@ -82,7 +82,7 @@ def planted_aurocs(rng, boost, members, points):
 
 
 def planted_difference(rng, boost, members, points):
-    first, second = (ood.replicate(ood.auroc, *pair, seed=0) for pair in planted_aurocs(rng, boost, members, points))
+    first, second = (ood.measure(ood.auroc, *pair, seed=0) for pair in planted_aurocs(rng, boost, members, points))
     return (first - second).estimate()
 
 
@@ -93,12 +93,12 @@ def planted_difference(rng, boost, members, points):
         ("one_layer", planted_ratio, (1.0, 2000), (1.5, 2000), (1.0, 4)),
         ("survival", planted_ratio, (0.05, 200), (0.5, 200), (0.15, 200)),
         ("removal_helps", planted_difference, (2.0, 50, 300), (0.5, 50, 300), (1.0, 5, 50)),
-        ("sources_differ", planted_difference, (0.5, 50, 300), (1.0, 1000, 4000), (1.0, 5, 50)),
+        ("sources_differ", planted_difference, (0.5, 50, 300), (1.0, 1000, 8000), (1.0, 5, 50)),
     ],
 )
 def test_each_kind_of_rule_gives_all_three_verdicts(rng, claim, plant, true, false, unsure):
     def usual_verdict(case):
-        return mode(verdict(CLAIMS[claim].target, *plant(rng, *case).interval()) for _ in range(5))
+        return mode(judge(CLAIMS[claim], *plant(rng, *case).interval()) for _ in range(5))
 
     assert [usual_verdict(case) for case in (true, false, unsure)] == ["reproduced", "not reproduced", "inconclusive"]
 
@@ -129,7 +129,7 @@ def test_streamed_auroc_intervals_cover_where_members_outweigh_points(rng, monke
     def planted():
         """Each set varies along directions of its own, so an ensemble's luck does not average out over points."""
         sets = (spread * rng.normal(size=(300, 2)) @ rng.normal(size=(40, 2, 1)) for spread in (1, 1.3))
-        return ood.replicate(ood.auroc, *(streamed(variance_shares(values)) for values in sets), seed=0).estimate()
+        return ood.measure(ood.auroc, *(streamed(variance_shares(values)) for values in sets), seed=0).estimate()
 
     estimates = [planted() for _ in range(200)]
     assert 0.9 < coverage(estimates, np.mean([estimate.value for estimate in estimates])) < 0.99
@@ -142,6 +142,29 @@ def test_a_slope_through_noise_or_a_change_of_sign_is_not_trusted(rng):
     assert not slope(WIDTHS, [*clear[:3], clear[3]._replace(value=-clear[3].value)])[1]
 
 
-def test_bonferroni_applies_to_the_two_families_only():
-    assert {name for name, claim in CLAIMS.items() if level(claim, 10) != 0.95} == {"sources_differ", "removal_helps"}
-    assert level(CLAIMS["removal_helps"], 10) == pytest.approx(0.995)
+def test_bonferroni_applies_to_the_comparisons_only():
+    compared = {name for name, claim in CLAIMS.items() if claim.holds_if}
+    assert compared == {"sources_differ", "removal_helps", "accuracy_changes"}
+    assert level(10) == pytest.approx(0.995)
+
+
+@pytest.mark.parametrize(
+    ("interval", "found", "helps", "differs"),
+    [
+        ((0.001, 0.01), "better", "reproduced", "reproduced"),
+        ((-0.3, -0.001), "worse", "not reproduced", "reproduced"),
+        ((-0.019, 0.019), "same", "not reproduced", "not reproduced"),
+        ((-0.001, 0.021), "unresolved", "inconclusive", "inconclusive"),
+        ((-0.021, 0.001), "unresolved", "inconclusive", "inconclusive"),
+    ],
+)
+def test_an_interval_gives_its_outcome_and_verdicts(interval, found, helps, differs):
+    assert outcome(*interval) == found
+    assert judge(CLAIMS["removal_helps"], *interval) == helps
+    assert {judge(CLAIMS[name], *interval) for name in ("sources_differ", "accuracy_changes")} == {differs}
+
+
+def test_a_conclusion_needs_one_row_to_hold_and_all_to_fail():
+    assert conclusion(["not reproduced", "reproduced", "inconclusive"]) == "reproduced"
+    assert conclusion(["not reproduced"] * 3) == "not reproduced"
+    assert conclusion(["not reproduced", "inconclusive"]) == conclusion(["not reproduced", "not run"]) == "inconclusive"

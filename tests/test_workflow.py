@@ -21,12 +21,19 @@ from predvar.store import arrays
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 
-KINDS = ("width_scaling", "ood_width", "survival", "ood_trained", "ood_sgd")
+KINDS = ("width_scaling", "ood_width", "survival", "erasure", "ood_trained", "ensemble_size", "ood_sgd")
 CLAIMS = [
     *("order_a", "order_c", "order_i", "order_cor", "order_res", "one_layer", "geometry_a", "geometry_c"),
-    *("kernel_drift", "linear_gap", "survival", "sources_differ", "removal_helps"),
+    *("kernel_drift", "linear_gap", "survival", "erased", "not_optimiser"),
+    *("sources_differ", "removal_helps", "accuracy_changes"),
 ]
-FIGURES = ["toy_variance", "toy_theory", "toy_trained", *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10"))]
+FIGURES = [
+    "toy_variance",
+    "toy_theory",
+    "toy_trained",
+    "toy_gap",
+    *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10")),
+]
 
 
 @pytest.mark.parametrize("name", FIGURES)
@@ -54,7 +61,7 @@ def test_the_pipeline_gives_the_library_s_numbers(built):
     )
     net = predvar.MLP(width=128, activation="softplus")
     expected = predvar.decompose(net, x, 2 * (train["y"][:10] % 2) - 1, points, members=64)
-    for row in built.table("width_scaling_mnist").query("width == 128").itertuples():
+    for row in built.table("width_scaling_mnist").query("ensemble == 'mlp' and width == 128").itertuples():
         assert row.value == pytest.approx(float(expected[row.term].mean()), rel=1e-8)
 
 
@@ -67,7 +74,17 @@ def test_training_keeps_loss_curves_and_weights_for_ood_only(built):
 
 def test_every_claim_has_a_verdict_and_the_run_ends_with_them(built):
     claims = pd.read_csv(built.path("claims.csv"))
-    assert list(claims.columns) == ["claim", "setting", "statistic", "estimate", "low", "high", "target", "verdict"]
+    assert list(claims.columns) == [
+        "claim",
+        "setting",
+        "statistic",
+        "estimate",
+        "low",
+        "high",
+        "target",
+        "verdict",
+        "outcome",
+    ]
     assert list(claims["claim"].unique()) == CLAIMS
     assert ((claims["low"] <= claims["estimate"]) & (claims["estimate"] <= claims["high"])).all()
     assert re.search(r"Verdicts.*\n  order_a +\d", built.log)

@@ -1,0 +1,91 @@
+"""Replicates, sweeps, rivals and ensemble sizes: their plans, and the quick preset's tables against its predictions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from predvar.errors import PredvarError
+from predvar.pipeline.plan import Plan
+from predvar.settings import runs
+from predvar.store import arrays
+from predvar.store.folders import RunFolder
+
+
+def trainings(folder, **settings):
+    config = runs.resolve({"preset": "quick", "run": "mine", "ood_sgd": {"mnist": settings}})
+    jobs = Plan(config, RunFolder("mine", folder), lambda job: True).of_experiment("ood_sgd_mnist")
+    return {key.split("/")[2]: job.spec for key, job in jobs.items() if job.stage == "train"}
+
+
+def test_more_replicates_leave_the_first_ones_as_they_are(tmp_path):
+    one, three = (trainings(tmp_path, replicates=count, fresh_data=True) for count in (1, 3))
+    assert list(three) == ["cnn", "cnn.r1", "cnn.r2"]
+    assert three["cnn"] == one["cnn"] == trainings(tmp_path, replicates=1, fresh_data=False)["cnn"]
+    assert one["cnn"].seed == 0
+    assert len({spec.seed for spec in three.values()}) == 3
+    assert [spec.data.skip for spec in three.values()] == [0, 200, 400]
+    assert {spec.data.skip for spec in trainings(tmp_path, replicates=3, fresh_data=False).values()} == {0}
+
+
+def test_a_sweep_makes_each_combination_and_another_value_leaves_the_rest(tmp_path):
+    sweep = {"sgd.learning_rate": [0.1], "data.standardise": ["channel", "image"]}
+    two = trainings(tmp_path, replicates=1, sweep=sweep)
+    four = trainings(tmp_path, replicates=1, sweep=sweep | {"sgd.learning_rate": [0.1, 0.2]})
+    assert two.items() <= four.items()
+    assert [(spec.training.sgd.learning_rate, spec.data.standardise) for spec in four.values()] == [
+        *((0.1, "channel"), (0.1, "image"), (0.2, "channel"), (0.2, "image"))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"sweep": {"sgd.epoch": [1]}}, "the nearest is 'sgd.epochs'"),
+        ({"sweep": {"data.test": [1, 2]}}, "all ensembles share data.test"),
+        ({"sweep": {"width": [8, -1]}}, "with {'width': -1}"),
+        ({"sweep": {"width": [8, 8]}}, "would both be named"),
+        ({"constructions": ["a", "c"]}, "should hold `plain`"),
+    ],
+)
+def test_a_faulty_sweep_is_refused(tmp_path, settings, message):
+    with pytest.raises(PredvarError, match=message):
+        trainings(tmp_path, **settings)
+
+
+def auroc(built, ensembles, model, members=None):
+    """With the variance pooled over `ensembles`, by scikit-learn from the stored predictions."""
+    scores = []
+    for name in ("test", "svhn"):
+        stored = arrays.load(built.path(f"predict/ood_trained_cifar10/{name}.npz"))["ensembles"]
+        variances = [stored[each]["predictions"][model][:members].var(axis=0).mean(axis=-1) for each in ensembles]
+        scores.append(np.mean(variances, axis=0))
+    return roc_auc_score(np.arange(2 * len(scores[0])) >= len(scores[0]), np.concatenate(scores))
+
+
+def test_a_metric_is_its_mean_over_replicates_and_a_sweep_has_its_column(built):
+    table = built.table("ood_trained_cifar10").query("ensemble == 'mlp-image' and set == 'svhn'")
+    assert set(table["data.standardise"]) == {"image"}
+    assert {"gd_prior", "gp", "norm"} < set(table["model"])
+    found = table.set_index(["model", "metric"])["value"]
+    plain, kernel = (np.mean([auroc(built, [r], m) for r in ("mlp-image", "mlp-image.r1")]) for m in ("gd", "gd_c"))
+    assert found["gd", "auroc"] == pytest.approx(plain)
+    assert found["gd_c", "auroc_difference"] == pytest.approx(kernel - plain)
+
+
+def test_ensemble_size_takes_first_members_and_then_pools_replicates(built):
+    table = built.table("ensemble_size_cifar10").query("ensemble == 'mlp-image' and set == 'svhn' and model == 'gd_a'")
+    both = ("mlp-image", "mlp-image.r1")
+    expected = {size: np.mean([auroc(built, [each], "gd_a", size) for each in both]) for size in (3, 4)}
+    assert dict(zip(table["size"], table["value"], strict=True)) == pytest.approx(
+        expected | {8: auroc(built, both, "gd_a")}
+    )
+    assert not built.path("train/ensemble_size_cifar10").exists()
+
+
+def test_only_comparisons_have_outcomes_and_rivals_have_no_claims(built):
+    claims = pd.read_csv(built.path("claims.csv"))
+    compared = claims["claim"].isin(["sources_differ", "removal_helps", "accuracy_changes"])
+    assert (claims["outcome"].notna() == compared).all()
+    assert not claims["statistic"].str.contains("prior|entropy|gp").any()
+    assert "entropy" in set(built.table("ood_sgd_mnist")["model"])

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -12,20 +13,21 @@ import optax
 from timing import measure
 
 import predvar
-from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
+from predvar.ensembles.descent.momentum import RAMP, WARM_STEPS
+from predvar.ensembles.descent.network import NetworkDescent
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.specs.training import Descent
+from predvar.specs.training import Descent, Method
 
 Case = dict[str, Any]
 Job = Callable[[], np.ndarray]
 STEPS = 500
 
 
-def _member(case: Case) -> tuple[Any, dict[str, np.ndarray]]:
+def _member(case: Case, activation: str = "softplus") -> tuple[Any, dict[str, np.ndarray]]:
     weights = {name: case[name] for name in ("W1", "b1", "W2", "b2", "W3", "b3")}
-    sizes = {"width": len(case["b1"]), "outputs": case["y"].shape[1], "activation": "softplus"}
+    sizes = {"width": len(case["b1"]), "outputs": case["y"].shape[1], "activation": activation}
     return predvar.CNN(stride=2, **sizes) if case["W1"].ndim == 4 else predvar.MLP(**sizes), weights
 
 
@@ -45,9 +47,26 @@ def lin(case: Case) -> Job:
 
 def descent(case: Case) -> Job:
     net, weights = _member(case)
-    rate = 1 / largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
+    curvature = largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
     train = NetworkDescent(net, case["x_train"], Descent(tolerance=1e-30, max_steps=STEPS, precision="float32"))
-    return lambda: evaluate(net, train(weights, case["y"], rate)[0], case["x"])
+    return lambda: evaluate(net, train(weights, case["y"], lambda: curvature)[0], case["x"])
+
+
+def to_tolerance(case: Case, method: Method) -> Job:
+    """A plain member of a ReLU MLP, trained in float32 to the default tolerance."""
+    net, weights = _member(case, "relu")
+    curvature = largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
+    spec = Descent(method=method, precision="float32")
+    train = NetworkDescent(net, case["x_train"], spec)
+    # Targets that are met at the first step, so that compilation is not timed.
+    train(weights, evaluate(net, weights, case["x_train"]), lambda: curvature)
+
+    def job() -> np.ndarray:
+        losses = train(weights, case["y"], lambda: curvature)[1]
+        assert losses[-1] < spec.tolerance
+        return losses
+
+    return job
 
 
 def plain_descent(case: Case) -> Job:
@@ -86,5 +105,7 @@ def ensemble(case: Case) -> Job:
 if __name__ == "__main__":
     name, path, output, repeats = sys.argv[1:]
     loaded, start = dict(np.load(path)), time.perf_counter()
-    work = {"lin": lin, "descent": descent, "plain_descent": plain_descent, "ensemble": ensemble}[name](loaded)
+    workers = {"lin": lin, "descent": descent, "plain_descent": plain_descent, "ensemble": ensemble}
+    workers |= {method: partial(to_tolerance, method=method) for method in ("momentum", "flow")}
+    work = workers[name](loaded)
     measure(work, int(repeats), output, setup=time.perf_counter() - start)

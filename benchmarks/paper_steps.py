@@ -58,12 +58,13 @@ class Stopwatch:
 
 def probe(spec: TrainSpec) -> tuple[str, float]:
     """What was run, and the seconds that one member would take."""
-    from predvar.ensembles import descent, linear, sgd, twins
+    from predvar.ensembles import linear, sgd, twins
     from predvar.ensembles.constructions import KERNEL, PLAIN
     from predvar.ensembles.constructions.base import Draw, draws
+    from predvar.ensembles.descent import loop
+    from predvar.ensembles.descent.network import NetworkDescent
     from predvar.kernels import infinite, solvers
     from predvar.models import classifiers, networks
-    from predvar.models.classifiers.base import draw
 
     data, training, name = spec.data, spec.training, spec.data.file.split("/")[1].split(".")[0]
     source = sources.obtain(name, "train")
@@ -77,9 +78,9 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
 
     if isinstance(training, SgdTraining):
         model, recipe = classifiers.build(training.network, spec.width, 10), training.sgd
-        initial = draws(lambda member: draw(model, x.shape[1:], 0, member), 0, [KERNEL])
+        initial = draws(lambda member: model.draw(x.shape[1:], 0, member), 0, [KERNEL])
         short = recipe.model_copy(update={"epochs": 1})
-        sgd.train(model, KERNEL, initial, x.astype(np.float32), labels, short, 0, 0, watch)
+        sgd.train(model, KERNEL, initial, x.astype(recipe.precision), labels, short, 0, 0, watch)
         # sgd_c costs the mean of the constructions.
         steps = len(training.constructions) * recipe.epochs * (CATALOGUE[name].sizes["train"] // recipe.batch)
         return f"3 steps of sgd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
@@ -87,14 +88,14 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
     y = subsets.encode(labels, 2 if data.groups else 10)
     net = networks.build(training.network, spec.width, y.shape[1])
     if isinstance(training, GdTraining):
-        descent.STRIDE = 3
-        train = descent.NetworkDescent(net, x, training.descent.model_copy(update={"max_steps": 10}))
-        twins.PairedMember(net, x, 0, 0, [KERNEL]).train(KERNEL, train, y, 1.0, watch)
-        steps = DESCENT_STEPS * len(training.constructions)
+        loop.STRIDE = 3
+        train = NetworkDescent(net, x, training.descent.model_copy(update={"max_steps": 10}))
+        twins.PairedMember(net, x, 0, 0, [KERNEL]).train(KERNEL, train, y, watch)
+        steps = DESCENT_STEPS[training.descent.method] * len(training.constructions)
         return f"10 steps of gd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
 
     reference, start = solvers.PseudoInverse(infinite.kernels(net, x, x)[1]), time.perf_counter()
-    linear.fit(twins.PairedMember(net, x, 0, 0, [PLAIN]).kernels[Draw.MEMBER], reference, y, training.expand)
+    linear.fit(twins.PairedMember(net, x, 0, 0, [PLAIN]).initial[Draw.MEMBER].kernel, reference, y, training.expand)
     return "one whole member", time.perf_counter() - start
 
 

@@ -21,7 +21,7 @@ from predvar.models.weights import draw
 HERE = Path(__file__).parent
 POINTS, AGREEMENT = 2000, 1e-5
 # Network, N, outputs, the fastest of the block sizes tried for the peer, and the target ratio.
-CASES = [("mlp", 100, 1, 500, 2), ("mlp", 200, 10, 200, 20), ("mlp", 1000, 10, 100, 40), ("cnn", 100, 10, 100, 5)]
+CASES = [("mlp", 100, 1, 500, 2), ("mlp", 200, 10, 200, 20), ("mlp", 1000, 10, 100, 70), ("cnn", 100, 10, 100, 5)]
 
 
 class Unavailable(Exception):
@@ -90,6 +90,15 @@ def descent(folder: Path, python: Path) -> Iterator[str]:
     yield f"Ratio {plain['seconds'] / mine['seconds']:.1f} (target 3); difference {gap(plain, mine, 1e-3):.0e}."
 
 
+def flow(folder: Path, python: Path) -> Iterator[str]:
+    for train, repeats, target in ((100, 3, 4), (1000, 0, 15)):
+        path = case(folder, "mnist_5k", predvar.MLP(width=512, outputs=10), train, 1)
+        ramp, mine = (ours(method, path, repeats) for method in ("momentum", "flow"))
+        sides = [f"{len(side['result']) - 1} steps in {side['seconds']:.3g} s" for side in (ramp, mine)]
+        ratio = ramp["seconds"] / mine["seconds"]
+        yield f"To a loss of 1e-4, N = {train}. Momentum: {sides[0]}. Flow: {sides[1]}. Ratio {ratio:.1f} (target {target})."
+
+
 def large(folder: Path, python: Path) -> Iterator[str]:
     path = case(folder, "mnist", predvar.MLP(width=1024, outputs=10, activation="softplus"), 10_000, POINTS)
     yield f"One member at N = 10,000, C = 10, width 1,024: {cells(ours('lin', path, 0))} (target under 6 GB)."
@@ -104,7 +113,7 @@ def scaling(folder: Path, python: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (against_peer, descent, large, scaling)}
+    parts = {part.__name__: part for part in (against_peer, descent, flow, large, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=Path, help="the interpreter of the peer's environment")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

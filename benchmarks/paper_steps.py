@@ -11,7 +11,6 @@ import time
 from collections import Counter
 from typing import Any
 
-import numpy as np
 from timing import peak_gb
 
 from predvar.data import formats, sources, subsets

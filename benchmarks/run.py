@@ -95,8 +95,8 @@ def flow(folder: Path, python: Path) -> Iterator[str]:
         path = case(folder, "mnist_5k", predvar.MLP(width=512, outputs=10), train, 1)
         ramp, mine = (ours(method, path, repeats) for method in ("momentum", "flow"))
         sides = [f"{len(side['result']) - 1} steps in {side['seconds']:.3g} s" for side in (ramp, mine)]
-        ratio = ramp["seconds"] / mine["seconds"]
-        yield f"To a loss of 1e-4, N = {train}. Momentum: {sides[0]}. Flow: {sides[1]}. Ratio {ratio:.1f} (target {target})."
+        yield f"To a loss of 1e-4, N = {train}. Momentum: {sides[0]}. Flow: {sides[1]}."
+        yield f"Ratio {ramp['seconds'] / mine['seconds']:.1f} (target {target})."
 
 
 def large(folder: Path, python: Path) -> Iterator[str]:

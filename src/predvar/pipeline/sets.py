@@ -27,9 +27,10 @@ def prepare_job(config: Config, name: str, split: str, training_set: str) -> Job
         return _job("prepare", f"{stem}.npz", spec)
 
     if own:
-        spec = spec.model_copy(update={"path": own.train if split == "train" else own.test or own.train})
+        path = own.train if split == "train" else own.test or own.train
+        spec = spec.model_copy(update={"path": path, "options": own.reading})
     if own and name == training_set and (split == "train" or not own.test):
-        spec = spec.model_copy(update={"hold_out": not own.test, "options": own.reading})
+        spec = spec.model_copy(update={"hold_out": not own.test})
         return _job("prepare_own", f"{stem}.npz", spec)
     like = prepare_job(config, training_set, "train", training_set).key
     spec = spec.model_copy(update={"like": like, "labelled": name == training_set})

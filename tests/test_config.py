@@ -1,11 +1,16 @@
 """Settings: presets, named runs, and the messages for bad ones."""
 
+import json
+
 import pytest
+import yaml
 
 from predvar.errors import PredvarError
 from predvar.pipeline.summary import opening
-from predvar.settings import runs
+from predvar.settings import limits, overrides, runs
+from predvar.settings.schema import PRESETS
 from predvar.store.folders import RunFolder
+from predvar.wording import flatten
 
 
 def scaling(**settings):
@@ -13,7 +18,7 @@ def scaling(**settings):
 
 
 @pytest.mark.parametrize(
-    ("overrides", "message"),
+    ("given", "message"),
     [
         (scaling(member=3), "width_scaling.mnist.member: unknown key; the nearest valid one is 'members'"),
         (
@@ -37,6 +42,7 @@ def scaling(**settings):
         (scaling(network=3), "network: should be a mapping"),
         ({"run": "mine", "ood_sgd": {"mnist": {"members": 2}}}, "needs at least 3"),
         ({"run": "mine", "ood_sgd": {"mnist": {"network": {"kind": "wrn", "depth": 11}}}}, "10, 16, 22"),
+        ({"run": "mine", "survival": {"minst": None}}, "survival.minst: null removes an entry, but there is none"),
         ({"preset": "quik"}, "the nearest is 'quick'"),
         ({"run": "../up"}, "run: a name holds only"),
         ({"run": "reference"}, "reserved"),
@@ -44,9 +50,9 @@ def scaling(**settings):
         ({"seed": 1}, "add `run: NAME`"),
     ],
 )
-def test_bad_settings_name_their_key(tmp_path, overrides, message):
+def test_bad_settings_name_their_key(tmp_path, given, message):
     with pytest.raises(PredvarError) as error:
-        runs.resolve(overrides, root=tmp_path)
+        runs.resolve(given, root=tmp_path)
     assert message in str(error.value)
 
 
@@ -69,14 +75,14 @@ def test_a_named_run_goes_on_from_its_stored_settings_unless_a_file_describes_it
 
 
 def test_a_new_run_and_a_dropped_experiment_are_announced(tmp_path):
-    def said(**overrides):
-        config = runs.resolve(overrides, root=tmp_path)
+    def said(**given):
+        config = runs.resolve(given, root=tmp_path)
         return opening(config, RunFolder(config.run, tmp_path))
 
     runs.store(runs.resolve({"run": "mine"}, root=tmp_path), RunFolder("mine", tmp_path))
-    assert (
-        said(run="mien")
-        == "The run 'mien' is new, and starts from the preset 'default'. This folder has the runs mine."
+    assert said(run="mien") == (
+        "The run 'mien' is new, and starts from the preset 'default'. "
+        "Of the runs in this folder, the nearest is 'mine'."
     )
     assert "drop toy_theory from the run 'mine'" in said(run="mine", toy_theory=None)
     assert said(run="mine", seed=1) is said(preset="quick") is None
@@ -91,14 +97,121 @@ def test_stored_settings_that_are_cut_short_are_refused(tmp_path):
 
 
 def test_a_file_of_plot_settings_keeps_a_named_run_and_a_full_one_mends_it(tmp_path):
-    folder, overrides = RunFolder("mine", tmp_path), {"run": "mine", "seed": 7}
-    runs.store(runs.resolve(overrides, root=tmp_path), folder)
+    folder, given = RunFolder("mine", tmp_path), {"run": "mine", "seed": 7}
+    runs.store(runs.resolve(given, root=tmp_path), folder)
     assert runs.resolve({"run": "mine", "plot": {"dpi": 99}}, from_file=True, root=tmp_path).seed == 7
     folder.config.write_text("{")
-    assert runs.resolve(overrides, from_file=True, root=tmp_path).seed == 7
+    assert runs.resolve(given, from_file=True, root=tmp_path).seed == 7
 
 
 def test_survival_keeps_its_closer_tolerance_beside_other_descent_settings(tmp_path):
     entry = {"data": {"name": "mnist", "train": 9}, "ensembles": {"a": {"widths": [8, 16], "members": 3}}}
     config = runs.resolve({"run": "mine", "survival": {"new": entry | {"descent": {"max_steps": 9}}}}, root=tmp_path)
     assert config.survival["new"].descent.tolerance == 1e-6
+
+
+@pytest.fixture
+def settings(tmp_path):
+    """The checked settings for a config file's text and the arguments after --config."""
+
+    def resolve(text=None, *arguments, name="my.yaml"):
+        files = [tmp_path / name] if text else []
+        for file in files:
+            file.write_text(text)
+        return runs.resolve(overrides.read(files, arguments), from_file=bool(files), root=tmp_path)
+
+    return resolve
+
+
+@pytest.mark.parametrize("name", ["007", "2026_01_05", "2026-01-05", "1e3", "0x10", "no", "True", "12"])
+def test_names_keep_their_spelling(settings, name):
+    assert settings(f"run: {name}").run == settings(None, f"run={name}").run == name
+    config = settings(f"""
+        run: mine
+        datasets: {{{name}: {{train: a.csv, target: {name}, ignore: [{name}], title: 1.10}}}}
+        ood_sets: {{mnist: [{name}]}}
+        width_scaling: {{{name}: {{data: {{name: {name}, train: 5}}, widths: [8, 16], members: 4}}}}
+    """)
+    own = config.datasets[name]
+    assert (own.target, own.ignore, own.title, config.ood_sets["mnist"]) == (name, [name], "1.10", [name])
+    assert config.width_scaling[name].data.name == name
+
+
+def test_numbers_read_as_they_do_in_snakemake(settings):
+    assert settings("{run: mine, seed: 0x10}").seed == 16
+    assert [settings(None, "run=mine", f"seed={text}").seed for text in ("010", "1e3", "1_000")] == [10, 1000, 1000]
+    assert settings(None, "require_all=True", "plot={'dpi': 99}").plot.dpi == 99
+
+
+def test_json_tuples_merge_keys_and_templates_are_read(settings):
+    assert settings(json.dumps({"run": "mine", "seed": 3}, indent="\t"), name="my.json").seed == 3
+    assert settings(yaml.dump({"run": "mine", "ood_sets": {"mnist": ("digits",)}})).ood_sets["mnist"] == ["digits"]
+    assert settings("__use_yte__: true\nrun: mine\nseed: ?2 + 3").seed == 5
+    merged = settings("{run: mine, ood_sgd: {mnist: &a {members: 7, width: 3}, cifar10: {<<: *a, width: 4}}}")
+    assert (merged.ood_sgd["cifar10"].members, merged.ood_sgd["cifar10"].width) == (7, 4)
+
+
+@pytest.mark.parametrize("null", ["null", "~", ""])
+def test_null_removes_on_the_command_line_and_again_from_the_stored_run(settings, tmp_path, null):
+    arguments = ("run=mine", f"ood_sgd={null}", f"toy_theory={null}", f"survival={{mnist: {null}}}")
+    first = settings(None, *arguments)
+    assert (first.ood_sgd, first.toy_theory, "mnist" in first.survival) == ({}, None, False)
+    runs.store(first, RunFolder("mine", tmp_path))
+    assert settings(None, *arguments) == first
+
+
+def doubling(level, count):
+    return "a0: &a0 1\n" + "".join(f"a{i + 1}: &a{i + 1} {level.replace('*', f'*a{i}')}\n" for i in range(count))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("toy_theory: {members: 16}\nseed: 1\ntoy_theory: {}", "line 3: the key 'toy_theory' is repeated from line 1"),
+        ("ood_sgd: {mnist: {width: 1, 'width': 2}}", "the key 'width' is repeated"),
+        ("seed: " + "{a: " * 2000 + "}" * 2000, "limit of 20 levels"),
+        ("seed: " + "[" * 2000 + "]" * 2000, "limit of 20 levels"),
+        (doubling("[*]", 2000), "limit of 20 levels"),
+        (doubling("[*, *, *, *, *, *, *, *, *]", 12), "limit of 100,000 keys and values"),
+        ("seed: &itself [*itself]", "*itself must come after"),
+        ("# " + "x" * 10**6, "limit of 1,000,000 bytes"),
+        ("seed: " + "9" * 5000, "cannot be read as YAML"),
+        ("[seed]", "should hold a mapping"),
+        ("toy_theory: {members: 1000000000}", "toy_theory.members: 1,000,000,000 is over the limit of 10,000,000"),
+        ("toy_theory: {members: 1000000, block: 1}", "toy_theory: the run would have"),
+        ("toy_theory: {probes: 1000000000}", "toy_theory.probes: 1,000,000,000 is over the limit"),
+        ("toy_variance: {grid: 100000}", "toy_variance.grid: 100,000 is over the limit of 2,001"),
+        ("toy_trained: {network: {depth: 1000000000}}", "network.depth: 1,000,000,000 is over the limit of 250"),
+        ("ood_sgd: {mnist: {sweep: {network.depth: [2, 1e9]}}}", "sweep.network.depth: 1,000,000,000 is over"),
+        ("ood_sgd: {mnist: {replicates: 1000000}}", "replicates: 1,000,000 is over the limit of 1,000"),
+        (f"ood_sgd: {{mnist: {{sgd: {{epochs: {10**400}}}}}}}", "is over the limit of 1,000,000,000,000"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_file_that_would_lose_a_key_or_stall_is_refused_in_one_line(settings, text, message):
+    with pytest.raises(PredvarError) as error:
+        settings(text, "run=mine")
+    assert message in str(error.value) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("plot={dpi: 1, dpi: 2}", "--config plot: line 1: the key 'dpi' is repeated"),
+        ("seed=" + "[" * 2000, "limit of 20 levels"),
+        ("ood_sgd.mnist.members=3", "ood_sgd='{mnist: {members: 3}}'"),
+        ("toy_variance", "Targets go before --config"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_faulty_argument_is_named(settings, argument, message):
+    with pytest.raises(PredvarError) as error:
+        settings(None, argument)
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_limits_are_well_above_every_preset(preset):
+    for key, value in flatten(runs.resolve({"preset": preset}).model_dump()).items():
+        if (name := key.rpartition(".")[2]) in limits.MOST and value:
+            assert 5 * (max(value) if isinstance(value, list) else value) <= limits.MOST[name], key

@@ -29,6 +29,19 @@ def some(items: Iterable[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    """In the one unit that suits it."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:,.1f} h"
+
+
 def printable(name: str) -> str:
     """A file's name, with an escape such as \\xe9 for each byte that is not UTF-8."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from snakemake.io import ancient
+from snakemake.logging import logger
 
 from predvar.errors import PredvarError
 from predvar.pipeline import summary
 from predvar.pipeline.handover import Handover, Resources
 from predvar.pipeline.job import Job
 from predvar.pipeline.schedule import Schedule
-from predvar.settings import runs
+from predvar.settings import overrides, runs
 from predvar.store.folders import PACKAGE, RunFolder
+from predvar.wording import suggestion
 
 WHOLE_RUN_RULES = {"all": "report.html", "html_report": "report.html", "claims": "claims.csv"}
 
@@ -35,13 +37,30 @@ def _stopping_on_bad_input() -> Iterator[None]:
 class Session:
     """One call of the workflow."""
 
+    latest: ClassVar["Session | None"] = None
+    """The Snakefile makes it, and `predvar run` finds it here."""
+
     @_stopping_on_bad_input()
     def __init__(self, workflow: Any) -> None:
-        self.workflow = workflow
-        self.config = runs.resolve(workflow.config, from_file=bool(workflow.config_settings.configfiles))
+        self.workflow, self.root, given = workflow, Path.cwd(), workflow.config_settings
+        # A `configfile:` in a Snakefile ranks below those on the command line.
+        files = [*map(Path, workflow.configfiles[len(given.configfiles) :]), *given.configfiles]
+        self.config = runs.resolve(overrides.read(files, given.config_args), from_file=bool(given.configfiles))
         self.folder, self.experiments = RunFolder(self.config.run), self.config.experiments()
         if workflow.is_main_process and (notice := summary.opening(self.config, self.folder)):
             print(notice, file=sys.stderr)
+        logger.addFilter(self._name_nearest_target)
+        Session.latest = self
+
+    def _name_nearest_target(self, record: Any) -> bool:
+        """Reword Snakemake's error for a target that no rule makes."""
+        if getattr(record, "exception", None) == "MissingRuleException":
+            known = {rule.name for rule in self.workflow.rules}
+            unknown = [name for name in self.workflow.dag_settings.targets if name not in known and "/" not in name]
+            for name in (name for name in unknown if f"produce {name} " in record.msg):
+                choices = [*self.experiments, *WHOLE_RUN_RULES]
+                record.msg = f"predvar: the run {self.config.run!r} has no figure {name!r}; {suggestion(name, choices)}"
+        return True
 
     def path(self, key: str) -> str:
         return str(self.folder.path(key))

@@ -10,7 +10,7 @@ from predvar.errors import PredvarError
 from predvar.settings import runs
 from predvar.settings.schema import PRESETS, Config
 from predvar.store.folders import RunFolder, run_names
-from predvar.wording import some
+from predvar.wording import some, suggestion
 
 
 def opening(config: Config, folder: RunFolder) -> str | None:
@@ -19,8 +19,13 @@ def opening(config: Config, folder: RunFolder) -> str | None:
         return None
     if not folder.config.exists():
         notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."
-        others = run_names(folder.root)
-        return f"{notice} This folder has the runs {some(others, 8)}." if others else notice
+        if others := run_names(folder.root):
+            notice += f" Of the runs in this folder, {suggestion(config.run, others)}."
+        for kind in runs.STAR_TOYS:
+            toy = getattr(config, kind)
+            if toy and "data" in type(toy).model_fields.keys() - toy.model_fields_set:
+                notice += f"\n{kind} names no `data`, so it trains on the star; add `data: ring` for the preset's set."
+        return notice
     try:
         dropped = sorted(runs.stored(folder).experiments().keys() - config.experiments().keys())
     except PredvarError:
@@ -39,8 +44,17 @@ def verdicts(folder: RunFolder) -> str:
         for row in csv.DictReader(file):
             counts.setdefault(row["claim"], Counter())[row["verdict"]] += 1
     return "\n".join(
-        f"  {claim:15} " + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
+        f"  {claim:17} " + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
         for claim, count in counts.items()
+    )
+
+
+def conclusions(folder: RunFolder) -> str:
+    """One line per comparison, which holds if any of its rows supports it after allowing for their number."""
+    with folder.path("conclusions.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return "\n".join(
+        f"  {row['claim']:17} {row['conclusion']}: supported by {row['supporting']} of {row['rows']}" for row in rows
     )
 
 
@@ -49,11 +63,15 @@ def show(config: Config, folder: RunFolder, complete: bool, left_out: list[str],
     parts = []
     if complete:
         caveat = " (the quick preset is too small to settle claims)" if config.preset == "quick" else ""
-        parts += [f"Verdicts{caveat}:\n{verdicts(folder)}", f"Report: {folder.path('report.html')}"]
+        parts.append(f"Verdicts{caveat}:\n{verdicts(folder)}")
+        if compared := conclusions(folder):
+            parts.append(f"Conclusions of the comparisons, each over all of its rows:\n{compared}")
     if left_out:
         parts.append(f"Left out for lack of data: {', '.join(left_out)}")
     if sets:
         heading = "A real run needs these sets" if config.require_all else "Missing sets; the next run picks them up"
         parts.append(f"{heading}:\n{missing(sets)}")
+    if complete:
+        parts.append(f"Report: {folder.path('report.html').resolve()}")
     if parts:
         print("\n" + "\n\n".join(parts), file=sys.stderr)

@@ -1,22 +1,23 @@
 """From a preset, a stored run and the user's overrides to the checked settings of one run."""
 
 import re
-import typing
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from predvar.errors import PredvarError
-from predvar.settings.schema import PRESETS, Config
-from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, write_text
+from predvar.settings.reading import read_file
+from predvar.settings.schema import PRESETS, Config, is_section, types_at
+from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, existing_run, write_text
 from predvar.wording import differences, nearest, some
 
 FREE_KEYS = ("run", "plot", "compute", "require_all")
 """Settings that ask for no other numbers, so a preset's own run may override them."""
+STAR_TOYS = ("toy_variance", "toy_trained")
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -36,8 +37,8 @@ def preset(name: Any) -> dict[str, Any]:
     """`default.yaml`, with another preset's differences laid over it."""
     if name not in PRESETS:
         raise PredvarError(f"preset: there is no preset {name!r}; the nearest is {nearest(str(name), PRESETS)!r}")
-    default = _read(WORKFLOW / "config/default.yaml")
-    return merge(default, _read(WORKFLOW / f"config/{name}.yaml")) | {"preset": name, "run": name}
+    default = read_file(WORKFLOW / "config/default.yaml")
+    return merge(default, read_file(WORKFLOW / f"config/{name}.yaml")) | {"preset": name, "run": name}
 
 
 def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = Path()) -> Config:
@@ -60,8 +61,8 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     base = preset(name)
     if owner and name != owner:
         raise PredvarError(f"run: {run!r} belongs to the preset {owner!r}; for {name!r}, choose another run name")
-    start = earlier.plain() if earlier and not afresh else base
-    config = validate(merge(start, overrides))
+    start = earlier.plain() if earlier and not afresh else _without_toy_data(base, overrides)
+    config = validate(_without_spent_nulls(merge(start, overrides), base))
     if config.run in PRESETS and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
             f"{some(changed)}: overriding this would overwrite the run {config.run!r} with other numbers. "
@@ -70,12 +71,29 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     return config
 
 
+def _without_toy_data(preset: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A toy section of the user's own names its `data`, or gets the star: files older than that key rely on it."""
+    return merge(preset, {kind: {"data": None} for kind in STAR_TOYS if overrides.get(kind) and "data" in preset[kind]})
+
+
+def _without_spent_nulls(settings: Any, preset: Any) -> Any:
+    """A stored run already lacks what an earlier `null` removed, and the same command must work again."""
+    if not (isinstance(settings, Mapping) and isinstance(preset, Mapping)):
+        return settings
+    return {
+        key: _without_spent_nulls(value, preset.get(key))
+        for key, value in settings.items()
+        if value is not None or key not in preset
+    }
+
+
 def stored(folder: RunFolder) -> Config:
     """The settings that a run was last built with."""
+    existing_run(folder.name, folder.root)
     if not folder.config.is_file():
         raise PredvarError(f"{folder.config}: no such file, so there is no run {folder.name!r} in this folder")
     try:
-        settings = _read(folder.config)
+        settings = read_file(folder.config)
         if "format" not in settings:
             raise PredvarError("format: missing, so the file is incomplete")
         return validate(settings | {"run": folder.name})
@@ -110,37 +128,21 @@ def validate(settings: Mapping[str, Any]) -> Config:
         raise PredvarError("\n".join(f"{key}: {text}" if key else text for key, text in faults.items())) from None
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        settings = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise PredvarError(f"{path}: cannot be read as YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(settings, dict):
-        raise PredvarError(f"{path}: should hold a mapping of settings")
-    return settings
-
-
 def _explain(fault: Any) -> tuple[str, str]:
     # Pydantic also lists the branches of a union in the location; those are no keys.
     place = [str(part) for part in fault["loc"]]
     if fault["type"] == "extra_forbidden":
-        keys = _section(Config, place[:-1]).model_fields
-        return ".".join(place), f"unknown key; the nearest valid one is {nearest(place[-1], keys)!r}"
+        keys = [key for option in types_at(place[:-1]) if is_section(option) for key in option.model_fields]
+        advice = f"; the nearest valid one is {nearest(place[-1], keys)!r}" if keys else ""
+        return ".".join(place), f"unknown key{advice}"
     key = re.split(r"\.(?:[\w-]*\[|constrained-)", ".".join(place))[0]
     if fault["type"] == "missing":
         return key, "this key is required"
     if fault["type"] == "string_pattern_mismatch":
         return key, f"a name holds only letters, digits, _ and -, not {fault['input']!r}"
+    if fault["type"] == "model_type" and fault["input"] is None:
+        return key, "null removes an entry, but there is none of that name"
     if fault["type"] in ("model_type", "dict_type"):
         return key, f"should be a mapping of keys to values, not {fault['input']!r}"
     text = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return key, text if isinstance(fault["input"], Mapping) else f"{text} (got {fault['input']!r})"
-
-
-def _section(annotation: Any, place: list[str]) -> type[BaseModel]:
-    """The section that a path of keys leads to."""
-    if typing.get_origin(annotation) is dict:
-        return _section(typing.get_args(annotation)[1], place[1:])
-    if arguments := typing.get_args(annotation):
-        return _section(arguments[0], place)
-    return _section(annotation.model_fields[place[0]].annotation, place[1:]) if place else annotation

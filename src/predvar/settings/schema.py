@@ -1,7 +1,7 @@
 """The settings of a run. docs/configuration.md describes each key."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin
 
 from pydantic import Field, create_model, model_validator
 
@@ -11,6 +11,7 @@ from predvar.experiments.kind import Kind
 from predvar.experiments.registry import KINDS
 from predvar.experiments.sections import DetectionEntry, Entry
 from predvar.models.sizes import needs_images
+from predvar.settings import limits
 from predvar.specs.fields import Amount, Count, Name, Positive, Real, Section, Whole
 from predvar.specs.prepare import Reading
 from predvar.specs.present import Plot
@@ -66,7 +67,7 @@ class RunSettings(Section):
 
     def _entries(self) -> Iterator[tuple[Kind, str, Entry]]:
         for kind in KINDS:
-            section = getattr(self, kind.name)
+            section = getattr(self, kind.section)
             if not kind.is_toy:
                 yield from ((kind, f"{kind.name}.{name}", entry) for name, entry in section.items())
             elif section:
@@ -80,14 +81,17 @@ class RunSettings(Section):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
+        limits.check_sizes(self.model_dump())
         if taken := sorted(self.datasets.keys() & {*CATALOGUE, "train", "test"}):
             raise ValueError(f"datasets.{taken[0]}: that name is taken, so choose another")
         for name, sets in self.ood_sets.items():
             self._check_sets(f"ood_sets.{name}", [name, *sets])
-        for experiment in self.experiments().values():
+        experiments = self.experiments().values()
+        for experiment in experiments:
             if experiment.data:
                 self._check_data(experiment, experiment.data.name)
             _check_ensembles(experiment)
+        limits.check_jobs(experiment for experiment in experiments if not experiment.kind.reuses)
         return self
 
     def _check_sets(self, key: str, names: list[str]) -> None:
@@ -128,4 +132,24 @@ def _field(kind: Kind) -> Any:
 if TYPE_CHECKING:
     Config = RunSettings
 else:
-    Config = create_model("Config", __base__=RunSettings, **{kind.name: _field(kind) for kind in KINDS})
+    Config = create_model(
+        "Config", __base__=RunSettings, **{kind.name: _field(kind) for kind in KINDS if not kind.reuses}
+    )
+
+
+def types_at(place: Sequence[str], annotation: Any = Config) -> Iterator[Any]:
+    """The types that the schema allows at a path of keys and list positions."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (dict, list, tuple) and place:
+        yield from types_at(place[1:], arguments[1] if origin is dict else arguments[0])
+    elif origin not in (None, dict, list, tuple):
+        for option in arguments:
+            yield from types_at(place, option)
+    elif not place:
+        yield annotation
+    elif is_section(annotation) and place[0] in annotation.model_fields:
+        yield from types_at(place[1:], annotation.model_fields[place[0]].annotation)
+
+
+def is_section(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Section)

@@ -1,31 +1,76 @@
-"""Publish the default run as the reference run: `make reference` ends with this."""
+"""Publish a run: `python -m predvar.audit.publish [RUN]`. `make reference` ends with this."""
 
+import argparse
+import platform
 import shutil
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from predvar.audit.published import REPORT, is_kept
 from predvar.audit.run import audit
+from predvar.errors import PredvarError
+from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
-from predvar.pipeline.status import Status, published
+from predvar.pipeline.status import Status
 from predvar.settings import runs
-from predvar.store.folders import REFERENCE, RunFolder
+from predvar.store import code, records
+from predvar.store.folders import REFERENCE, SEAL, RunFolder, existing_run
 from predvar.store.hashing import Hashes
 
 
-def publish(source: RunFolder, target: RunFolder) -> None:
-    """Copy the tables, claims, records and PNGs of a run that is complete and passes its audit."""
+def publish(source: RunFolder) -> RunFolder:
+    """Copy the small files of a run that is complete and current: `default` as `reference`, X as `reference-X`."""
+    if source.is_published:
+        raise PredvarError(f"the run {source.name!r} is a published one already")
+    target = RunFolder(REFERENCE if source.name == "default" else f"{REFERENCE}-{source.name}", source.root)
+    if target.results.exists() and not target.is_published:
+        raise PredvarError(f"{target.results}: holds a run of your own, which publishing would replace")
     config = runs.stored(source)
     jobs = Plan(config, source, lambda job: True).jobs()
     if audit(source).mend or Status(source, Hashes()).out_of_date(jobs):
-        sys.exit(f"The run {source.name!r} is incomplete or out of date, so the reference run stays as it is.")
-    for folder in (target.results, target.figures):
-        shutil.rmtree(folder, ignore_errors=True)
-    copies = [(source.record(key), target.record(key)) for key in jobs]
-    copies += [(source.path(key), target.path(key)) for job in jobs.values() for key in job.outputs if published(key)]
-    for old, new in copies:
+        raise PredvarError(f"the run {source.name!r} is incomplete or out of date, so {target.name!r} stays as it is")
+    # The earlier publication goes only once the new one is whole.
+    with TemporaryDirectory(prefix=".", dir=source.results.parent) as scratch:
+        draft = RunFolder(target.name, Path(scratch))
+        for job in jobs.values():
+            _copy(job, source, draft)
+        runs.store(config.model_copy(update={"run": target.name}), draft)
+        _seal(source, draft)
+        for new, old in ((draft.results, target.results), (draft.figures, target.figures)):
+            shutil.rmtree(old, ignore_errors=True)
+            shutil.move(new, old)
+    return target
+
+
+def _copy(job: Job, source: RunFolder, draft: RunFolder) -> None:
+    record = records.read(source.record(job.key))
+    assert record
+    copies = [(source.path(key), draft.path(key)) for key in job.outputs if is_kept(key, record)]
+    for old, new in [(source.record(job.key), draft.record(job.key)), *copies]:
         new.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(old, new)
-    runs.store(config.model_copy(update={"run": target.name}), target)
+
+
+def _seal(source: RunFolder, draft: RunFolder) -> None:
+    hashes = Hashes()
+    seal = records.Record(
+        stage="publish",
+        outputs={SEAL: hashes(draft.config)},
+        inputs={REPORT: hashes(source.path(REPORT))},
+        raw=None,
+        settings={"run": source.name},
+        code=code.fingerprint([]),
+        git=records.git_state(),
+        python=platform.python_version(),
+    )
+    records.write(draft.record(SEAL), seal)
 
 
 if __name__ == "__main__":
-    publish(RunFolder("default"), RunFolder(REFERENCE))
+    parser = argparse.ArgumentParser(prog="python -m predvar.audit.publish", description=publish.__doc__)
+    parser.add_argument("run", nargs="?", default="default", metavar="RUN")
+    try:
+        print(f"Published as {publish(existing_run(parser.parse_args().run)).name!r}.")
+    except PredvarError as error:
+        sys.exit(f"predvar: {error}")

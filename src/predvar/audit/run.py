@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from predvar.audit.published import Origin, Publication
 from predvar.errors import PredvarError
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
@@ -13,35 +14,40 @@ from predvar.settings import runs
 from predvar.settings.schema import PRESETS, Config
 from predvar.specs.present import PlotSpec
 from predvar.store import raw, records
-from predvar.store.folders import REFERENCE, RunFolder, run_names
+from predvar.store.folders import REFERENCE, RunFolder, existing_run, run_names
 from predvar.store.hashing import Hashes
 from predvar.wording import some
 
 
 @dataclass(frozen=True)
 class Audit:
-    """`mend` is the command that repairs the faults, once the data in `supply` is back."""
+    """`mend` repairs the faults, once the data in `supply` is back. A published run has an `origin`."""
 
     run: str
     intact: int
     findings: list[Finding]
     mend: str | None
     supply: list[str]
+    origin: Origin | None = None
 
 
 def default_run(root: Path = Path()) -> str:
-    """`default`, or else the only run in the folder."""
+    """`default`, or else the only run that was built in this folder, or else `reference`."""
     names = run_names(root)
-    own = [name for name in names if name != REFERENCE] or names
+    own = [name for name in names if not RunFolder(name, root).is_published]
     if "default" in own:
         return "default"
     if len(own) == 1:
         return own[0]
+    if not own and REFERENCE in names:
+        return REFERENCE
     raise PredvarError(f"choose a run with --run: {', '.join(names)}" if names else "there is no run in this folder")
 
 
 def audit(folder: RunFolder) -> Audit:
     """Judge what has been built. Outputs that were never asked for are no fault."""
+    if folder.is_published:
+        return _of_published(existing_run(folder.name, folder.root))
     config, findings = _settings(folder)
     status = Status(folder, Hashes())
 
@@ -81,6 +87,18 @@ def audit(folder: RunFolder) -> Audit:
     )
 
 
+def _of_published(folder: RunFolder) -> Audit:
+    publication = Publication(folder)
+    findings, mend = publication.findings(), None
+    if any(finding.is_fault for finding in findings):
+        if (folder.root / ".git").exists():
+            mend = shlex.join(["git", "restore", str(folder.results), str(folder.figures)])
+        else:
+            mend = f"copy {folder.results} and {folder.figures} afresh from where you got them"
+    intact = {str(folder.path(key)) for key in publication.records} - {finding.path for finding in findings}
+    return Audit(folder.name, len(intact), findings, mend, [], publication.origin())
+
+
 def _recorded_inputs(folder: RunFolder) -> set[str]:
     """Every file that a record says was read, and so once existed."""
     used: set[str] = set()
@@ -93,10 +111,9 @@ def _recorded_inputs(folder: RunFolder) -> set[str]:
 
 def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
     """A named run answers to its stored settings, and a preset's run to the preset as it is now."""
-    name = "default" if folder.name == REFERENCE else folder.name
-    if name not in PRESETS or not folder.results.is_dir():
+    if folder.name not in PRESETS or not folder.results.is_dir():
         return runs.stored(folder), []
-    preset = runs.validate(runs.preset(name))
+    preset = runs.validate(runs.preset(folder.name))
     try:
         stored = runs.stored(folder)
     except PredvarError:
@@ -115,8 +132,6 @@ def _leftovers(folder: RunFolder, jobs: dict[str, Job]) -> list[Finding]:
 
 
 def _command(folder: RunFolder, config: Config, ends: list[Job]) -> str:
-    if folder.name == REFERENCE:
-        return "make reference"
     targets = []
     if all(job.stage != "report" for job in ends):
         targets = [job.spec.name if isinstance(job.spec, PlotSpec) else str(folder.path(job.key)) for job in ends]

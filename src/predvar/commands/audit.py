@@ -4,7 +4,7 @@ import json
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,9 @@ from predvar.store.folders import RunFolder
 from predvar.wording import some
 
 if TYPE_CHECKING:
+    from predvar.audit.published import Origin
     from predvar.audit.run import Audit
+    from predvar.store.records import Git
 
 HELP = "check every output of a run against its record"
 SHOWN_FINDINGS = 40
@@ -28,10 +30,12 @@ def main(options: Namespace) -> int:
 
     result = audit(RunFolder(options.run or default_run()))
     if result.mend and options.directory != Path():
-        result = replace(result, mend=f"{result.mend} --directory {shlex.quote(str(options.directory))}")
+        there = shlex.quote(str(options.directory))
+        mend = result.mend.replace("git ", f"git -C {there} ", 1) if result.origin else f"{result.mend} --directory {there}"
+        result = replace(result, mend=mend)
     if options.json:
         findings = [finding._asdict() for finding in result.findings]
-        print(json.dumps({"format": 1, "ok": not result.mend, **vars(result), "findings": findings}, indent=1))
+        print(json.dumps({"format": 1, "ok": not result.mend, **asdict(result), "findings": findings}, indent=1))
     else:
         _show(result)
     return 1 if result.mend else 0
@@ -53,8 +57,29 @@ def _show(result: "Audit") -> None:
             others[finding.state, finding.reason].append(finding.path)
     for (state, reason), paths in others.items():
         print(f"{state}: {some(paths, 1)}: {reason}" if reason else f"{state}: {some(paths, 1)}")
-    print(f"Run {result.run!r}: {result.intact} outputs intact and current, {len(faults)} fault(s).")
+    if result.origin is None:
+        print(f"Run {result.run!r}: {result.intact} outputs intact and current, {len(faults)} fault(s).")
+    elif faults:
+        print(f"Run {result.run!r} is damaged: {result.intact} outputs intact, {len(faults)} fault(s).")
+    else:
+        _show_origin(result.run, result.intact, result.origin)
     for advice in result.supply:
         print(f"First {advice}")
     if result.mend:
         print(f"To mend: {result.mend}")
+
+
+def _show_origin(run: str, intact: int, origin: "Origin") -> None:
+    commits = " and ".join(map(_commit, origin.commits))
+    print(f"Run {run!r} is intact, made by {commits}: {intact} outputs match their records.")
+    if origin.changed:
+        print(f"{len(origin.changed)} of its modules changed since then: {some(origin.changed)}.")
+        print(f"That is no fault. `predvar verify --run {run}` says whether today's code gives the same numbers.")
+    else:
+        print("The code that it used has not changed since then.")
+
+
+def _commit(git: "Git") -> str:
+    if git.commit is None:
+        return "an unknown commit"
+    return f"commit {git.commit[:12]}{' with uncommitted changes' if git.dirty else ''}"

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from predvar.pipeline.job import Job
 from predvar.stages import environment
 from predvar.store import code, raw, records
-from predvar.store.folders import REFERENCE, RunFolder
+from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.wording import differences, flatten, some
 
@@ -26,11 +26,6 @@ class Finding(NamedTuple):
     @property
     def is_fault(self) -> bool:
         return self.state in (DAMAGED, STALE)
-
-
-def published(key: str) -> bool:
-    """Whether the reference run keeps this output."""
-    return key.startswith("tables/") or key.endswith((".png", "claims.csv", "conclusions.csv"))
 
 
 class Status:
@@ -86,10 +81,7 @@ class Status:
                 yield Finding(UNCHECKABLE, where, "its raw data is not on this machine")
                 return
             assert record.raw
-            here = raw.describe(spec, source, self.hashes)
-            if self.folder.name == REFERENCE and here.files.keys() != record.raw.files.keys():
-                yield Finding(UNCHECKABLE, where, "this machine has its raw data in another form")
-            elif here.sha256 != record.raw.sha256:
+            if raw.describe(spec, source, self.hashes).sha256 != record.raw.sha256:
                 yield Finding(STALE, where, f"its raw data changed: {spec.path or some(map(str, source.files))}")
         yield from (Finding(STALE, where, reason) for reason in self._changed_around(job, record))
 
@@ -100,8 +92,7 @@ class Status:
             yield f"code changed: {some(modules)}"
         if packages := _changes(record.code.packages, now.packages):
             yield f"a package changed: {packages}"
-        # Nobody builds the published run again in place, so the flags of whoever audits it say nothing of it.
-        if job.uses_jax and self.folder.name != REFERENCE and record.xla_flags != environment.xla_flags():
+        if job.uses_jax and record.xla_flags != environment.xla_flags():
             yield f"XLA_FLAGS changed: {record.xla_flags!r} -> {environment.xla_flags()!r}"
         made = {key: self._made.get(key, record.inputs.get(key)) for key in job.inputs}
         if inputs := sorted({*differences(record.inputs, made), *made.keys() - record.inputs.keys()}):
@@ -113,8 +104,6 @@ class Status:
             found = self.hashes(path)
             if key not in record.outputs:
                 yield Finding(STALE, str(path), "the job now makes this file too")
-            elif found is None and self.folder.name == REFERENCE and not published(key):
-                yield Finding(UNCHECKABLE, str(path), "the reference run does not keep it")
             elif found is None:
                 yield Finding(DAMAGED, str(path), "the file is missing")
             elif found != record.outputs[key]:

@@ -6,6 +6,7 @@ Modules are parsed, never imported. Comments, docstrings and layout do not count
 import ast
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -60,15 +61,22 @@ def fingerprint(roots: Sequence[str]) -> Fingerprint:
         file = _file(name)
         if file is None:
             raise PredvarError(f"a job needs {name}, which is not in {PACKAGE}")
-        if "/" in name:
-            modules[name] = of_json(file.read_text("utf-8"))[:16]
-            continue
         modules[name], imports = _parse(file)
         waiting += imports
-        if "." in name:
+        if "." in name and "/" not in name:
             # Importing a module runs the `__init__.py` of the package above it.
             waiting.append(name.rpartition(".")[0])
     return Fingerprint(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
+
+
+def digest_of(name: str) -> str | None:
+    """What `Fingerprint.modules` would hold for this name today. None if it is gone, or no longer parses."""
+    with suppress(PredvarError):
+        if name.endswith(".py"):
+            return _own_files(Path(name))[0][name]
+        if file := _file(name):
+            return _parse(file)[0]
+    return None
 
 
 def _own_files(first: Path) -> tuple[dict[str, str], list[str]]:
@@ -133,7 +141,9 @@ def _syntax(file: Path) -> ast.Module:
 
 @cache
 def _parse(file: Path) -> tuple[str, list[str]]:
-    """The hash of what one of predvar's modules means, and what it imports."""
+    """The hash of what one of predvar's modules or templates means, and what it imports."""
+    if file.suffix != ".py":
+        return of_json(file.read_text("utf-8"))[:16], []
     tree = _syntax(file)
     return of_json(_meaning(tree))[:16], list(_imports(tree, file.relative_to(PACKAGE.parent).parts))
 

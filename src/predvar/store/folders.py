@@ -16,6 +16,8 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 SCRATCH = Path(".snakemake/predvar")
 PLAN = SCRATCH / "plan.json"
 REFERENCE = "reference"
+SEAL = "config.yaml"
+"""Only a published run has a record for this file. Its input is the report, so every other record hangs from it."""
 PARTIAL = ".partial"
 
 
@@ -25,6 +27,11 @@ class RunFolder:
 
     name: str
     root: Path = Path()
+
+    @property
+    def is_published(self) -> bool:
+        """Such a run is a copy of a finished one, and is never built in place."""
+        return self.name.lower() in (REFERENCE, f"{REFERENCE}-study") or self.record(SEAL).exists()
 
     @property
     def results(self) -> Path:

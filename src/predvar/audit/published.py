@@ -1,0 +1,88 @@
+"""Check a published run against its own records. Today's code and settings have no say in whether it is intact."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from predvar.pipeline.status import DAMAGED, UNCHECKABLE, Finding
+from predvar.store import code, records
+from predvar.store.folders import SEAL, RunFolder
+from predvar.store.hashing import Hashes
+from predvar.store.records import Git, Record
+
+REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The commits that made a published run, and those of its modules that read differently today."""
+
+    commits: list[Git]
+    changed: list[str]
+
+
+def is_kept(key: str, record: Record) -> bool:
+    """Whether a published run holds this output of a job."""
+    if key.startswith("evidence/"):
+        return record.format > 1
+    return key.startswith("tables/") or key.endswith((".png", "claims.csv", "conclusions.csv", SEAL))
+
+
+class Publication:
+    """The records of a published run, by each of their outputs."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.hashes = folder, Hashes()
+        self.records: dict[str, Record] = {}
+        self._corrupt: set[str] = set()
+        for path in sorted(folder.records.rglob("[!.]*.json")):
+            key = path.relative_to(folder.records).as_posix().removesuffix(".json")
+            try:
+                record = records.read(path)
+            except records.CorruptRecord:
+                self._corrupt.add(key)
+                continue
+            if record and key in record.outputs:
+                self.records |= dict.fromkeys(record.outputs, record)
+
+    def findings(self) -> list[Finding]:
+        return list(dict.fromkeys([*self._of_records(), *self._of_files()]))
+
+    def origin(self) -> Origin:
+        """A run was current when it was sealed, so that one commit stands for all of its jobs."""
+        makers = [self.records[SEAL]] if SEAL in self.records else list(self.records.values())
+        used = {module for record in self.records.values() for module in record.code.modules.items()}
+        changed = {name for name, digest in used if code.digest_of(name) != digest}
+        return Origin(list(dict.fromkeys(record.git for record in makers)), sorted(changed))
+
+    def _finding(self, state: str, key: str, reason: str) -> Finding:
+        return Finding(state, str(self.folder.path(key)), reason)
+
+    def _of_records(self) -> Iterator[Finding]:
+        """Each record that another one names is there, and describes the very file that the other read."""
+        needed = {key for record in self.records.values() for key in record.inputs} | {REPORT}
+        if any(record.format > 1 for record in self.records.values()):
+            needed.add(SEAL)
+        elif not self.folder.config.exists():
+            yield self._finding(DAMAGED, SEAL, "the file is missing")
+        for key in sorted(self._corrupt):
+            yield self._finding(DAMAGED, key, f"its record is corrupt ({self.folder.record(key)})")
+        for key in sorted(needed - self.records.keys() - self._corrupt):
+            yield self._finding(DAMAGED, key, "its record is missing")
+        for record in self.records.values():
+            for key, read in record.inputs.items():
+                if key in self.records and self.records[key].outputs[key] != read:
+                    yield self._finding(DAMAGED, key, "its record is not of the file that the run went on with")
+
+    def _of_files(self) -> Iterator[Finding]:
+        for key, record in self.records.items():
+            found = self.hashes(self.folder.path(key))
+            if found is None and not is_kept(key, record):
+                yield self._finding(UNCHECKABLE, key, "a published run does not keep it")
+            elif found is None:
+                yield self._finding(DAMAGED, key, "the file is missing")
+            elif found != record.outputs[key]:
+                yield self._finding(DAMAGED, key, "the file differs from its record")
+        recorded = {self.folder.path(key) for key in self.records}
+        for path in sorted([*self.folder.figures.glob("[!.]*"), *self.folder.results.glob("tables/[!.]*")]):
+            if path not in recorded:
+                yield Finding(UNCHECKABLE, str(path), "no record of the run describes it")

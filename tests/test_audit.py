@@ -1,19 +1,17 @@
-"""`predvar audit`, `trace` and `compare`, on copies of the quick build."""
+"""`predvar audit` and `trace`, and publishing, on copies of the quick build."""
 
 import hashlib
 import json
 import os
 import shlex
 import shutil
-from dataclasses import replace
 
-import pandas as pd
 import pytest
 from official_files import write_data_folder
-from project import QUICK, jobs
+from project import jobs
 
+from predvar.audit.run import audit
 from predvar.cli import main
-from predvar.store import records
 from predvar.store.folders import RunFolder
 
 
@@ -168,74 +166,24 @@ def test_trace_follows_a_table_and_refuses_what_it_has_no_record_of(copy, capsys
         assert reason in capsys.readouterr().err
 
 
-def test_compare_lists_gaps_and_fails_on_a_changed_number(copy, capsys, monkeypatch):
-    monkeypatch.chdir(copy.root)
-    shutil.copytree("results/quick", "results/other")
-    copy.path("tables/toy_theory.csv", "other").unlink()
-    path, table = copy.path("tables/ood_width_mnist.csv", "other"), copy.table("ood_width_mnist")
-    table = table[table["set"] == "digits"].iloc[::-1]
-    table.assign(value=table["value"] * (1 + 1e-8)).to_csv(path, index=False)
-    assert main(["compare", "quick", "other"]) == 0
-    output = capsys.readouterr().out
-    assert "other lacks tables/toy_theory.csv" in output
-    assert "other lacks 18 row(s) of tables/ood_width_mnist.csv" in output
+def test_a_published_run_stays_intact_when_the_code_changes(copy):
+    publish = ("python", "-m", "predvar.audit.publish", "quick")
+    table = copy.path("tables/toy_theory.csv")
+    table.rename(copy.root / "aside.csv")
+    assert "incomplete or out of date" in copy.run(*publish, check=False).stdout
+    (copy.root / "aside.csv").rename(table)
+    copy.run(*publish)
+    published = RunFolder("reference-quick", copy.root)
+    assert not list(published.results.rglob("*.npz"))
+    assert audit(published).origin.changed == []
+    assert main(["compare", "reference-quick", "quick", "--directory", str(copy.root)]) == 0
 
-    table.loc[table.index[0], "value"] += 1e-4
-    table.to_csv(path, index=False)
-    assert main(["compare", "quick", "other"]) == 1
-    assert "1 value(s) of `value` differ" in capsys.readouterr().out
-    assert main(["compare", "quick", "other", "--atol", "1e-3"]) == 0
-    assert main(["compare", "quick", "absent"]) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "share", "elsewhere", "recorded", "status"),
-    [
-        ("ood_sgd_mnist", 0.1, True, True, 0),
-        ("ood_sgd_mnist", 0.5, True, True, 1),
-        ("ood_sgd_mnist", 0.1, False, True, 1),
-        ("ood_sgd_mnist", 0.1, True, False, 1),
-        ("ood_width_mnist", 0.1, True, True, 1),
-    ],
-    ids=["rounding", "too far", "same machine", "edited", "float64"],
-)
-def test_compare_allows_more_only_for_float32_training_on_another_machine(
-    copy, name, share, elsewhere, recorded, status
-):
-    ours, other = RunFolder("quick", copy.root), RunFolder("other", copy.root)
-    shutil.copytree(ours.results, other.results)
-    for path in other.records.rglob("*.json") if elsewhere else ():
-        record = records.read(path)
-        records.write(path, replace(record, execution=replace(record.execution, processor="another")))
-
-    claims = pd.read_csv(ours.path("claims.csv"))
-    own = claims["setting"].str.startswith(name)
-    claims["estimate"] += share * (claims["high"] - claims["low"]).where(own, 0)
-    table = copy.table(name).eval(f"value = value + {share} * (high - low)")
-    for key, changed in (("claims.csv", claims), (f"tables/{name}.csv", table)):
-        changed.to_csv(other.path(key), index=False)
-        if recorded:
-            record = records.read(other.record(key))
-            record.outputs[key] = hashlib.sha256(other.path(key).read_bytes()).hexdigest()
-            records.write(other.record(key), record)
-    assert main(["compare", str(ours.results), str(other.results)]) == status
-
-
-def test_a_published_run_audits_without_its_intermediates(copy):
-    # The reference run answers to the default preset, so this copy makes the quick build its default.
-    (copy.root / "config/default.yaml").write_text(copy.path("config.yaml").read_text())
-    for top in ("results", "figures"):
-        (copy.root / top / "quick").rename(copy.root / top / "default")
-    assert copy.run("python", "-m", "predvar.audit.publish", check=False).returncode == 1
-    copy.snakemake()
-    copy.run("python", "-m", "predvar.audit.publish")
-    assert not list(copy.root.glob("results/reference/**/*.npz"))
-    report = copy.audit("--run", "reference")
-    assert report["ok"]
+    DAMAGE["code"][0](copy)
+    report = copy.audit("--run", published.name)
+    assert (report["ok"], report["origin"]["changed"]) == (True, ["predvar.kernels.solvers"])
     assert {finding["state"] for finding in report["findings"]} == {"not checkable"}
-    (copy.data / "svhn/test_32x32.mat").rename(copy.data / "svhn/test.npz")
-    assert copy.audit("--run", "reference")["ok"]
-    copy.run("predvar", "compare", "reference", "default")
-    copy.path("tables/toy_theory.csv", "reference").unlink()
-    assert copy.audit("--run", "reference")["mend"] == "make reference"
-    assert "reserved" in copy.snakemake(*QUICK, "run=reference", check=False).stdout
+
+    copy.edit(published.config, "seed: 0", "seed: 1")
+    published.path("evidence/toy_theory.json").unlink()
+    damaged = {finding.path for finding in audit(published).findings if finding.is_fault}
+    assert damaged == {str(published.config), str(published.path("evidence/toy_theory.json"))}

@@ -1,17 +1,16 @@
 """Do two runs agree, number by number?"""
 
+import math
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from predvar.audit.tables import CLAIMS, CONCLUSIONS, Damaged, RecordedTable, RunTables
 from predvar.errors import PredvarError
-from predvar.store import lineage
 from predvar.store.folders import RunFolder
-from predvar.store.records import Record
-from predvar.wording import flatten
+from predvar.wording import some
 
 ESTIMATES = ("value", "estimate", "low", "high")
 INTERVAL_SHARE = 0.25
@@ -20,12 +19,14 @@ INTERVAL_SHARE = 0.25
 
 @dataclass
 class Comparison:
-    """`lacking` lists what only one run has; that is no disagreement.
+    """`lacking` lists what only one run was asked for, or had the data for; that is no disagreement.
 
-    `float32` names the experiments that were trained in float32 on different machines. `rounded` counts their
+    `float32` names the ensembles that were trained in float32 on different machines. `rounded` counts their
     numbers that agree only within `INTERVAL_SHARE`, and `worst` is the largest share among those.
     """
 
+    rtol: float
+    atol: float
     numbers: int = 0
     tables: int = 0
     float32: list[str] = field(default_factory=list)
@@ -40,96 +41,85 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
 
     Float32 training amplifies rounding, so its results on two machines may differ by a share of their interval.
     """
-    result, tables_a, tables_b = Comparison(), _tables(a), _tables(b)
-    result.float32 = sorted(
-        Path(key).stem for key in tables_a & tables_b - {"claims.csv"} if _float32_on_different_machines(a, b, key)
-    )
-    for key in sorted(tables_a | tables_b):
-        if key not in tables_a & tables_b:
-            result.lacking.append(f"{(b if key in tables_a else a).name} lacks {key}")
-            continue
-        left, right = _read(a.path(key)), _read(b.path(key))
-        if list(left.columns) != list(right.columns) or left.index.names != right.index.names:
-            result.differences.append(f"{key}: the columns differ")
-            continue
-        result.tables += 1
-        for run, mine, other in ((a, left, right), (b, right, left)):
-            if len(absent := other.index.difference(mine.index, sort=False)):
-                result.lacking.append(
-                    f"{run.name} lacks {len(absent)} row(s) of {key}, such as {_row(other, absent[0])}"
-                )
-        rows = left.index.intersection(right.index, sort=False)
-        left, right = left.loc[rows], right.loc[rows]
-        allowance = np.zeros(len(rows))
-        if result.float32 and {"low", "high"} <= set(left.columns) and _intact(a, key) and _intact(b, key):
-            allowance = np.isin(_experiments(key, left), result.float32) * np.maximum(_lengths(left), _lengths(right))
-        for column in left.columns:
-            _compare_column(
-                result,
-                key,
-                left[column],
-                right[column],
-                allowance if column in ESTIMATES else 0 * allowance,
-                rtol,
-                atol,
-            )
+    for name, tolerance in (("rtol", rtol), ("atol", atol)):
+        if not 0 <= tolerance < math.inf:
+            raise PredvarError(f"--{name}: should be a finite number, and not below 0; it is {tolerance}")
+    result, runs = Comparison(rtol, atol), (RunTables(a), RunTables(b))
+    ours, theirs = (run.float32_training() for run in runs)
+    result.float32 = sorted(name for name in ours.keys() & theirs.keys() if ours[name] != theirs[name])
+    read: dict[str, list[RecordedTable]] = {}
+    for key in sorted(runs[0].keys | runs[1].keys):
+        read[key] = tables = []
+        for run in runs:
+            if key not in run.keys:
+                result.lacking.append(f"{run.folder.name} lacks {key}")
+                continue
+            try:
+                tables.append(run.read(key))
+            except Damaged as error:
+                result.differences.append(f"damaged: {error}")
+        if len(tables) == 2:
+            skipped_claims = _unlike_claims(read.get(CLAIMS, [])) if key == CONCLUSIONS else set()
+            _compare_tables(result, tables[0], tables[1], skipped_claims)
     if not result.numbers and not result.differences:
         raise PredvarError(f"the runs {a.name!r} and {b.name!r} have no number in common")
     return result
 
 
-def _compare_column(
-    result: Comparison, key: str, x: pd.Series, y: pd.Series, allowance: np.ndarray, rtol: float, atol: float
-) -> None:
-    u, v = (pd.to_numeric(values, errors="coerce").to_numpy(float) for values in (x, y))
-    with np.errstate(invalid="ignore"):
-        gap = np.abs(u - v)
-        close = np.isfinite(gap) & (gap <= atol + rtol * np.maximum(np.abs(u), np.abs(v)))
-    near = ~close & (gap < INTERVAL_SHARE * allowance)
-    result.numbers += int((~np.isnan(u)).sum())
-    result.rounded += int(near.sum())
-    result.worst = max([result.worst, *(gap[near] / allowance[near])])
-    if len(bad := np.flatnonzero(~close & ~near & (x != y).to_numpy())):
-        example = f"{_row(x, x.index[bad[0]])}: {x.iloc[bad[0]]} against {y.iloc[bad[0]]}"
-        result.differences.append(f"{key}: {len(bad)} value(s) of `{x.name}` differ, such as {example}")
+def _unlike_claims(tables: list[RecordedTable]) -> set[str]:
+    """The claims for which the two runs have other rows, and so may rightly come to other conclusions."""
+    rows = [set(table.cells[["claim", "setting"]].itertuples(index=False, name=None)) for table in tables]
+    return {claim for claim, _ in rows[0] ^ rows[1]} if len(rows) == 2 else set()
 
 
-def _experiments(key: str, table: pd.DataFrame) -> list[str]:
-    """The experiment of each row. A claim's setting starts with its name."""
-    if key != "claims.csv":
-        return [Path(key).stem] * len(table)
-    return [re.split("[/:]", setting)[0] for setting in table.index.get_level_values("setting")]
+def _compare_tables(result: Comparison, a: RecordedTable, b: RecordedTable, skipped_claims: set[str]) -> None:
+    """Two tables that were asked for in the same way must have the same rows and columns, as far as data allows."""
+    key, alike = a.key, a.request == b.request
+    for table, other in ((a, b), (b, a)):
+        if absent := [column for column in other.cells if column not in table.cells]:
+            found = result.differences if alike else result.lacking
+            found.append(f"{table.run} lacks the column(s) {some(absent)} of {key}")
+    labels = [column for column in a.labels if column in b.labels]
+    if not labels or any(table.cells.duplicated(labels).any() for table in (a, b)):
+        result.differences.append(f"{key}: the columns differ so much that the rows cannot be matched")
+        return
+    left, right = (table.cells.set_index(pd.MultiIndex.from_frame(table.cells[labels])) for table in (a, b))
+    for table, mine, other in ((a, left, right), (b, right, left)):
+        absent_rows = other[~other.index.isin(mine.index)]
+        lost = ~table.had_no_data_for(absent_rows) & alike
+        for rows, verb, found in (
+            (absent_rows[lost], "has lost", result.differences),
+            (absent_rows[~lost], "lacks", result.lacking),
+        ):
+            if len(rows):
+                found.append(f"{table.run} {verb} {len(rows)} row(s) of {key}, such as {_row(rows, 0)}")
+    left = left[left.index.isin(right.index)]
+    if left.empty and key.startswith("tables/"):
+        result.differences.append(f"{key}: the runs have no row in common")
+    if skipped := skipped_claims.intersection(left.get("claim", ())):
+        result.lacking.append(f"the conclusions on {some(sorted(skipped))} rest on other rows, and are not compared")
+        left = left[~left["claim"].isin(skipped)]
+    if left.empty:
+        return
+    right = right.loc[left.index]
+    result.tables += 1
+    allowance = _allowance(key, left, right, result.float32)
+    for column in left.columns.intersection(right.columns).difference(labels, sort=False):
+        _compare_column(result, key, left[column], right[column], allowance * (column in ESTIMATES))
 
 
-def _intact(folder: RunFolder, key: str) -> bool:
-    try:
-        return bool(lineage.matching_record(folder, key))
-    except PredvarError:
-        return False
-
-
-def _float32_on_different_machines(a: RunFolder, b: RunFolder, key: str) -> bool:
-    """Whether both runs trained a table's members in float32, with other hardware, threads or packages."""
-
-    def machines(folder: RunFolder) -> set[str]:
-        return {
-            repr([ran.device, ran.processor, ran.threads, step.xla_flags, step.code.packages])
-            for step in lineage.ancestry(folder, lineage.matching_record(folder, key))
-            if (ran := step.execution) and _trains_in_float32(step)
-        }
-
-    try:
-        ours, theirs = machines(a), machines(b)
-    except PredvarError:
-        return False
-    return bool(ours and theirs) and ours != theirs
-
-
-def _trains_in_float32(record: Record) -> bool:
-    """The keys are matched by their ends, since formats differ in what stands above them."""
-    settings = flatten(record.settings) if record.stage == "train" else {}
-    precisions = [value for key, value in settings.items() if key.endswith(".precision")]
-    return "float32" in precisions or (not precisions and any(key.endswith("sgd.epochs") for key in settings))
+def _allowance(key: str, left: pd.DataFrame, right: pd.DataFrame, float32: list[str]) -> np.ndarray:
+    """The length of each row's interval if it is one of the `float32` ensembles', and else 0."""
+    if not float32 or not {"low", "high"} <= set(left.columns) & set(right.columns):
+        return np.zeros(len(left))
+    if key == CLAIMS:
+        # A setting starts with its experiment, and then names its ensemble if there are several.
+        names = [setting.partition(":")[0] for setting in left["setting"]]
+    else:
+        experiment = re.sub(r"^tables/|\.csv$", "", key)
+        names = [f"{experiment}/{ensemble}" for ensemble in left.get("ensemble", [""] * len(left))]
+    allowed = {*float32, *(name.partition("/")[0] for name in float32)}
+    return np.array([name in allowed for name in names]) * np.maximum(_lengths(left), _lengths(right))
 
 
 def _lengths(table: pd.DataFrame) -> np.ndarray:
@@ -137,27 +127,20 @@ def _lengths(table: pd.DataFrame) -> np.ndarray:
     return np.nan_to_num((table["high"].astype(float) - table["low"].astype(float)).to_numpy(), posinf=0)
 
 
-def _tables(folder: RunFolder) -> set[str]:
-    if not folder.results.is_dir():
-        raise PredvarError(f"{folder.results}: there is no such run in this folder")
-    paths = [*folder.results.glob("tables/*.csv"), *folder.results.glob("claims.csv")]
-    return {path.relative_to(folder.results).as_posix() for path in paths}
+def _compare_column(result: Comparison, key: str, x: pd.Series, y: pd.Series, allowance: np.ndarray) -> None:
+    u, v = (pd.to_numeric(values, errors="coerce").to_numpy(float) for values in (x, y))
+    with np.errstate(invalid="ignore"):
+        gap = np.abs(u - v)
+        close = np.isfinite(gap) & (gap <= result.atol + result.rtol * np.maximum(np.abs(u), np.abs(v)))
+    near = ~close & (gap < INTERVAL_SHARE * allowance)
+    result.numbers += int((~np.isnan(u)).sum())
+    result.rounded += int(near.sum())
+    result.worst = max([result.worst, *(gap[near] / allowance[near])])
+    if len(bad := np.flatnonzero(~close & ~near & (x.to_numpy() != y.to_numpy()))):
+        example = f"{_row(x, bad[0])}: {x.iloc[bad[0]]} against {y.iloc[bad[0]]}"
+        result.differences.append(f"{key}: {len(bad)} value(s) of `{x.name}` differ, such as {example}")
 
 
-def _read(path: Path) -> pd.DataFrame:
-    """A table as text. The columns before `value`, or `estimate`, say what each row is."""
-    try:
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
-        columns = list(table.columns)
-        if "verdict" in columns:
-            table = table[table["verdict"] != "not run"]
-        table = table.set_index(columns[: columns.index("estimate" if "estimate" in columns else "value")])
-    except ValueError as error:
-        raise PredvarError(f"{path}: is not a table that predvar wrote: {error}") from error
-    if not table.index.is_unique:
-        raise PredvarError(f"{path}: is not a table that predvar wrote: a row appears twice")
-    return table
-
-
-def _row(table: pd.DataFrame | pd.Series, labels: tuple[str, ...]) -> str:
-    return "(" + ", ".join(f"{name}={label}" for name, label in zip(table.index.names, labels, strict=True)) + ")"
+def _row(table: pd.DataFrame | pd.Series, place: int) -> str:
+    labels = table.index.to_frame().iloc[place].items()
+    return "(" + ", ".join(f"{name}={label}" for name, label in labels) + ")"

@@ -31,7 +31,11 @@ def main(options: Namespace) -> int:
     result = audit(RunFolder(options.run or default_run()))
     if result.mend and options.directory != Path():
         there = shlex.quote(str(options.directory))
-        mend = result.mend.replace("git ", f"git -C {there} ", 1) if result.origin else f"{result.mend} --directory {there}"
+        mend = (
+            result.mend.replace("git ", f"git -C {there} ", 1)
+            if result.origin
+            else f"{result.mend} --directory {there}"
+        )
         result = replace(result, mend=mend)
     if options.json:
         findings = [finding._asdict() for finding in result.findings]

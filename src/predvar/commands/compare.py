@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from predvar.store.folders import RunFolder
+from predvar.store.folders import RunFolder, existing_run
 
 HELP = "check that two runs agree, number by number"
 
@@ -18,14 +18,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     from predvar.audit.compare import INTERVAL_SHARE, compare
 
-    result = compare(_folder(options.a), _folder(options.b), options.rtol, options.atol)
+    a, b = _folder(options.a), _folder(options.b)
+    result = compare(a, b, options.rtol, options.atol)
+    if a.results.samefile(b.results):
+        print("Both names lead to one folder, so this shows only that its tables match their records.")
     for line in (*result.lacking, *result.differences):
         print(line)
     if result.rounded:
         print(
             f"Trained in float32 on different machines, which amplifies rounding: {', '.join(result.float32)}. "
             f"{result.rounded} of their numbers are within the allowed {INTERVAL_SHARE:.0%} of their interval "
-            f"(at most {result.worst:.1%}). SGD can drift further: see docs/provenance.md."
+            f"(at most {result.worst:.1%}). SGD can drift further; float64 does not."
         )
     if result.differences:
         outcome = "The runs differ"
@@ -42,4 +45,6 @@ def main(options: Namespace) -> int:
 def _folder(run: str) -> RunFolder:
     """A run by its name, or by the path of its folder under another `results/`."""
     path = Path(run).resolve()
-    return RunFolder(path.name, path.parents[1]) if "/" in run and path.parent.name == "results" else RunFolder(run)
+    if "/" in run and path.parent.name == "results":
+        return existing_run(path.name, path.parents[1])
+    return existing_run(run)

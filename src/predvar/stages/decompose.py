@@ -12,6 +12,7 @@ import pandas as pd
 from predvar.analysis.estimates import Estimate
 from predvar.errors import PredvarError
 from predvar.specs.members import TableSpec
+from predvar.stages import fingerprints
 from predvar.stages.evidence import Evidence, Finding
 from predvar.stages.task import Task
 
@@ -50,4 +51,5 @@ def run(spec: TableSpec, task: Task) -> None:
     first = next(iter(spec.ensembles))
     includes = {row.get("ensemble", first): text for row in rows for name, text in DOUBTFUL.items() if row.get(name)}
     findings = {key: Finding.of(estimate) for key, estimate in estimates.items()}
-    Evidence(estimates=findings, includes=includes).write(task.outputs[1])
+    evidence = Evidence(estimates=findings, includes=includes, fingerprints=fingerprints.of_experiment(spec, task))
+    evidence.write(task.outputs[1])

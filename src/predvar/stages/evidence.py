@@ -1,4 +1,4 @@
-"""An experiment's evidence: the estimates that its claims are judged by."""
+"""An experiment's evidence: the estimates that its claims are judged by, and the fingerprints of its members."""
 
 import math
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from predvar.analysis.estimates import Estimate
+from predvar.stages.fingerprints import Fingerprints
 
 
 class Finding(BaseModel):
@@ -30,6 +31,7 @@ class Evidence(BaseModel):
     format: int = 1
     estimates: dict[str, Finding]
     includes: dict[str, str]
+    fingerprints: list[Fingerprints] = []
 
     def write(self, path: Path) -> None:
         path.write_text(self.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,85 @@
+"""Train and evaluate single members of a run again with today's code, in a scratch folder."""
+
+import shutil
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from predvar.pipeline.job import Job
+from predvar.specs.members import Block, PredictSpec, TrainSpec
+from predvar.stages import fingerprints
+from predvar.stages.results import ByModel
+from predvar.stages.task import Task
+from predvar.store import arrays, raw
+from predvar.store.folders import RunFolder
+from predvar.store.records import Record
+
+
+class Member(NamedTuple):
+    """`train` is the job of its block and `record` that job's. Without a `predict` job, training evaluates it."""
+
+    ensemble: str
+    number: int
+    train: Job
+    predict: Job | None
+    record: Record
+
+
+class Workshop:
+    """Reads the run in `folder`, whose plan has these `jobs`, and writes only under `scratch`."""
+
+    def __init__(self, folder: RunFolder, jobs: Mapping[str, Job], scratch: Path) -> None:
+        self.folder, self.jobs, self.scratch = folder, jobs, RunFolder(folder.name, scratch)
+
+    def predictions(self, member: Member) -> ByModel:
+        """Of each of its models, on the test points."""
+        spec, bounds = member.train.spec, (member.number, member.number)
+        assert isinstance(spec, TrainSpec)
+        file = f"{Path(member.train.key).parent.as_posix()}/member-{member.number}.npz"
+        alone = member.train.model_copy(update={"outputs": [file], "spec": spec.model_copy(update={"members": bounds})})
+        self._run(alone, member.record)
+        if member.predict is None:
+            return arrays.load(self.scratch.path(file), f"{member.number}/predictions")
+
+        asked = member.predict.spec
+        assert isinstance(asked, PredictSpec)
+        block = Block(file=file, width=spec.width, members=bounds)
+        only = {"widths": [spec.width], "members": member.number + 1, "blocks": [block]}
+        sets = [key for key in member.predict.inputs if self.jobs[key].raw_data]
+        task = self._task(member.predict.model_copy(update={"inputs": [*sets, file]}), member.record)
+        tree = task.variant.predict(asked.ensembles[member.ensemble].model_copy(update=only), asked.evaluate, task)
+        # A trainer may leave room for the members before this one.
+        return {model: rows[-1] for model, rows in fingerprints.predicted(tree, spec.width).items()}
+
+    def _run(self, job: Job, record: Record) -> None:
+        import_module(job.module).run(job.spec, self._task(job, record))
+
+    def _task(self, job: Job, record: Record) -> Task:
+        """With the sets that it reads made ready."""
+        for key in job.inputs:
+            if not self.scratch.path(key).exists():
+                self._prepare(self.jobs[key], record)
+        output = self.scratch.path(job.key)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        source = raw.locate(job.raw_data) if job.raw_data else None
+        return Task(
+            key=job.key,
+            folder=self.scratch,
+            inputs=job.inputs,
+            outputs=[output],
+            raw=source.files if source else (),
+            variant=import_module(job.variant) if job.variant else None,
+            record=record,
+            checkpoints=output.with_suffix(".checkpoints"),
+            checkpoint_seconds=float("inf"),
+        )
+
+    def _prepare(self, job: Job, record: Record) -> None:
+        """From the raw data where that is here, so that today's code prepares the set too."""
+        assert job.raw_data
+        if raw.locate(job.raw_data):
+            self._run(job, record)
+        else:
+            self.scratch.path(job.key).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self.folder.path(job.key), self.scratch.path(job.key))

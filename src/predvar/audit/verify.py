@@ -1,0 +1,199 @@
+"""Does today's code, with a run's stored settings, still give the members that the run recorded?"""
+
+import itertools
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from predvar.audit.precision import arithmetic, trains_in_float32
+from predvar.audit.retrain import Member, Workshop
+from predvar.errors import PredvarError
+from predvar.pipeline.job import Job
+from predvar.pipeline.plan import Plan
+from predvar.settings import runs
+from predvar.specs.members import PredictSpec, TableSpec
+from predvar.stages import environment
+from predvar.stages.evidence import Evidence
+from predvar.stages.fingerprints import Fingerprints
+from predvar.store import code, lineage, machine, raw, records
+from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
+from predvar.store.records import Record
+
+TOLERANCE = 1e-6
+BUDGET_SECONDS = 180
+"""What the default sample may cost by the run's own timings, which leaves room for a slower machine."""
+START_SECONDS = 5
+"""Compiling, which the members of a block shared."""
+
+
+class Candidate(NamedTuple):
+    """A member that can be checked, and how long that should take."""
+
+    experiment: str
+    member: Member
+    recorded: Fingerprints
+    seconds: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.experiment}/{self.member.ensemble}, width {self.recorded.width}, member {self.member.number}"
+
+
+class Verification:
+    """`left_out` maps each reason for not checking something to what it applies to. `damaged` lists faulty files."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder, self.hashes = folder, Hashes()
+        self.left_out: dict[str, list[str]] = defaultdict(list)
+        self.damaged: list[str] = []
+        self.members = 0
+        """How many have a fingerprint."""
+        self._jobs: dict[str, Job] = {}
+        self._candidates: dict[str, list[Candidate]] = {}
+        found = {name: self._fingerprints(name) for name in self._experiments()}
+        if not any(found.values()) and not self.damaged:
+            raise PredvarError(
+                f"the run {folder.name!r} has no fingerprints: it was made by an earlier version of predvar, or has "
+                "no finished experiment. Build it again, or build a run of your own and use `predvar compare`"
+            )
+        plan = Plan(runs.stored(folder), folder, lambda job: True)
+        for name, recorded in found.items():
+            if name not in plan.experiments:
+                self._leave_out(name, "the run's settings no longer ask for it")
+            elif recorded and not plan.experiments[name].kind.reuses:
+                self.members += sum(len(each.numbers()) for each in recorded)
+                self._jobs |= plan.of_experiment(name)
+                if candidates := list(self._of_experiment(name, recorded)):
+                    self._candidates[name] = candidates
+
+    def sample(self, seed: int, size: int | None) -> list[Candidate]:
+        """Members at random, from each experiment in turn. Without a `size`: one from each, within the budget."""
+        rng = random.Random(seed)
+        shuffled = [rng.sample(each, len(each)) for each in self._candidates.values()]
+        rng.shuffle(shuffled)
+        if size is not None:
+            in_turn = (each for turn in itertools.zip_longest(*shuffled) for each in turn if each)
+            return list(itertools.islice(in_turn, size))
+        chosen: list[Candidate] = []
+        for first, *_ in shuffled:
+            if sum(each.seconds for each in [*chosen, first]) <= BUDGET_SECONDS:
+                chosen.append(first)
+            else:
+                self._leave_out(first.experiment, "it would take too long this time; --sample lifts the limit")
+        return chosen
+
+    def distances(self, sample: list[Candidate]) -> Iterator[float]:
+        """How far each member is from its fingerprint, once it has been trained again."""
+        with TemporaryDirectory(prefix="predvar-") as scratch:
+            workshop = Workshop(self.folder, self._jobs, Path(scratch))
+            for each in sample:
+                distance = each.recorded.distance(each.member.number, workshop.predictions(each.member))
+                yield math.inf if math.isnan(distance) else distance
+
+    def other_raw_data(self, candidate: Candidate) -> list[str]:
+        """The sets of a member whose raw files here are not the recorded ones."""
+        changed = []
+        for key in self._sets(candidate.member):
+            spec, record = self._jobs[key].raw_data, self._record(key)
+            assert spec
+            source = raw.locate(spec)
+            if source and record and record.raw and raw.describe(spec, source, self.hashes).sha256 != record.raw.sha256:
+                changed.append(spec.name)
+        return list(dict.fromkeys(changed))
+
+    def _leave_out(self, name: str, reason: str) -> None:
+        if name not in self.left_out[reason]:
+            self.left_out[reason].append(name)
+
+    def _experiments(self) -> list[str]:
+        paths = [*self.folder.records.glob("tables/[!.]*.csv.json"), *self.folder.results.glob("tables/[!.]*.csv")]
+        return sorted({path.name.partition(".")[0] for path in paths})
+
+    def _record(self, key: str) -> Record | None:
+        with suppress(records.CorruptRecord):
+            if record := records.read(self.folder.record(key)):
+                return record
+        self.damaged.append(f"{self.folder.record(key)}: the record is missing or corrupt")
+        return None
+
+    def _fingerprints(self, name: str) -> list[Fingerprints]:
+        key, record = f"evidence/{name}.json", self._record(f"tables/{name}.csv")
+        if record is None:
+            return []
+        if record.format > 1 and self.hashes(self.folder.path(key)) != record.outputs[key]:
+            self.damaged.append(f"{self.folder.path(key)}: the file is missing, or differs from its record")
+            return []
+        found = Evidence.read(self.folder.path(key)).fingerprints if record.format > 1 else []
+        if not found:
+            self._leave_out(name, "it has no fingerprints")
+        return found
+
+    def _of_experiment(self, name: str, recorded: list[Fingerprints]) -> Iterator[Candidate]:
+        table = self._jobs[f"tables/{name}.csv"].spec
+        assert isinstance(table, TableSpec)
+        predict = self._jobs[table.predictions["test"]] if table.predictions else None
+        evaluating = self._seconds_a_member(predict) if predict else 0
+        for prints in recorded:
+            ensemble, count = table.ensembles.get(prints.ensemble), len(prints.numbers())
+            blocks = ensemble.blocks_at(prints.width) if ensemble else []
+            if not blocks:
+                self._leave_out(f"{name}/{prints.ensemble}", "the run's settings no longer ask for it")
+            for block in blocks:
+                indices = range(block.members[0], min(block.members[1] + 1, count))
+                if not indices:
+                    continue
+                if not self.folder.record(block.file).exists():
+                    self._leave_out(name, "some members have no record; see `predvar audit`")
+                elif record := self._record(block.file):
+                    member = Member(prints.ensemble, 0, self._jobs[block.file], predict, record)
+                    seconds = START_SECONDS + _seconds(record) / len(block.indices) + evaluating
+                    if reason := self._obstacle(member):
+                        self._leave_out(name, reason)
+                    else:
+                        yield from (Candidate(name, member._replace(number=i), prints, seconds) for i in indices)
+
+    def _seconds_a_member(self, predict: Job) -> float:
+        assert isinstance(predict.spec, PredictSpec)
+        members = sum(each.members * len(each.widths) for each in predict.spec.ensembles.values())
+        record = self._record(predict.key)
+        return _seconds(record) / members if record else 0
+
+    def _sets(self, member: Member) -> list[str]:
+        read = [*member.train.inputs, *(member.predict.inputs if member.predict else ())]
+        return [key for key in dict.fromkeys(read) if self._jobs[key].raw_data]
+
+    def _obstacle(self, member: Member) -> str | None:
+        """Why the members of a block cannot be checked here."""
+        for key in self._sets(member):
+            spec = self._jobs[key].raw_data
+            assert spec
+            if not raw.locate(spec) and not self._is_prepared(key):
+                return f"its data is not on this machine; {raw.how_to_supply(spec)}"
+        if trains_in_float32(member.record) and arithmetic(member.record) != arithmetic(_as_if_here(member)):
+            return "float32 training repeats only with the same processor, threads, XLA flags and packages"
+        return None
+
+    def _is_prepared(self, key: str) -> bool:
+        with suppress(PredvarError):
+            return bool(lineage.matching_record(self.folder, key))
+        return False
+
+
+def _seconds(record: Record) -> float:
+    """On one thread."""
+    return record.execution.seconds * record.execution.threads if record.execution else 0
+
+
+def _as_if_here(member: Member) -> Record:
+    """The record of a member's block, had it been trained by this process: on one thread of the CPU."""
+    assert member.record.execution
+    here = replace(member.record.execution, device="cpu", processor=machine.processor(), threads=1)
+    now = code.fingerprint(member.train.code)
+    return replace(member.record, execution=here, xla_flags=environment.xla_flags(), code=now)

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 _ORDER, _STEP = 0, 1
 
@@ -19,13 +18,16 @@ def _order(seed: int, stream: int, epoch: int, size: int) -> np.ndarray:
 
 def augment(images: np.ndarray, crop: int, flip: bool, rng: np.random.Generator) -> np.ndarray:
     """Shift each image by up to `crop` pixels, repeating its border, and mirror half of them."""
-    if crop:
-        padded = np.pad(images, [(0, 0), (crop, crop), (crop, crop), (0, 0)], mode="edge")
-        rows, columns = rng.integers(2 * crop + 1, size=(2, len(images)))
-        images = sliding_window_view(padded, (1, *images.shape[1:]))[np.arange(len(images)), rows, columns, 0, 0]
+    if not crop and not flip:
+        return images
+    count, height, width, channels = images.shape
+    down, right = rng.integers(2 * crop + 1, size=(2, count, 1)) - crop if crop else np.zeros((2, count, 1), int)
+    rows, columns = (np.arange(height) + down).clip(0, height - 1), (np.arange(width) + right).clip(0, width - 1)
     if flip:
-        images = np.where(rng.random((len(images), 1, 1, 1)) < 0.5, images[:, :, ::-1], images)
-    return images
+        columns = np.where(rng.random((count, 1)) < 0.5, columns[:, ::-1], columns)
+    # One gather of whole pixels is several times faster than padding, cutting and mirroring in turn.
+    starts = (np.arange(count)[:, None] * height + rows) * width
+    return images.reshape(-1, channels).take(starts[:, :, None] + columns[:, None, :], axis=0)
 
 
 def batch(

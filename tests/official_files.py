@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import pickle
 import struct
 import tarfile
 import zipfile
@@ -99,6 +100,20 @@ def cifar_members(name, train, test):
     for i in (4, 1, 3, 2, 5):
         members[f"data_batch_{i}.bin"] = b"".join(rows[(i - 1) * len(rows) // 5 : i * len(rows) // 5])
     return {f"cifar-10-batches-bin/{member}": data for member, data in members.items()}
+
+
+def cifar_pickles(name, train, test):
+    """The batches of the Python version by their names; `train` and `test` are (images, labels)."""
+
+    def batch(images, labels):
+        fields = {"labels": labels} if name == "cifar10" else {"fine_labels": labels, "coarse_labels": labels // 5}
+        rows = images.transpose(0, 3, 1, 2).reshape(len(images), -1)
+        return pickle.dumps({"data": rows} | {key: value.tolist() for key, value in fields.items()}, protocol=2)
+
+    if name == "cifar100":
+        return {"train": batch(*train), "test": batch(*test)}
+    fifths = zip(*(np.array_split(array, 5) for array in train), strict=True)
+    return {f"data_batch_{i}": batch(*fifth) for i, fifth in enumerate(fifths, 1)} | {"test_batch": batch(*test)}
 
 
 def write_cifar(folder, name, train, test):

@@ -13,6 +13,8 @@ from predvar.data.catalogue import CATALOGUE
 from predvar.data.formats import read
 from predvar.data.sources import locate
 from predvar.errors import PredvarError
+from predvar.specs.prepare import PrepareSpec
+from predvar.stages import prepare
 
 # Layout: the set, and a function that writes its test split.
 LAYOUTS = {
@@ -197,6 +199,15 @@ def test_mnist_5k_is_split_by_content():
     for label in range(10):
         first, last = ([hashlib.sha256(i.tobytes()).digest() for i in x[y == label]] for x, y in (train, test))
         assert max(first) < min(last)
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_a_prepared_row_of_mnist_5k_is_its_row_in_the_file(split):
+    (file,) = locate("mnist_5k", split).files
+    pool = prepare.examples(PrepareSpec(name="mnist_5k", split=split), [file]).ordered()
+    lines = gzip.decompress(file.read_bytes()).decode().splitlines()
+    for image, label, row in zip(pool.x[:50], pool.y, pool.rows, strict=False):
+        assert list(map(int, lines[row].split(","))) == [*image.ravel(), label]
 
 
 def test_digits_are_framed_like_mnist():

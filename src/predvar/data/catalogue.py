@@ -20,6 +20,15 @@ class Remote:
 
 
 @dataclass(frozen=True)
+class Pickles:
+    """CIFAR's Python version: its archive, the folder in that, and the md5 of each batch of each split."""
+
+    archive: Remote
+    folder: str
+    batches: dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
 class Entry:
     """One data set.
 
@@ -37,11 +46,16 @@ class Entry:
     members: dict[str, tuple[str, ...]] = field(default_factory=dict)
     folders: tuple[str, ...] = ()
     package: str = ""
+    pickles: Pickles | None = None
 
     @property
     def embedded(self) -> bool:
         """Whether the set comes with an installed package."""
         return self.format == "embedded"
+
+    def editions(self, split: str) -> list[tuple[Remote, ...]]:
+        """Each list of published files that makes up the split, the one with the fastest host first."""
+        return [(self.pickles.archive,), self.remotes[split]] if self.pickles else [self.remotes[split]]
 
 
 def _remote(name: str, base: str, sha256: str, size: int) -> Remote:
@@ -74,6 +88,11 @@ def _odin(title: str, count: int, key: str, folder: str, checksum: str, size: in
     return Entry(title, COLOUR, 1, {"test": count}, "pictures", {"test": (archive,)}, folders=(folder, inner))
 
 
+def _python_archive(name: str, sha256: str, size: int) -> Remote:
+    return Remote(name, (_KERAS + name, _TORONTO + name), f"sha256:{sha256}", size)
+
+
+_KERAS = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 _TORONTO = "https://www.cs.toronto.edu/~kriz/"
 _STANFORD = "http://ufldl.stanford.edu/housenumbers/"
 _CIFAR10 = _remote(
@@ -81,6 +100,29 @@ _CIFAR10 = _remote(
 )
 _CIFAR100 = _remote(
     "cifar-100-binary.tar.gz", _TORONTO, "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec", 168513733
+)
+_CIFAR10_PICKLES = Pickles(
+    _python_archive(
+        "cifar-10-python.tar.gz", "6d958be074577803d12ecdefd02955f39262c83c16fe9348329d7fe0b5c001ce", 170498071
+    ),
+    "cifar-10-batches-py",
+    {
+        "train": {
+            "data_batch_1": "c99cafc152244af753f735de768cd75f",
+            "data_batch_2": "d4bba439e000b95fd0a9bffe97cbabec",
+            "data_batch_3": "54ebc095f3ab1f0389bbae665268c751",
+            "data_batch_4": "634d18415352ddfa80567beed471001a",
+            "data_batch_5": "482c414d41f54cd18b22e5b47cb7c3cb",
+        },
+        "test": {"test_batch": "40351d587109b95175f43aff81a1287e"},
+    },
+)
+_CIFAR100_PICKLES = Pickles(
+    _python_archive(
+        "cifar-100-python.tar.gz", "85cd44d02ba6437773c5bbd22e183051d648de2e7d6b014e1ef29b855ba677a7", 169001437
+    ),
+    "cifar-100-python",
+    {"train": {"train": "16019d7e3df5f24257cddd939b257f8d"}, "test": {"test": "f0ef6b0ae62326f3e7ffdfab6717acfc"}},
 )
 _SVHN_TRAIN = _remote(
     "train_32x32.mat", _STANFORD, "435e94d69a87fde4fd4d7f3dd208dfc32cb6ae8af2240d066de1df7508d083b8", 182040794
@@ -136,7 +178,11 @@ CATALOGUE: dict[str, Entry] = {
     ),
     "fashion_mnist": _idx(
         "Fashion-MNIST",
-        ["http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"],
+        [
+            "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
+            _KERAS,
+            "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion/",
+        ],
         [
             ("3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84", 26421880),
             ("a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845", 29515),
@@ -176,6 +222,7 @@ CATALOGUE: dict[str, Entry] = {
         remotes=dict.fromkeys(_SPLITS, (_CIFAR10,)),
         members={"train": tuple(f"data_batch_{i}.bin" for i in range(1, 6)), "test": ("test_batch.bin",)},
         folders=("cifar-10-batches-bin",),
+        pickles=_CIFAR10_PICKLES,
     ),
     "cifar100": Entry(
         "CIFAR-100",
@@ -186,6 +233,7 @@ CATALOGUE: dict[str, Entry] = {
         remotes=dict.fromkeys(_SPLITS, (_CIFAR100,)),
         members={"train": ("train.bin",), "test": ("test.bin",)},
         folders=("cifar-100-binary",),
+        pickles=_CIFAR100_PICKLES,
     ),
     "svhn": Entry(
         "SVHN",

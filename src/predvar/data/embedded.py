@@ -16,8 +16,8 @@ DIGIT_BOX = 20
 PATCH_STRIDE = 20
 
 
-def read(name: str, split: str, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """Images (N x 28 x 28 x 1) and labels of an embedded set."""
+def read(name: str, split: str, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Images (N x 28 x 28 x 1) and labels of an embedded set, and the row of each in its file."""
     if name == "photo_patches":
         images = np.concatenate([_patches(file) for file in files])
         labels = np.zeros(len(images), np.int64)
@@ -26,9 +26,10 @@ def read(name: str, split: str, files: Sequence[Path]) -> tuple[np.ndarray, np.n
         images = np.stack([_like_mnist(digit) for digit in small])
     else:
         images, labels = _table(files[0], side=SIDE)
-        keep = _held_out(images, labels) == (split == "test")
-        images, labels = images[keep], labels[keep]
-    return images[..., None], labels
+    rows = np.arange(len(images))
+    if name == "mnist_5k":
+        rows = rows[_held_out(images, labels) == (split == "test")]
+    return images[rows, ..., None], labels[rows], rows
 
 
 def _table(path: Path, side: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,11 @@
-"""Parses the files of every data set into images and labels. Nothing is unpickled or written to disk."""
+"""Parses the files of every data set into images and labels. Nothing is written to disk."""
 
+import hashlib
 import io
 import math
+import pickle
 import struct
+import warnings
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +16,7 @@ from PIL import Image
 from predvar.data import embedded
 from predvar.data.catalogue import Entry, lookup, picture_number
 from predvar.data.containers import gunzip, reading, tar_members, zip_member
+from predvar.data.libraries import KERAS_MNIST
 from predvar.errors import PredvarError
 
 Examples = tuple[np.ndarray, np.ndarray]
@@ -20,16 +24,23 @@ Examples = tuple[np.ndarray, np.ndarray]
 
 def read(name: str, split: str, files: Sequence[Path]) -> Examples:
     """Images (uint8, N x H x W x C) and labels (int64, from 0) in the order of the files."""
+    images, labels, _ = read_with_rows(name, split, files)
+    return images, labels
+
+
+def read_with_rows(name: str, split: str, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Also each example's place in the files, from 0. The two splits of `mnist_5k` share one file."""
     entry = lookup(name, split)
     paths = [Path(file) for file in files]
     if not paths:
         raise PredvarError(f"no files given for the {split} split of {name}")
     if entry.embedded:
-        images, labels = embedded.read(name, split, paths)
+        images, labels, rows = embedded.read(name, split, paths)
     else:
         reader = _read_npz if paths[0].suffix == ".npz" else _READERS[entry.format]
         images, labels = reader(entry, split, paths)
-    return np.require(images, np.uint8, ["C", "W"]), labels.astype(np.int64)
+        rows = np.arange(len(images))
+    return np.require(images, np.uint8, ["C", "W"]), labels.astype(np.int64), rows
 
 
 def _checked_images(images: np.ndarray, entry: Entry) -> np.ndarray:
@@ -59,14 +70,15 @@ def _checked_labels(labels: np.ndarray, count: int, entry: Entry, first: int = 0
 
 
 def _read_npz(entry: Entry, split: str, files: list[Path]) -> Examples:
+    x, y = (f"x_{split}", f"y_{split}") if files[0].name == KERAS_MNIST else ("images", "labels")
     with reading(files[0]):
         if not zipfile.is_zipfile(files[0]):
             raise PredvarError("truncated or corrupt (not an npz archive)")
         with np.load(files[0], allow_pickle=False) as arrays:
-            images = _checked_images(_npz_array(arrays, "images"), entry)
-            if entry.classes == 1 and "labels" not in arrays:
+            images = _checked_images(_npz_array(arrays, x), entry)
+            if entry.classes == 1 and y not in arrays:
                 return images, np.zeros(len(images))
-            return images, _checked_labels(_npz_array(arrays, "labels"), len(images), entry)
+            return images, _checked_labels(_npz_array(arrays, y), len(images), entry)
 
 
 def _npz_array(arrays: np.lib.npyio.NpzFile, key: str) -> np.ndarray:
@@ -113,20 +125,44 @@ def _idx_array(data: bytes, axes: int) -> np.ndarray:
 
 
 def _read_cifar(entry: Entry, split: str, files: list[Path]) -> Examples:
-    """The binary version: its archive, or the batches from it."""
-    batches = []
+    """The binary or the Python version: its archive, or the batches from it."""
+    assert entry.pickles
+    published, batches = entry.pickles.batches[split], []
     for path in files:
         with reading(path):
             if ".bin" in path.suffixes:
                 batches.append(_cifar_batch(gunzip(path.read_bytes()), entry))
-                continue
-            names = entry.members[split]
-            members = tar_members(path, names.__contains__)
-            if missing := [name for name in names if name not in members]:
-                raise PredvarError(f"holds no {missing[0]}; the binary version of {entry.title} is needed")
-            batches += [_cifar_batch(members[name], entry) for name in names]
+            elif path.name in published:
+                batches.append(_pickled_batch(path.read_bytes(), published[path.name], entry))
+            elif path.name.startswith(entry.pickles.archive.name.removesuffix(".gz")):
+                members = _all_members(path, list(published), f"the Python version of {entry.title}")
+                batches += [_pickled_batch(members[name], md5, entry) for name, md5 in published.items()]
+            else:
+                members = _all_members(path, entry.members[split], f"the binary version of {entry.title}")
+                batches += [_cifar_batch(members[name], entry) for name in entry.members[split]]
     images, labels = zip(*batches, strict=True)
     return np.concatenate(images), np.concatenate(labels)
+
+
+def _all_members(archive: Path, names: Sequence[str], needed: str) -> dict[str, bytes]:
+    members = tar_members(archive, names.__contains__)
+    if missing := [name for name in names if name not in members]:
+        raise PredvarError(f"holds no {missing[0]}; {needed} is needed")
+    return members
+
+
+def _pickled_batch(data: bytes, md5: str, entry: Entry) -> Examples:
+    """A pickle can run code, so the very bytes that are loaded must have the published checksum."""
+    if hashlib.md5(data).hexdigest() != md5:
+        raise PredvarError(
+            f"its checksum is not that of the published {entry.title}, so it is not unpickled; "
+            "delete it, or supply the set in another form"
+        )
+    # NumPy warns of the way in which Python 2 pickled a dtype.
+    with warnings.catch_warnings(action="ignore"):
+        batch = pickle.loads(data, encoding="latin1")
+    labels = batch["fine_labels" if entry.classes == 100 else "labels"]
+    return batch["data"].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), np.array(labels)
 
 
 def _cifar_batch(data: bytes, entry: Entry) -> Examples:

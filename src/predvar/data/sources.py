@@ -3,17 +3,19 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from predvar.data import libraries
 from predvar.data.catalogue import Entry, lookup, picture_number
 from predvar.errors import PredvarError
 
 
 @dataclass(frozen=True)
 class Source:
-    """The files of one split. `origin` is "embedded", "PREDVAR_DATA" or "cache"."""
+    """The files of one split. `origin` is "embedded", "PREDVAR_DATA", "cache", "./data" or "Keras"."""
 
     origin: str
     files: tuple[Path, ...]
@@ -21,7 +23,7 @@ class Source:
 
 def anchor_folders() -> None:
     """Make the variables that name folders absolute, so that they still hold after a change of directory."""
-    for name in ("PREDVAR_DATA", "PREDVAR_CACHE"):
+    for name in ("PREDVAR_DATA", "PREDVAR_CACHE", "KERAS_HOME"):
         if value := os.environ.get(name):
             os.environ[name] = str(Path(value).expanduser().absolute())
 
@@ -52,7 +54,7 @@ def offline() -> bool:
 
 
 def locate(name: str, split: str) -> Source | None:
-    """Look in the installed packages, PREDVAR_DATA and the cache, without opening a file or a connection."""
+    """Look in the packages, PREDVAR_DATA, the cache and other libraries' folders, opening no file or connection."""
     entry = lookup(name, split)
     try:
         root = data_folder()
@@ -61,8 +63,18 @@ def locate(name: str, split: str) -> Source | None:
         if root is not None and (files := _supplied_files(entry, split, root / name)):
             return Source("PREDVAR_DATA", files)
         # A cache that holds half of a split is a download to finish, not an error.
-        files = tuple(cache_folder() / name / remote.name for remote in entry.remotes[split])
-        return Source("cache", files) if all(file.is_file() for file in files) else None
+        for remotes in entry.editions(split):
+            files = tuple(cache_folder() / name / remote.name for remote in remotes)
+            if all(file.is_file() for file in files):
+                return Source("cache", files)
+        # These come last, so that a download by another library never makes a finished run stale.
+        if root is not None and (files := _library_files(name, entry, split, root)):
+            return Source("PREDVAR_DATA", files)
+        for origin, folder in libraries.roots().items():
+            with suppress(PermissionError):
+                if files := _library_files(name, entry, split, folder):
+                    return Source(origin, files)
+        return None
     except OSError as error:
         raise PredvarError(f"{error.filename}: cannot look for {name}: {error.strerror}") from error
 
@@ -76,11 +88,13 @@ def obtain(name: str, split: str) -> Source | str:
 
     from predvar.data.download import DownloadError, fetch
 
-    entry = lookup(name, split)
-    try:
-        return Source("cache", fetch(entry.title, entry.remotes[split], cache_folder() / name))
-    except DownloadError as error:
-        return str(error)
+    entry, reasons = lookup(name, split), []
+    for remotes in entry.editions(split):
+        try:
+            return Source("cache", fetch(entry.title, remotes, cache_folder() / name))
+        except DownloadError as error:
+            reasons.append(str(error))
+    return "; ".join(reasons)
 
 
 def how_to_supply(name: str, split: str) -> str:
@@ -127,6 +141,15 @@ def _supplied_files(entry: Entry, split: str, folder: Path) -> tuple[Path, ...]:
     return ()
 
 
+def _library_files(name: str, entry: Entry, split: str, root: Path) -> tuple[Path, ...]:
+    """The first complete layout. Half of one is that library's business, and no error."""
+    for place, names in libraries.layouts(name, entry, split, root):
+        files = tuple(place / name for name in names)
+        if all(file.is_file() for file in files):
+            return files
+    return ()
+
+
 def _layouts(entry: Entry, split: str, folder: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
     """Each folder and list of files that would make up the split, in order of preference."""
     yield folder, tuple(remote.name for remote in entry.remotes[split])
@@ -134,6 +157,10 @@ def _layouts(entry: Entry, split: str, folder: Path) -> Iterator[tuple[Path, tup
         for inner in ("", *entry.folders):
             yield folder / inner, entry.members[split]
     yield folder, (f"{split}.npz",)
+    if entry.pickles:
+        yield folder, (entry.pickles.archive.name,)
+        for inner in ("", entry.pickles.folder):
+            yield folder / inner, tuple(entry.pickles.batches[split])
 
 
 def _find(folder: Path, name: str) -> Path | None:

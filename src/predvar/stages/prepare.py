@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from predvar.data import formats
 from predvar.data.catalogue import CATALOGUE
 from predvar.specs.prepare import PrepareSpec
@@ -15,10 +13,8 @@ from predvar.stages.task import Task
 def examples(spec: PrepareSpec, files: Sequence[Path], like: None = None) -> pools.Pool:
     """The split in the order of its file."""
     entry, first = CATALOGUE[spec.name], spec.first
-    images, labels = formats.read(spec.name, spec.split, files)
-    return pools.Pool(
-        images[:first], labels[:first], pools.numbered(entry.shape, entry.classes), np.arange(len(images))[:first]
-    )
+    images, labels, rows = formats.read_with_rows(spec.name, spec.split, files)
+    return pools.Pool(images[:first], labels[:first], pools.numbered(entry.shape, entry.classes), rows[:first])
 
 
 def run(spec: PrepareSpec, task: Task) -> None:

@@ -97,8 +97,9 @@ TRAININGS = {
 }
 
 
-@pytest.mark.parametrize("trainer", TRAININGS)
-def test_killed_training_resumes_to_the_same_weights(fresh, trainer):
+# SIGTERM is what a cluster sends at a job's time limit. tests/test_slurm.py has a real one do so.
+@pytest.mark.parametrize(("trainer", "stop"), [("gd", signal.SIGTERM), ("sgd", signal.SIGKILL)])
+def test_killed_training_resumes_to_the_same_weights(fresh, trainer, stop):
     kind, settings = TRAININGS[trainer]
     key = {"gd": "train/toy_trained/mlp/h256/members-0-1.npz", "sgd": "train/ood_sgd_mnist/wrn/h1/members-0-0.npz"}[
         trainer
@@ -114,7 +115,7 @@ def test_killed_training_resumes_to_the_same_weights(fresh, trainer):
     # In the second construction, so that one finished training and one checkpoint are both taken up.
     steps = f"results/broken/checkpoints/*/*/member-0/{trainer}_a/*"
     wait_for(lambda: any(path.name.isdigit() for path in fresh.root.glob(steps)), process)
-    os.killpg(process.pid, signal.SIGKILL)
+    os.killpg(process.pid, stop)
     process.communicate()
     assert f"{trainer}_a, member 0: resuming from step" in fresh.snakemake(*command("broken", 1000)).stdout
     assert fresh.path(key, "broken").read_bytes() == fresh.path(key, "unbroken").read_bytes()

@@ -1,8 +1,9 @@
-"""The quick preset through a one-node Slurm on loopback: `make test-all`. Needs Debian's slurm-wlm and munge."""
+"""Builds through a one-node Slurm on loopback: `make test-all`. Needs Debian's slurm-wlm and munge."""
 
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 from project import QUICK, jobs
 
@@ -40,6 +42,12 @@ NodeName={host} NodeAddr={address} CPUs={cores} RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
+# This cluster keeps no accounts, and is near enough to ask often.
+PROFILE = (
+    *("--workflow-profile", "profiles/slurm", "--slurm-status-command=squeue", "--slurm-no-account"),
+    *("--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"),
+)
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -47,7 +55,7 @@ def free_port():
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.5)
@@ -94,11 +102,41 @@ def slurm(monkeypatch):
 
 def test_quick_through_slurm_matches_the_local_run(built, slurm, fresh):
     planned = fresh.scheduled()
-    # This cluster keeps no accounts, and is near enough to ask often.
-    site = ["--slurm-status-command=squeue", "--slurm-no-account", "--slurm-init-seconds-before-status-checks=2"]
-    done = fresh.snakemake("--workflow-profile", "profiles/slurm", *site, "--seconds-between-status-checks=2", *QUICK)
+    done = fresh.snakemake(*PROFILE, *QUICK)
     assert jobs(done.stdout) == planned <= jobs(built.log)
     assert subprocess.getoutput("squeue --noheader --states=COMPLETED").count("\n") + 1 == len(planned)
     assert fresh.audit()["ok"]
     # This run has the embedded data alone, which gives eight tables and the claims.
     assert " in 9 tables" in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout
+
+
+def test_a_job_cut_off_at_its_time_limit_is_submitted_again_and_resumes_to_the_same_bytes(slurm, fresh):
+    key = "train/toy_trained/mlp/h256/members-0-1.npz"
+    settings = {"members": 2, "width": 256, "descent": {"tolerance": 1e-30, "max_steps": 400}}
+
+    def command(run, seconds):
+        return f"results/{run}/{key}", *fresh.config(
+            run=run, compute={"checkpoint_seconds": seconds}, toy_trained=settings
+        )
+
+    fresh.snakemake(*command("unbroken", 1000))
+    process = fresh.start("snakemake", *command("broken", 0), *PROFILE)
+    try:
+        steps = "results/broken/checkpoints/*/*/member-1/gd_a/*"
+        wait_for(lambda: process.poll() is not None or any(path.name.isdigit() for path in fresh.root.glob(steps)))
+        assert process.poll() is None, process.communicate()[0]
+        # Slurm looks at time limits twice a minute, so the job is held still until then.
+        for each in psutil.process_iter(["cmdline", "cwd"]):
+            if each.info["cwd"] == str(fresh.root) and "predvar.pipeline.runner" in each.info["cmdline"]:
+                each.send_signal(signal.SIGSTOP)
+        subprocess.run(["scontrol", "update", "JobId=1", "EndTime=now+2"], check=True)
+        said = process.communicate(timeout=600)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0, said
+    assert subprocess.getoutput("squeue --noheader --states=all --sort=i --format=%T").split() == [
+        "TIMEOUT",
+        "COMPLETED",
+    ]
+    assert "member 1: resuming from step" in fresh.path(f"logs/{key}.log", "broken").read_text()
+    assert fresh.path(key, "broken").read_bytes() == fresh.path(key, "unbroken").read_bytes()

@@ -6,10 +6,14 @@
 #
 # docs/architecture.md says why records, and not time stamps, decide what runs.
 
+from predvar.pipeline import fetch
+from predvar.pipeline.dispatch import Dispatch
 from predvar.pipeline.session import Session
 
 session = Session(workflow)
-Jobs = session.jobs
+# Caps `mem_mb` and `gpu` in a local run, and holds back the jobs that depend on a download.
+dispatch = Dispatch(session, after_downloads=lambda: checkpoints.download_sets.get())
+Jobs = dispatch.jobs
 
 
 wildcard_constraints:

@@ -1,9 +1,28 @@
 # From raw data to tables.
 
+downloads = session.jobs(fetch.KEY)
 prepared = Jobs("data/{dataset}.{split}.npz")
 block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
 prediction = Jobs("predict/{experiment}/{points}.npz")
 table = Jobs("tables/{experiment}.csv")
+
+
+checkpoint download_sets:
+    """Fetch the missing sets while other jobs run. What follows is then planned with the sets that came."""
+    input:
+        stale=dispatch.stale,
+    output:
+        str(fetch.OUTCOME),
+    log:
+        downloads.log,
+    localrule: True
+    threads: 0
+    params:
+        key=fetch.KEY,
+    message:
+        "download the missing data sets"
+    shell:
+        downloads.command
 
 
 rule prepare:

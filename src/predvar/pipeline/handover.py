@@ -26,6 +26,10 @@ class Handover(BaseModel):
     xla_flags: str
     jobs: dict[str, Job]
     resources: dict[str, Resources]
+    local: bool = True
+    """Whether the jobs run on the machine that planned them."""
+    downloads: list[tuple[str, str]] = []
+    """The set and split of each download that runs beside the jobs."""
 
     def write(self) -> None:
         write_text(PLAN, self.model_dump_json())

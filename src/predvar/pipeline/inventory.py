@@ -1,5 +1,6 @@
 """Which data sets are there, and what they hold."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +42,10 @@ class Inventory:
         self.may_download = may_download and config.preset != "quick"
         self.missing: dict[str, str] = {}
         """For each set that cannot be had: why not, and how to supply it."""
+        self.defer = False
+        """Whether a set that needs a download counts as there for now, instead of being fetched at once."""
+        self.pending: dict[str, PrepareSpec] = {}
+        """Those sets, by the key of their prepare job."""
         self._jobs: dict[str, Job] = {}
         self._found: dict[str, bool] = {}
         self._contents: dict[str, Contents] = {}
@@ -63,10 +68,24 @@ class Inventory:
             return True
         if spec.path:
             raise PredvarError(f"{spec.path}: no such file or folder, seen from {Path.cwd()} (datasets.{spec.name})")
+        if self.defer:
+            self.pending[job.key] = spec
+            return True
         found = sources.obtain(spec.name, spec.split) if self.may_download else "not on this machine"
         if isinstance(found, str):
-            self.missing.setdefault(CATALOGUE[spec.name].title, f"{found}; {raw.how_to_supply(spec)}")
+            self._lacks(spec, found)
         return not isinstance(found, str)
+
+    def _lacks(self, spec: PrepareSpec, reason: str) -> None:
+        self.missing.setdefault(CATALOGUE[spec.name].title, f"{reason}; {raw.how_to_supply(spec)}")
+
+    def settle(self, failures: Mapping[tuple[str, str], str]) -> None:
+        """The pending sets have come, but for these."""
+        for key, spec in self.pending.items():
+            if reason := failures.get((spec.name, spec.split)):
+                self._found[key] = False
+                self._lacks(spec, reason)
+        self.pending = {}
 
     def contents(self, key: str) -> Contents:
         """From the prepared file if that is current, else from the raw data, so faults show before any job."""

@@ -19,6 +19,7 @@ from types import ModuleType
 import psutil
 
 from predvar.errors import PredvarError
+from predvar.pipeline import allotment, fetch
 from predvar.pipeline.handover import Handover
 from predvar.pipeline.job import Job
 from predvar.stages import environment
@@ -32,7 +33,7 @@ def limit_threads(threads: int) -> None:
     """For XLA and BLAS alike. Call it before either is imported."""
     for name in ("PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = str(threads)
-    # Jobs may share a GPU, so none claims all of its memory.
+    # A display or another program may be using the same GPU, so no job claims most of its memory at once.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
@@ -102,15 +103,25 @@ def run(job: Job, plan: Handover, threads: int) -> None:
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
-def main(key: str, threads: int) -> int:
-    plan = Handover.read()
+def _run_as_allotted(job: Job, plan: Handover, threads: int) -> None:
     limit_threads(threads)
     keep_freed_memory()
-    environment.prepare(plan.xla_flags)
+    allotment.require_memory(plan, job)
+    with locks.of_job(plan.run, job.key), allotment.device(plan, job) as gpu:
+        environment.prepare(plan.xla_flags, gpu)
+        if gpu is not None:
+            allotment.require_jax_on_gpu()
+        run(job, plan, threads)
+
+
+def main(key: str, threads: int) -> int:
+    plan = Handover.read()
     die_with(plan.scheduler)
     try:
-        with locks.of_job(plan.run, key):
-            run(plan.jobs[key], plan, threads)
+        if key == fetch.KEY:
+            fetch.run(plan.downloads)
+        else:
+            _run_as_allotted(plan.jobs[key], plan, threads)
     except (PredvarError, OSError, MemoryError) as error:
         print(f"predvar: {key}: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1

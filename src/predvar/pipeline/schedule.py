@@ -5,6 +5,9 @@ stamp. So the records decide what is out of date. The inputs of a current job ar
 stamps do not count. An out-of-date job gets one more input, a marker newer than its outputs.
 
 The schedule grows as Snakemake asks for files, so no data is looked for unless a target needs it.
+
+Sets that need a download are planned as if they were there. Jobs that would differ without them are `waiting`: they
+are planned again once the downloads have ended, and the others run meanwhile.
 """
 
 import atexit
@@ -13,9 +16,10 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from predvar.data import sources
 from predvar.errors import PredvarError
-from predvar.pipeline import checks, summary
-from predvar.pipeline.costs import Cost, Costs, resources
+from predvar.pipeline import allotment, checks, fetch, summary
+from predvar.pipeline.costs import Costs, resources
 from predvar.pipeline.handover import Handover, Resources
 from predvar.pipeline.inventory import Inventory
 from predvar.pipeline.job import Job
@@ -40,6 +44,8 @@ class Schedule:
         self, config: Config, live: bool, local: bool, forced: Callable[[Job], bool] = lambda job: False
     ) -> None:
         self.config, self.live, self.local, self.forced = config, live, local, forced
+        if live and local and config.compute.gpu:
+            allotment.require_gpus()
         if live:
             atexit.register(locks.hold_directory().release)
         self.folder, self.hashes = RunFolder(config.run), Hashes(SCRATCH / "hashes.json")
@@ -51,12 +57,16 @@ class Schedule:
         self.out_of_date: set[str] = set()
         self.markers: dict[str, Path] = {}
         """The extra input of each out-of-date job that has an output."""
+        self.waiting: set[str] = set()
+        self._started = False
 
     def include(self, keys: Iterable[str]) -> None:
         """Plan whatever leads to these files. Nothing is written unless all of that can be done."""
         keys = [key for key in keys if key not in self.jobs]
         whole = not set(WHOLE_RUN).isdisjoint(keys)
         names = [name for name in self.plan.experiments if whole or any(_belongs(key, name) for key in keys)]
+        certain = self._without_downloads(keys, names)
+        self.inventory.defer = certain is not None
         jobs = self.plan.jobs() if whole else {}
         for name in names:
             jobs |= self.plan.of_experiment(name)
@@ -69,11 +79,50 @@ class Schedule:
         for name in names:
             if name not in self.plan.left_out:
                 checks.check(self.plan.experiments[name], self.inventory)
+        self.inventory.defer = False
+        if certain is not None and self.inventory.pending:
+            fetch.OUTCOME.unlink(missing_ok=True)
+            self.waiting = _differing(jobs, certain)
         if new := {key: job for key, job in jobs.items() if key not in self.jobs}:
             self._add(new)
 
+    def meanwhile(self, key: str) -> list[str]:
+        """The files that lead to a waiting job and can be made now."""
+        needed, ready = {key}, []
+        for job in reversed(self.jobs.values()):
+            if job.key in self.waiting and not needed.isdisjoint(job.outputs):
+                needed.update(job.inputs)
+            elif job.key not in self.waiting:
+                ready += [output for output in job.outputs if output in needed]
+        return ready
+
+    def take_downloads(self) -> None:
+        """If they have ended, forget the waiting jobs, so that `include` plans them with the sets that came."""
+        if self.waiting and fetch.OUTCOME.exists():
+            self.inventory.settle(fetch.failures())
+            self.plan = Plan(self.config, self.folder, self.inventory.have)
+            for key in self.waiting:
+                del self.jobs[key], self.resources[key]
+                self.markers.pop(key, None)
+            self.out_of_date -= self.waiting
+            self.waiting = set()
+
+    def _without_downloads(self, keys: list[str], names: list[str]) -> dict[str, Job] | None:
+        """The jobs that remain if every download fails. None if the downloads have to come before any job.
+
+        They do where a failure would stop the run, and for files that Snakemake asks for after the targets.
+        """
+        if self._started or self.config.require_all or not self.inventory.may_download or sources.offline():
+            return None
+        plan = Plan(self.config, self.folder, Inventory(self.config, self.status, may_download=False).have)
+        jobs = {key: job for name in names for key, job in plan.of_experiment(name).items()}
+        made = {*WHOLE_RUN, *(output for job in jobs.values() for output in job.outputs)}
+        return jobs if made.issuperset(keys) else None
+
     def require_raw_data(self, job: Job) -> None:
         """Snakemake deletes a job's output before it starts, and a prepared set may be the only copy."""
+        if job.key in self.waiting:
+            return
         if self.live and job.raw_data and job.key in self.out_of_date and not raw.locate(job.raw_data):
             raise PredvarError(f"{job.key} has to be made again, so {raw.how_to_supply(job.raw_data)}")
 
@@ -87,26 +136,27 @@ class Schedule:
 
     def _add(self, new: dict[str, Job]) -> None:
         jobs, estimate = self.jobs | new, Costs(self.inventory.contents)
-        self.out_of_date = self.status.out_of_date(jobs, self.forced)
+        settled = {key: job for key, job in jobs.items() if key not in self.waiting}
+        self.out_of_date = self.status.out_of_date(settled, self.forced) | self.waiting
         for key, job in new.items():
-            cost = estimate(job, jobs)
+            self.resources[key] = resources(job, estimate(job, jobs), self.config.compute)
             if key in self.out_of_date:
-                self._require_memory(key, cost)
-            self.resources[key] = resources(job, cost, self.config.compute)
-        if not self.jobs:
+                self._require_memory(key, self.resources[key].mem_mb * 1e6)
+        if not self._started:
             self._start()
         self.jobs = jobs
         self._mark([job for key, job in new.items() if key in self.out_of_date])
         if self.live:
             self._hand_over()
 
-    def _require_memory(self, key: str, cost: Cost) -> None:
+    def _require_memory(self, key: str, need: float) -> None:
         lower = "the width, `block`, or `train` and `test` under `data`, in that experiment"
         limit_gb = self.config.compute.memory_gb
         if limit_gb:
-            require_memory(cost.bytes, key, f"{lower}; or raise compute.memory_gb", limit_gb * 1e9)
-        if (self.live and self.local) or not limit_gb:
-            require_memory(cost.bytes, key, lower)
+            require_memory(need, key, f"{lower}; or raise compute.memory_gb", limit_gb * 1e9)
+        # A cluster's job checks what it is given when it starts.
+        if self.local and (self.live or not limit_gb):
+            require_memory(need, key, lower)
 
     def _mark(self, out_of_date: list[Job]) -> None:
         """A job with no output yet needs no marker."""
@@ -122,6 +172,7 @@ class Schedule:
             self.markers[key] = marker
 
     def _start(self) -> None:
+        self._started = True
         # Snakemake's own handlers are skipped when there is nothing to do.
         atexit.register(self._finish)
         if self.live:
@@ -138,13 +189,26 @@ class Schedule:
             xla_flags=environment.xla_flags(),
             jobs=self.jobs,
             resources=self.resources,
+            local=self.local,
+            downloads=sorted({(spec.name, spec.split) for spec in self.inventory.pending.values()}),
         ).write()
         self.hashes.save()
 
     def _finish(self) -> None:
-        whole = self.live and "report.html" in self.jobs
+        self.take_downloads()
+        whole = self.live and "report.html" in self.jobs and not self.waiting
         complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
         summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
+
+
+def _differing(jobs: dict[str, Job], others: dict[str, Job]) -> set[str]:
+    """The keys of the jobs that `others` lacks or defines otherwise, and of all that follow them."""
+    keys, outputs = set(), set[str]()
+    for key, job in jobs.items():
+        if job != others.get(key) or not outputs.isdisjoint(job.inputs):
+            keys.add(key)
+            outputs.update(job.outputs)
+    return keys
 
 
 def _belongs(key: str, experiment: str) -> bool:

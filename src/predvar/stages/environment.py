@@ -2,8 +2,10 @@
 
 import os
 
-HARMLESS = ("JAX_PLATFORMS", "JAX_COMPILATION_CACHE_DIR", "JAX_TRACEBACK_FILTERING", "JAX_LOG_COMPILES")
-"""These choose the device, which is recorded, or change only speed and messages."""
+HARMLESS = ("JAX_COMPILATION_CACHE_DIR", "JAX_TRACEBACK_FILTERING", "JAX_LOG_COMPILES")
+"""These change only speed and messages."""
+
+DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
 
 def xla_flags() -> str:
@@ -11,8 +13,18 @@ def xla_flags() -> str:
     return " ".join(os.environ.get("XLA_FLAGS", "").split())
 
 
-def prepare(flags: str) -> None:
-    """Call it before JAX is imported, with the flags that the run was planned under."""
+def prepare(flags: str, gpu: str | None = None) -> None:
+    """Call it before JAX is imported, with the flags that the run was planned under and the job's device, if any."""
     for name in [name for name in os.environ if name.startswith(("JAX_", "FLAX_")) and name not in HARMLESS]:
         del os.environ[name]
-    os.environ["XLA_FLAGS"] = flags
+    if gpu is None:
+        os.environ.update(XLA_FLAGS=flags, JAX_PLATFORMS="cpu", CUDA_VISIBLE_DEVICES="")
+        return
+    os.environ.update(
+        # Of two values for one flag the later holds, so the user's own wins.
+        XLA_FLAGS=f"{DETERMINISTIC} {flags}".strip(),
+        JAX_PLATFORMS="cuda,cpu",
+        CUDA_VISIBLE_DEVICES=gpu,
+        # The default would round the operands of float32 products to TF32, which has 10 bits.
+        JAX_DEFAULT_MATMUL_PRECISION="highest",
+    )

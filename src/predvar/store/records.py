@@ -1,6 +1,7 @@
 """The record of one job: JSON with a format version and a checksum of its own."""
 
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -43,6 +44,10 @@ class Execution:
     processor: str
     platform: str
     threads: int
+    matmul_precision: str | None = None
+    """That of float32 products on a GPU. None on a CPU, which never rounds them."""
+    gpu_xla_flags: str | None = None
+    """All the flags in force on a GPU, with the one for determinism."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Record:
 
 def execution(started: str, seconds: float, threads: int) -> Execution:
     """Of this process."""
+    precision = os.environ.get("JAX_DEFAULT_MATMUL_PRECISION")
     return Execution(
         started=started,
         seconds=round(seconds, 2),
@@ -72,6 +78,8 @@ def execution(started: str, seconds: float, threads: int) -> Execution:
         processor=machine.processor(),
         platform=f"{platform.system()} {platform.machine()}",
         threads=threads,
+        matmul_precision=precision,
+        gpu_xla_flags=os.environ["XLA_FLAGS"] if precision else None,
     )
 
 

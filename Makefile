@@ -1,6 +1,6 @@
 # `make` builds everything, and `make test` runs the tests. Both need only Python 3.11 or later.
 PYTHON ?= python3
-# Arguments for Snakemake, as in: make ARGS="toy_variance --config preset=quick"
+# Arguments for `predvar run`, as in: make ARGS="toy_variance --config preset=quick"
 ARGS ?=
 # Optional dependencies, as in: make EXTRAS="cuda slurm"
 EXTRAS ?=
@@ -14,7 +14,7 @@ SYNCED = .venv/.synced-$(shell echo $(EXTRAS) | cksum | cut -d' ' -f1)
 .PHONY: all setup test test-fast test-all lint benchmark reference envs
 
 all: setup
-	$(BIN)/snakemake $(ARGS)
+	@$(BIN)/predvar run $(ARGS)
 
 setup: .venv/.at-$(HERE) $(SYNCED)
 
@@ -40,24 +40,26 @@ benchmark: setup .tools/peer/.installed
 	$(BIN)/python benchmarks/run.py .tools/peer/bin/python $(ARGS)
 
 reference: setup
-	$(BIN)/snakemake --config require_all=true
+	$(BIN)/predvar run --config require_all=true
 	$(BIN)/python -m predvar.audit.publish
 
 envs: setup
 	$(BIN)/python envs/generate.py
 
 $(UV):
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("predvar needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .tools/uv
-	.tools/uv/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("predvar needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo Installing uv in .tools/uv
+	@$(PYTHON) -m venv .tools/uv
+	@.tools/uv/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
 
 .venv/.at-$(HERE): | $(UV)
-	$(UV) venv --quiet --clear --python $(PYTHON) .venv
-	touch $@
+	@$(UV) venv --quiet --clear --python $(PYTHON) .venv
+	@touch $@
 
 $(SYNCED): .venv/.at-$(HERE) pyproject.toml uv.lock
-	$(UV) sync --frozen --inexact --compile-bytecode $(addprefix --extra ,$(EXTRAS))
-	touch $@
+	@echo Installing the locked packages in .venv
+	@$(UV) sync --quiet --frozen --inexact --compile-bytecode $(addprefix --extra ,$(EXTRAS))
+	@touch $@
 
 .tools/peer/.installed: benchmarks/peer-requirements.txt | $(UV)
 	$(UV) venv --quiet --clear --no-project --python 3.11 .tools/peer

@@ -46,6 +46,7 @@ def scaling(**settings):
         ({"preset": "quik"}, "the nearest is 'quick'"),
         ({"run": "../up"}, "run: a name holds only"),
         ({"run": "reference"}, "reserved"),
+        ({"run": "Reference-study"}, "reserved"),
         ({"run": "default", "preset": "quick"}, "belongs to the preset 'default'"),
         ({"seed": 1}, "add `run: NAME`"),
     ],

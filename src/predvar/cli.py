@@ -8,11 +8,19 @@ from contextlib import chdir
 from importlib import metadata
 from pathlib import Path
 
-from predvar.commands import audit, compare, decompose, run, trace
+from predvar.commands import audit, compare, decompose, draw, listing, run, trace, verify
 from predvar.data import sources
 from predvar.errors import PredvarError
 
-COMMANDS = {"audit": audit, "trace": trace, "compare": compare, "decompose": decompose}
+COMMANDS = {
+    "list": listing,
+    "draw": draw,
+    "audit": audit,
+    "trace": trace,
+    "compare": compare,
+    "verify": verify,
+    "decompose": decompose,
+}
 """Each has a `HELP` line, `add_arguments(parser)`, and `main(options)`, which gives the exit status."""
 
 

@@ -1,19 +1,98 @@
 """`predvar run`: Snakemake, on the workflow that comes with the package."""
 
-import os
+import io
+import re
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
+from typing import Any
 
+from predvar.errors import PredvarError
 from predvar.store.folders import WORKFLOW
 
-HELP = "run the workflow in this folder; takes Snakemake's arguments, --directory among them"
+HELP = "build figures in this folder; takes Snakemake's arguments, --directory among them"
+USAGE = """\
+usage: predvar run [FIGURE ...] [OPTION ...]
+
+Build these figures, or else all of them, the verdicts and the report. `predvar list` names them.
+
+  --config KEY=VALUE ...  settings, such as preset=quick or run=NAME
+  --configfile FILE ...   settings from YAML
+  --cores [N]             use N cores; all of them unless given
+  -d, --directory DIR     build in this folder
+  -n                      list the jobs that would run, and run none
+  -f                      draw the named figures again
+  --verbose               show Snakemake's full output; twice, its debugging output too
+
+Any other option of Snakemake works too: see `snakemake --help`."""
 SLURM = "profiles/slurm"
+LAST_ONE_COUNTS = ({"--config", "-C"}, {"--configfile", "--configfiles"})
 
 
 def start(arguments: Sequence[str]) -> int:
-    if not Path(SLURM).exists():
+    """The exit status is Snakemake's: 1 for bad settings, as for a failed job."""
+    if not {"-h", "--help"}.isdisjoint(arguments):
+        print(USAGE)
+        return 0
+    from snakemake.cli import args_to_api
+    from snakemake.exceptions import WorkflowError
+
+    from predvar.pipeline.watch import watching
+    from predvar.settings import overrides
+
+    try:
+        parser, options = _parse(for_snakemake(arguments))
+        # Snakemake reads these before the workflow can, and has no limit on their size.
+        overrides.read(options.configfile, options.config or ())
+        if _wants_full_output(options):
+            options.verbose = list(arguments).count("--verbose") > 1
+            return 0 if args_to_api(options, parser) else 1
+        # Snakemake would colour the log if there is a terminal now.
+        options.nocolor = True
+        with watching() as watch:
+            succeeded = args_to_api(options, parser)
+    except (PredvarError, WorkflowError) as error:
+        print(f"predvar: {error}", file=sys.stderr)
+        return 1
+    if closing := watch.closing(succeeded):
+        print(closing, file=sys.stderr)
+    return 0 if succeeded else 1
+
+
+def for_snakemake(arguments: Sequence[str]) -> list[str]:
+    """The same request, in the form that Snakemake takes."""
+    for spellings in LAST_ONE_COUNTS:
+        given = [name for argument in arguments if (name := argument.partition("=")[0]) in spellings]
+        if len(given) > 1:
+            raise PredvarError(f"{given[0]} is given twice, and the first would be dropped: list all after one")
+    translated = ["--snakefile", str(WORKFLOW / "Snakefile")]
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         # An installed package keeps its profiles beside its Snakefile.
-        arguments = [str(WORKFLOW / SLURM) if argument == SLURM else argument for argument in arguments]
-    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
-    os.execv(sys.executable, [*snakemake, *arguments])
+        translated.append(str(WORKFLOW / SLURM) if argument == SLURM and not Path(SLURM).exists() else argument)
+        if argument in ("--cores", "-c") and not re.fullmatch(r"all|[-+]?[\d.]+", following):
+            translated.append("all")
+    return translated
+
+
+def _parse(arguments: list[str]) -> tuple[Any, Namespace]:
+    """Without the line on the profile, or the pages of usage that come before an error."""
+    from snakemake.cli import parse_args
+
+    try:
+        with redirect_stderr(io.StringIO()) as printed:
+            return parse_args(arguments)
+    except SystemExit as stop:
+        if stop.code:
+            print(printed.getvalue().strip().rpartition("\n")[2], file=sys.stderr)
+        raise
+
+
+def _wants_full_output(options: Namespace) -> bool:
+    """Whether it was asked for, or an option was given that shapes it."""
+    from snakemake.settings.enums import Quietness
+
+    is_quietened = bool(set(options.quiet or ()) - {Quietness.HOST})
+    is_debugged = options.printshellcmds or options.debug or options.debug_dag or options.logger
+    return bool(options.verbose or options.dryrun or options.touch or is_quietened or is_debugged)

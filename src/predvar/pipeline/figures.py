@@ -14,7 +14,7 @@ from predvar.pipeline.plan import Plan
 from predvar.settings import runs
 from predvar.specs.present import PlotSpec
 from predvar.store import code, lineage, records
-from predvar.store.folders import RunFolder, existing_run, replacing
+from predvar.store.folders import RunFolder, existing_run, replacing, run_names
 from predvar.store.hashing import Hashes
 from predvar.wording import suggestion
 
@@ -85,9 +85,11 @@ def _table(folder: RunFolder, name: str) -> Path:
         return folder.path(f"tables/{name}.csv")
     planned = list(runs.stored(folder).experiments())
     if name in planned:
+        having = [other for other in run_names(folder.root) if name in names(RunFolder(other, folder.root))]
+        instead = f", and --run {having[0]} has one" if having else ""
         raise PredvarError(
             f"the run {folder.name!r} has no table for {name} yet; `predvar list --run {folder.name}` says "
-            "what it takes to build"
+            f"what it takes to build{instead}"
         )
     raise PredvarError(f"the run {folder.name!r} has no figure {name!r}; {suggestion(name, [*built, *planned])}")
 

@@ -14,6 +14,7 @@ import atexit
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import chdir
 from pathlib import Path
 
 from predvar.data import sources
@@ -173,8 +174,8 @@ class Schedule:
 
     def _start(self) -> None:
         self._started = True
-        # Snakemake's own handlers are skipped when there is nothing to do.
-        atexit.register(self._finish)
+        # Snakemake's own handlers are skipped when there is nothing to do. By the exit it has left `--directory`.
+        atexit.register(self._finish, Path.cwd())
         if self.live:
             for place in (self.folder.results, self.folder.figures, SCRATCH):
                 for leftover in place.rglob(f".*{PARTIAL}"):
@@ -194,11 +195,12 @@ class Schedule:
         ).write()
         self.hashes.save()
 
-    def _finish(self) -> None:
-        self.take_downloads()
-        whole = self.live and "report.html" in self.jobs and not self.waiting
-        complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
-        summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
+    def _finish(self, root: Path) -> None:
+        with chdir(root):
+            self.take_downloads()
+            whole = self.live and "report.html" in self.jobs and not self.waiting
+            complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
+            summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
 
 
 def _differing(jobs: dict[str, Job], others: dict[str, Job]) -> set[str]:

@@ -48,8 +48,11 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     other numbers, `run=NAME` goes on from the settings which that run stored.
     """
     run = validate({"run": overrides["run"]}).run if "run" in overrides else None
-    if run and run.lower() == REFERENCE:
-        raise PredvarError(f"run: the name {REFERENCE!r} is reserved for the published run, so choose another")
+    if run and RunFolder(run).is_published:
+        raise PredvarError(
+            f"run: {REFERENCE!r} and names that start with '{REFERENCE}-' are reserved for published runs, "
+            "so choose another"
+        )
     afresh = from_file and not overrides.keys() <= {"preset", *FREE_KEYS}
     earlier = None
     if run and run not in PRESETS and RunFolder(run, root).config.exists():

@@ -1,0 +1,222 @@
+"""A build as its user sees it: the plan, the progress and any failure. Snakemake's own output goes to a log.
+
+Snakemake runs in this process, and its log records say what happens.
+"""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TextIO
+
+from snakemake.logging import logger
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from predvar.pipeline import failures, forecast
+from predvar.pipeline.costs import Costs
+from predvar.pipeline.progress import Bar, Lines
+from predvar.pipeline.schedule import Schedule
+from predvar.pipeline.session import Session
+from predvar.store.folders import SCRATCH
+from predvar.wording import counted, duration, some
+
+OWN_RULE = forecast.Work("a rule that is not in the plan", seconds=5)
+SHOWN_FAILURES = 3
+
+
+@contextmanager
+def watching() -> Iterator["Watch"]:
+    """Call Snakemake inside this. A call that builds nothing, such as `--dag`, prints what it always does."""
+    with ExitStack() as cleanup:
+        watch = Watch(cleanup)
+        logger.addFilter(watch)
+        cleanup.callback(logger.removeFilter, watch)
+        yield watch
+
+
+class Watch(logging.Filter):
+    """A filter, since that sees each record before Snakemake's handlers print it."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        super().__init__()
+        self.cleanup, self.lock, self.began = cleanup, threading.RLock(), time.monotonic()
+        self.log: Path | None = None
+        self.display: Bar | Lines | None = None
+        self.outputs: dict[int, str] = {}
+        """The first output of each job that has started, by Snakemake's number."""
+        self.work: dict[str, forecast.Work] = {}
+        self.failed: dict[str, None] = {}
+        self.errors: list[str] = []
+        self.interrupted = False
+        self.downloads: dict[str, str] = {}
+        """The latest line about each set."""
+
+    @property
+    def schedule(self) -> Schedule:
+        assert isinstance(self.session.planned, Schedule)
+        return self.session.planned
+
+    def filter(self, record: Any) -> bool:
+        event = getattr(record, "event", None)
+        with self.lock:
+            if event == LogEvent.WORKFLOW_STARTED and Session.latest:
+                self.session = Session.latest
+                self._divert_output()
+            elif self.log:
+                self._follow(event, record)
+        # This one comes before the log is open, on every call.
+        return not record.getMessage().startswith("Assuming unrestricted shared filesystem")
+
+    def _follow(self, event: LogEvent | None, record: Any) -> None:
+        if event == LogEvent.RUN_INFO and not self.display:
+            self._announce()
+        elif event == LogEvent.JOB_INFO:
+            self._start(record)
+        elif event == LogEvent.JOB_FINISHED:
+            self._finish(self.outputs.pop(record.job_id))
+        elif event == LogEvent.JOB_ERROR:
+            self._fail(record)
+        elif record.levelno >= logging.ERROR:
+            self.errors.append(record.getMessage())
+        elif record.getMessage().startswith(("Terminating processes", "Will exit after")):
+            self.interrupted = True
+
+    def _divert_output(self) -> None:
+        """Snakemake and its jobs keep the descriptors 1 and 2, which now lead to the log."""
+        self.log = (SCRATCH / "logs" / f"{datetime.now():%Y-%m-%dT%H%M%S}-{os.getpid()}.log").resolve()
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        self.terminal = self.cleanup.enter_context(os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace"))
+        with self.log.open("ab") as log:
+            for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+                self.cleanup.enter_context(_leading_to(log.fileno(), descriptor, stream))
+        self.cleanup.enter_context(redirect_stderr(self.terminal))
+
+    def _announce(self) -> None:
+        workflow = self.session.workflow
+        self.forecast = forecast.Forecast(workflow.cores if workflow.local_exec else 1)
+        self._plan()
+        print(_plan_in_words(self.session, self.forecast), f"Log: {self.log}", sep="\n", file=self.terminal)
+        self.began, has_bar = time.monotonic(), self.terminal.isatty() and os.environ.get("TERM") != "dumb"
+        self.display = Bar(self.terminal) if has_bar else Lines(self.terminal)
+        self.cleanup.callback(self.display.close)
+        ended = threading.Event()
+        ticker = threading.Thread(target=self._tick, args=(ended,), daemon=True)
+        ticker.start()
+        self.cleanup.callback(ticker.join)
+        self.cleanup.callback(ended.set)
+
+    def _plan(self) -> None:
+        """Snakemake's unfinished jobs, and those that it will learn of once the downloads have ended."""
+        schedule = self.schedule
+        costs, keys = Costs(schedule.inventory.contents), {self.session.path(key): key for key in schedule.jobs}
+        names = [
+            str(job.output[0]) if job.output else job.rule.name for job in self.session.workflow.dag.needrun_jobs()
+        ]
+        names += map(self.session.path, schedule.waiting)
+        for name in keys.keys() & names - self.work.keys():
+            job = schedule.jobs[keys[name]]
+            cores = self.forecast.cores
+            self.work[name] = forecast.work(job, costs(job, schedule.jobs), schedule.config.compute, cores)
+        self.forecast.plan({name: self.work.get(name, OWN_RULE) for name in names})
+        self.awaits_downloads = bool(schedule.waiting)
+
+    def _start(self, record: Any) -> None:
+        if self.awaits_downloads and not self.schedule.waiting:
+            self._plan()
+        self.outputs[record.jobid] = name = _name(record)
+        self.forecast.unfinished.setdefault(name, OWN_RULE)
+        self.forecast.started[name] = time.monotonic()
+
+    def _finish(self, name: str) -> None:
+        self.forecast.finish(name, time.monotonic())
+        self.failed.pop(name, None)
+
+    def _fail(self, record: Any) -> None:
+        assert self.display
+        name = _name(record)
+        if name not in self.failed and len(self.failed) < SHOWN_FAILURES and not self.interrupted:
+            reported = record.rule_msg or "".join(self.errors[-1:])
+            self.display.say(failures.describe(record.rule_name, name, record.log, reported))
+        self.failed[name] = None
+        self.forecast.started.pop(name, None)
+
+    def _tick(self, ended: threading.Event) -> None:
+        assert self.log and self.display
+        with self.log.open(encoding="utf-8", errors="replace") as log:
+            while not ended.wait(1):
+                with self.lock:
+                    self._pass_on_downloads(log)
+                    now, running = time.monotonic(), list(self.forecast.started)
+                    # On a cluster the queue decides, which cannot be foreseen.
+                    left = self.forecast.seconds_left(now) if self.session.workflow.local_exec else None
+                    doing = running[0].removeprefix(f"{self.session.folder.results}/") if running else ""
+                    if self.awaits_downloads and self.downloads:
+                        doing = next(reversed(self.downloads.values()))
+                    self.display.show(self.forecast.finished, self.forecast.total, now - self.began, left, doing)
+
+    def _pass_on_downloads(self, log: TextIO) -> None:
+        """The first line about each set is shown, and the latest stands beside the progress."""
+        assert self.display
+        for line in log:
+            if line.startswith("Downloading "):
+                subject = line.partition(":")[0]
+                if self.downloads.pop(subject, None) is None:
+                    self.display.say(line.strip())
+                self.downloads[subject] = line.strip()
+
+    def closing(self, succeeded: bool) -> str | None:
+        """What to say after the call. None if it was no build."""
+        if not self.log:
+            return None
+        if not succeeded:
+            return self._why_it_stopped()
+        targets = sorted(self.session.experiments.keys() & self.session.workflow.dag_settings.targets)
+        paths = [
+            self.session.root / self.session.path(self.session.experiments[name].figure_outputs[0]) for name in targets
+        ]
+        said = "Nothing to do: all that was asked for is current."
+        if self.display:
+            said = f"Ran {counted(self.forecast.finished, 'job')} in {duration(time.monotonic() - self.began)}."
+        return "\n".join([said, *(f"Figure: {path}" for path in paths)])
+
+    def _why_it_stopped(self) -> str:
+        again = "Finished jobs are kept, so the same command goes on from here."
+        if self.interrupted:
+            return f"Interrupted. {again}"
+        if self.failed:
+            return f"The build stopped: {counted(len(self.failed), 'job')} failed. {again}\nLog: {self.log}"
+        return "\n".join([*"\n".join(self.errors).strip().splitlines()[:15], f"Log: {self.log}"])
+
+
+def _name(record: Any) -> str:
+    """A job goes by its first output."""
+    return record.output[0] if record.output else record.rule_name
+
+
+@contextmanager
+def _leading_to(target: int, descriptor: int, stream: TextIO) -> Iterator[None]:
+    before = os.dup(descriptor)
+    stream.flush()
+    os.dup2(target, descriptor)
+    try:
+        yield
+    finally:
+        stream.flush()
+        os.dup2(before, descriptor)
+        os.close(before)
+
+
+def _plan_in_words(call: Session, jobs: forecast.Forecast) -> str:
+    drawn = [name for name, each in call.experiments.items() if call.path(each.figure_outputs[0]) in jobs.unfinished]
+    what = counted(jobs.total, "job")
+    if drawn:
+        what += f" for {some(drawn) if len(drawn) <= 3 else counted(len(drawn), 'figure')}"
+    time_needed = duration(jobs.seconds_left(time.monotonic()))
+    if call.workflow.local_exec:
+        return f"Run {call.config.run!r}: {what}, about {time_needed} on {counted(jobs.cores, 'core')}."
+    return f"Run {call.config.run!r}: {what} on the cluster, about {time_needed} if they ran one by one."

@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from flax import nnx
 from numpy.testing import assert_allclose
 
 import predvar
-from predvar.api import decompose as library
+from predvar.api import ensemble as library
 from predvar.ensembles import linear
 from predvar.ensembles.custom import CustomModel
 from predvar.kernels import infinite
@@ -45,6 +46,7 @@ def test_the_result_is_labelled_and_chunks_of_points_change_nothing(rng, monkeyp
     assert_allclose(result["mean"][:3], y, atol=1e-9)
     assert_allclose(result["lin"][:3], 0, atol=1e-15)
     monkeypatch.setattr(linear, "POINTS_TIMES_TRAIN", 4 * 128)
+    monkeypatch.setattr(library, "KEPT_VALUES", 200)  # two members' coefficients
     xr.testing.assert_allclose(predvar.decompose(net, x[:3], y, x, members=5), result, atol=1e-12)
 
 
@@ -181,6 +183,30 @@ def test_recurrent_models_on_tokens_fit_their_training_set(data, rng, model):
     assert (result["lin_c"][4:] > 1e-8).all()
 
 
+@pytest.mark.parametrize("name", ["x_train", "x_eval"])
+def test_an_unknown_token_is_named_before_any_member_is_trained(monkeypatch, name):
+    monkeypatch.delattr(linear, "fit")
+    points = {"x_train": [[1], [2]], "x_eval": [[1], [2]], name: [[1], [10]]}
+    with pytest.raises(predvar.PredvarError, match=f"row 1 of {name}: an index"):
+        predvar.decompose(nn.Embed(10, 1), y_train=[0, 1], **points)
+
+
+@jax.custom_vjp
+def squash(h):
+    return jnp.tanh(h)
+
+
+squash.defvjp(lambda h: (jnp.tanh(h), h), lambda h, g: (g / jnp.cosh(h) ** 2,))
+
+
+@pytest.mark.long
+def test_a_custom_gradient_and_targets_shaped_like_the_output_change_nothing(rng):
+    x, y = rng.normal(size=(3, 2, 4)), rng.normal(size=(3, 2, 2))
+    plain, custom = (nn.Sequential([nn.Dense(8), layer, nn.Dense(2)]) for layer in (jnp.tanh, lambda h: squash(h)))
+    expected = predvar.decompose(plain, x, y.reshape(3, 4), x + 1, **FEW)
+    xr.testing.assert_allclose(predvar.decompose(custom, x, y, x + 1, **FEW), expected)
+
+
 def test_data_frames_are_matched_by_name(data):
     frame = pd.DataFrame(data[0], columns=list("abcdef")).assign(flag=[True, False, True, True])
     run = partial(predvar.decompose, predvar.MLP(width=8), frame, data[1], members=2)
@@ -196,6 +222,10 @@ def test_long_work_shows_progress(data, capsys, monkeypatch):
     assert not capsys.readouterr().err
     run()
     assert "/7" in capsys.readouterr().err
+
+
+def halved_until_small(f):
+    return jax.lax.while_loop(lambda g: g.max() > 1, lambda g: g / 2, f)
 
 
 class Mixing(nn.Module):
@@ -224,6 +254,13 @@ class Mixing(nn.Module):
         ({"net": nn.Sequential([nn.Dense(1), nn.BatchNorm(use_running_average=False)])}, "evaluation mode"),
         ({"net": Mixing()}, "depends on the rest of the batch"),
         ({"net": nnx.Linear(6, 1, rngs=nnx.Rngs(0))}, "pass a function that builds it"),
+        ({"net": nn.Dense(1).bind({"params": {}})}, "a bound Dense has one fixed set of weights"),
+        ({"net": predvar.MLP().bind({"params": {}})}, "a bound MLP"),
+        ({"net": nn.Sequential([nn.Dense(3).bind({"params": {}}), nn.Dense(1)])}, "a bound Dense"),
+        ({"net": nn.Sequential([nn.Dense(1, param_dtype=jnp.complex64), jnp.real])}, "parameters of type complex64"),
+        ({"net": nn.Sequential([nn.Dense(1), lambda f: f * 1j])}, "an output of type complex"),
+        ({"net": nn.Sequential([nn.Dense(1), lambda f: f > 0])}, "an output of type bool"),
+        ({"net": nn.Sequential([nn.Dense(1), halved_until_small])}, "must be able to take its gradient"),
         ({"net": "mlp"}, "must be a Flax module"),
     ],
 )

@@ -131,7 +131,7 @@ def test_rows_are_the_lines_that_an_editor_shows(table):
         ("a,y\n1,cat\n2,\uff43at\n", "and 'cat' differ only"),
         ("a,y\n1,cat\n2,cat\n", "every example has the class 'cat'"),
         ("a;y\n1,234;0\n5;1\n", "line 2, column 'a': '1,234' could be 1234 or 1.234"),
-        ("a\ty\n1.234\t0\n5\t1\n", "line 2, column 'a': '1.234' could be"),
+        ("a;y\n1.234;0\n5;1\n", "line 2, column 'a': '1.234' could be"),
         ('a,y\n"1,234",0\n5,1\n', "line 2, column 'a': '1,234' could be"),
         ("a;b;c;y\n1,5;2.5;1.234;0\n1;2;3;1\n", "column 'c': '1.234' could be"),
         ("a;y\n1,5;0\n2.5;1\n", "line 3, column 'a': '2.5' does not fit the decimal comma"),
@@ -147,14 +147,14 @@ def test_rows_are_the_lines_that_an_editor_shows(table):
         ("id;a;y\nA;1;1,5\nB;2;2,5\nSumme;3;4\n", "line 4: 'Summe' starts a summary row"),
         ("y,a\ncat,1\ndog,2\nAll,3\n", "line 4: 'All' starts a summary row"),
         *[(f"a,y\n1,cat\n2,{e}\n3,dog\n", "line 3, column 'y': the value is missing") for e in SPREADSHEET_ERRORS],
-        *[(f"y,a\ncat,1\n{e},\ndog,3\n", "line 3, column 'a': the value is missing") for e in ("#REF!", "#1")],
+        ("y,a\ncat,1\n#REF!,\ndog,3\n", "line 3, column 'a': the value is missing"),
+        ("y,a\ncat,1\n#1,\ndog,3\n", "line 3: '#1' could start a comment or an example"),
         (",a,y\n170,2,cat\n165,3,dog\n170,1,cat\n", "line 2: column 1 has a value but no name"),
         ('a,y\n1,"c"at\n2,dog\n', "line 2: a quotation mark"),
-        ('"a" "y"\n"1" 1 "cat"\n', "must be separated by"),
         ('y,a\ncat,1\n#2,"2"x\ndog,3\n', "line 3: a quotation mark"),
         ("1,0\na,y\n2,1\n3,0\n", "line 1: data above the header"),
-        ("1,2,0\n3,4,1\n", "is the header row missing?"),
-        ("a y\n1 0\n", "must be separated by"),
+        ("1,2,0\n3,4,1\n", "use --no-header"),
+        ("a:y\n1:0\n", "must be separated by"),
         ("a,y\n1,0\n2,\0\n", "line 3: a NUL byte"),
         ("a,y\n", "no rows of data"),
         ("", "empty"),
@@ -206,7 +206,7 @@ def test_evaluation_tables_are_matched_by_name(table):
     assert (examples.x.tolist(), examples.y) == ([[2, 1.5]], None)
     assert "line 2, column 'kind': 'oak' is not one" in refusal(load_like, path, TREES, labelled=True)
     assert "no column is named 'height'" in refusal(load_like, table("width,kind\n1,pine\n"), TREES)
-    assert "line 2" in refusal(load_like, table("a\n1,5\n2,5\n"), Layout((1,), ("a",)))
+    assert "line 2" in refusal(load_like, table("a\n1,5\n2,5\n"), Layout((1,), ("a",), target="y"))
 
 
 def test_layout_survives_json():

@@ -1,6 +1,6 @@
 """The arguments of `predvar decompose`. `own_data.py` does its work."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,16 @@ HELP = "decompose the variance on your own data"
 DEFAULT = "default: %(default)s"
 
 
+def _ridge(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"must be a number or auto, not {text!r}") from None
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "train", type=Path, metavar="TRAIN", help="CSV, TSV, .npz, or a folder with a subfolder per class"
+        "train", type=Path, metavar="TRAIN", help="a table, an .npz file, or a folder with a subfolder per class"
     )
     files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "metavar": "FILE"}
     parser.add_argument("--eval", required=True, help="the points to decompose at", **files)
@@ -18,7 +25,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
     parser.add_argument(
-        "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out"
+        "--ridge", type=_ridge, default=0.0, metavar="VALUE|auto", help="for noisy targets; default: 0, an exact fit"
+    )
+    parser.add_argument("--no-header", action="store_true", help="name columns by their number from 1, or `last`")
+    parser.add_argument("--drop-missing", action="store_true", help="leave out rows with a missing value")
+    parser.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: Unicode or Windows-1252")
+    parser.add_argument(
+        "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns that are no features"
     )
     parser.add_argument(
         "--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target"

@@ -9,48 +9,35 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from predvar.analysis import ood
 from predvar.analysis.decomposition import MODELS, Shares
-from predvar.api.decompose import decompose_observed
+from predvar.analysis.fit import Fit
+from predvar.api.ensemble import LinearEnsemble
+from predvar.commands import own_fit, own_output
+from predvar.commands.own_output import file_name
 from predvar.data import subsets
 from predvar.data.own.examples import Examples
 from predvar.data.own.load import load_like, load_training
 from predvar.errors import PredvarError
 from predvar.models.networks import CNN, MLP
-from predvar.plots import own_data, style
-from predvar.store.folders import replacing
+from predvar.models.networks.base import Network
 from predvar.wording import printable, some
-
-OUTPUTS = ("decomposition.csv", "decomposition.png", "decomposition.pdf", "auroc.csv")
 
 
 def run(options: Namespace) -> None:
     """Every file is read and checked before any work, and nothing is written until all of it is done."""
-    paths = [*options.eval, *options.ood]
-    _check_paths(options, paths)
-    train = load_training(options.train, options.target, options.task, options.size, options.ignore)
-    sets = {path: _load(path, train) for path in paths}
-    classes, targets = train.layout.classes, np.asarray(train.y)
-    # Regression targets are trained in standard units, and reported in their own.
-    centre, spread = (0.0, 1.0) if classes else (targets.mean(axis=0), float(np.sqrt(targets.var(axis=0).mean())))
-    if not spread > 0:
-        raise PredvarError(f"{options.train}: every target is the same, so there is nothing to learn")
-    y = subsets.encode(targets, len(classes)) if classes else (targets - centre) / spread
-
-    cnn = options.network == "cnn"
-    width = (32 if cnn else 512) if options.width is None else options.width
-    sizes = {"width": width, "depth": options.depth, "outputs": y.shape[1], "activation": options.activation}
-    net = CNN(stride=2, **sizes) if cnn else MLP(**sizes)
+    _check_paths(options)
+    train, sets, truths = _read(options)
+    classes = train.layout.classes
+    y, centre, spread = _targets(options.train, train)
+    net = _network(options, y.shape[1])
     task = f"{len(classes)} classes ({some(classes, 5)})" if classes else "regression"
     line = (
         f"{printable(options.train.name)}: N = {len(y)}, {task}; {options.activation} {options.network.upper()}, "
-        f"depth {options.depth}, h = {width}, {options.members} members, seed {options.seed}."
+        f"depth {options.depth}, h = {net.width}, {options.members} members, seed {options.seed}."
     )
-    if features := train.layout.columns:
-        print(f"{len(features)} feature(s): {some(features, 12)}", file=sys.stderr)
-    print(line, file=sys.stderr)
+    _say(line)
     standardise = subsets.standardiser(train.x, options.standardise)
     x = standardise(np.concatenate([examples.x for examples in sets.values()]))
     scores = defaultdict[str, ood.StreamedScore](lambda: ood.StreamedScore(options.members, len(x)))
@@ -59,24 +46,50 @@ def run(options: Namespace) -> None:
         for model in MODELS if options.ood else ():
             scores[model].add(member, points, shares[model])
 
-    result = decompose_observed(net, standardise(train.x), y, x, options.members, options.seed, observe=observe)
+    ensemble = LinearEnsemble(net, standardise(train.x), y, x, options.members, options.seed, options.ridge)
+    result, left_out_errors, cautions = ensemble.decompose(observe=observe, units=spread)
+    result["mean"] += centre
+    if result.ridge:
+        line += f" Ridge {result.ridge:.3g}."
+        print(f"Ridge {result.ridge:.3g}; noise_variance {result.noise_variance:.4g}")
 
-    table = pd.DataFrame(
-        {
-            "file": [_as_text(printable(str(path))) for path, examples in sets.items() for _ in examples.rows],
-            "row": [_as_text(row) for examples in sets.values() for row in examples.rows],
-            **dict(_columns(result, classes, centre, spread)),
-        }
-    )
-    is_ood = np.repeat([path in options.ood for path in sets], [len(examples.rows) for examples in sets.values()])
-    aurocs = pd.DataFrame(_aurocs(scores, table["file"].to_numpy(), is_ood, options.seed))
-    _write(options.out, table, aurocs, line)
+    table = own_output.points_table(result, sets, classes)
+    files, fits = table["file"].to_numpy(), dict[str, list[Fit]]()
+    for path, truth in truths.items():
+        mean = result["mean"].values[files == file_name(path)]
+        fits[file_name(path)] = own_fit.measure(mean, sets[path].rows, truth, train)
+    if not fits:
+        rows = own_fit.measure(centre + spread * y - left_out_errors, train.rows, train, train)
+        fits[file_name(options.train)] = [row._replace(metric=f"leave_one_out_{row.metric}") for row in rows]
+    fit_table = pd.DataFrame([{"file": file, **row._asdict()} for file in fits for row in fits[file]])
+    aurocs = pd.DataFrame(_aurocs(scores, files, list(map(file_name, options.ood)), options.seed))
+    tables = {own_output.POINTS: table, own_output.FIT: fit_table.drop(columns="worse"), own_output.AUROC: aurocs}
+    written = own_output.write(options.out, tables, line)
+
+    print(tables[own_output.FIT].to_string(index=False, float_format="%.4g"))
     if options.ood:
         print(aurocs.to_string(index=False, float_format="%.3f"))
-    print(f"Wrote {', '.join(OUTPUTS[: 3 + bool(options.ood)])} to {printable(str(options.out))}")
+    print(f"Wrote {', '.join(written)} to {printable(str(options.out))}", flush=True)
+
+    def name_rows(first: int, second: int) -> str:
+        unit = "lines" if train.layout.columns else "examples"
+        return f"{printable(str(options.train))}: {unit} {train.rows[first]} and {train.rows[second]}"
+
+    automatic = options.ridge == "auto"
+    for warning in (
+        *cautions.sentences(name_rows, "a larger --ridge" if automatic else "--ridge auto"),
+        *own_fit.poor_fits(fits, bool(classes), automatic),
+    ):
+        _say(f"Warning: {warning}")
 
 
-def _check_paths(options: Namespace, paths: list[Path]) -> None:
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def _check_paths(options: Namespace) -> None:
+    paths = [*options.eval, *options.ood]
     resolved = [path.resolve() for path in paths]
     for path in paths:
         if resolved.count(path.resolve()) > 1:
@@ -84,55 +97,56 @@ def _check_paths(options: Namespace, paths: list[Path]) -> None:
     if options.out.exists() and not options.out.is_dir():
         raise PredvarError(f"{options.out}: --out must be a folder")
     for path in (options.train, *paths):
-        if path.resolve() in {(options.out / name).resolve() for name in OUTPUTS}:
+        if path.resolve() in {(options.out / name).resolve() for name in (*own_output.TABLES, *own_output.FIGURES)}:
             raise PredvarError(f"{path}: would be overwritten by the results, so choose another --out")
         if options.out.resolve().is_relative_to(path.resolve()):
             raise PredvarError(f"{options.out}: lies in {path}, where the figure would count as data next time")
 
 
-def _load(path: Path, train: Examples) -> Examples:
-    examples = load_like(path, train.layout)
-    if examples.x.dtype != train.x.dtype:
-        raise PredvarError(f"{path}: this and the training set must both hold 8-bit images, or neither")
-    return examples
+def _read(options: Namespace) -> tuple[Examples, dict[Path, Examples], dict[Path, Examples]]:
+    """The training set, the points of each other file, and the examples with a target in each --eval file."""
+    reading = {"no_header": options.no_header, "drop_missing": options.drop_missing, "encoding": options.encoding}
+    train = load_training(options.train, options.target, options.task, options.size, ignore=options.ignore, **reading)
+    sets = {path: load_like(path, train.layout, **reading) for path in (*options.eval, *options.ood)}
+    for path, examples in sets.items():
+        if examples.x.dtype != train.x.dtype:
+            raise PredvarError(f"{path}: this and the training set must both hold 8-bit images, or neither")
+    if features := train.layout.columns:
+        counts = {name: f" ({len(names)} categories)" for name, names in train.layout.categories.items()}
+        _say(f"{len(features)} feature(s): {some((name + counts.get(name, '') for name in features), 12)}")
+    _say(*dict.fromkeys(note for examples in (train, *sets.values()) for note in examples.notes))
+    truths = {}
+    for path in options.eval:
+        try:
+            truths[path] = own_fit.labelled(path, train, options.encoding)
+        except PredvarError as error:
+            _say(f"No fit is measured on {error}")
+    return train, sets, truths
 
 
-def _as_text(name: str) -> str:
-    """The same path, in a form that no spreadsheet takes for a formula."""
-    return f"./{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+def _targets(path: Path, train: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What the members are trained on, and the centre and spread that turn each output back into its own units."""
+    y = np.asarray(train.y)
+    if train.layout.classes:
+        return subsets.encode(y, len(train.layout.classes)), np.zeros(()), np.ones(())
+    varies = np.ptp(y, axis=0) > 0
+    if not varies.any():
+        raise PredvarError(f"{path}: every target is the same, so there is nothing to learn")
+    return subsets.standardiser(y, "channel")(y), y.mean(axis=0), y.std(axis=0) * varies
 
 
-def _columns(result: xr.Dataset, classes: tuple[str, ...], centre: Any, spread: float) -> Iterator[tuple[str, Any]]:
-    """With several outputs, `mean` becomes a column for each."""
-    outputs = result.sizes["output"]
-    suffixes = [""] if outputs == 1 else [f"[{name}]" for name in classes or range(outputs)]
-    for index, suffix in enumerate(suffixes):
-        yield f"mean{suffix}", (centre + spread * result["mean"].values)[:, index]
-        yield f"mean_se{suffix}", spread * result["mean_se"].values[:, index]
-    for name, values in result.drop_vars(["mean", "mean_se"]).items():
-        yield str(name), spread**2 * values.values
+def _network(options: Namespace, outputs: int) -> Network:
+    sizes = {"depth": options.depth, "outputs": outputs, "activation": options.activation}
+    if options.network == "cnn":
+        return CNN(width=32 if options.width is None else options.width, stride=2, **sizes)
+    return MLP(width=512 if options.width is None else options.width, **sizes)
 
 
 def _aurocs(
-    scores: Mapping[str, ood.StreamedScore], files: np.ndarray, is_ood: np.ndarray, seed: int
+    scores: Mapping[str, ood.StreamedScore], files: np.ndarray, unfamiliar: list[str], seed: int
 ) -> Iterator[dict[str, Any]]:
-    for file in dict.fromkeys(files[is_ood]):
+    familiar = ~np.isin(files, unfamiliar)
+    for file in unfamiliar:
         for model, score in scores.items():
-            share = ood.measure(ood.auroc, score.at(~is_ood), score.at(files == file), seed=seed).share()
+            share = ood.measure(ood.auroc, score.at(familiar), score.at(files == file), seed=seed).share()
             yield {"file": file, "model": model, "auroc": share.pop("value"), **share}
-
-
-def _write(folder: Path, table: pd.DataFrame, aurocs: pd.DataFrame, line: str) -> None:
-    csv, png, pdf, auroc_csv = (folder / name for name in OUTPUTS)
-    for path, frame in ((csv, table), (auroc_csv, aurocs)):
-        if frame.empty:
-            # It would describe an earlier call's ensemble.
-            path.unlink(missing_ok=True)
-            continue
-        with replacing(path) as temporary:
-            frame.to_csv(temporary, index=False, float_format="%.10g", lineterminator="\n")
-    with style.applied():
-        figure = own_data.draw(table, line)
-        for path, metadata in ((png, {}), (pdf, {"CreationDate": None})):
-            with replacing(path) as temporary:
-                figure.savefig(temporary, format=path.suffix[1:], dpi=200, metadata=metadata)

@@ -8,15 +8,18 @@ import numpy as np
 Groups = Sequence[Sequence[int]] | None
 
 
-def content_order(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def content_order(x: np.ndarray, labels: np.ndarray, keep_shares: bool = False) -> np.ndarray:
     """An order in which every prefix is a subset that does not depend on the order of the file.
 
-    Each class is sorted by the sha256 of its examples' bytes, and the classes take turns.
+    Each class is sorted by the sha256 of its examples' bytes, and the classes take turns. With `keep_shares`
+    each class is spread evenly over the order instead, so that every prefix has the class shares of the whole.
     """
     digests = np.array([hashlib.sha256(example.tobytes()).hexdigest() for example in x])
     by_class = np.lexsort((digests, labels))
     ordered = labels[by_class]
     turn = np.arange(len(x)) - np.searchsorted(ordered, ordered)
+    if keep_shares:
+        turn = (turn + 0.5) / np.bincount(ordered)[ordered]
     return by_class[np.lexsort((ordered, turn))]
 
 

@@ -1,5 +1,7 @@
 """Users' own Flax models as a family of random functions."""
 
+import math
+from functools import partial
 from typing import Any
 
 import jax
@@ -7,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from predvar.errors import PredvarError
-from predvar.kernels.autodiff import AutodiffKernel, Differentiated
+from predvar.kernels.autodiff import BLOCK_POINTS, AutodiffKernel, Differentiated
+from predvar.kernels.blocks import in_blocks
 from predvar.kernels.precision import full_precision
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.adapters import adapt
@@ -23,6 +26,12 @@ def _in_float64(tree: Any) -> Any:
     return jax.tree.map(lambda a: a.astype(jnp.float64) if jnp.issubdtype(a.dtype, jnp.floating) else a, tree)
 
 
+def _refuse_unreal(what: str, array: Any) -> None:
+    if not jnp.issubdtype(array.dtype, jnp.floating):
+        remedy = ": keep real and imaginary parts as two real arrays" if array.dtype.kind == "c" else ""
+        raise PredvarError(f"the model has {what} of type {array.dtype}, but only real floats are supported{remedy}")
+
+
 class CustomModel:
     """Draws of a Linen module, or of a function from `nnx.Rngs` to an NNX module, on fixed training inputs.
 
@@ -34,6 +43,7 @@ class CustomModel:
         for indices in (False, True):
             try:
                 self._trace(model, indices)
+                self.takes_indices = indices
                 break
             except PredvarError:
                 raise
@@ -45,6 +55,7 @@ class CustomModel:
                     ) from error
         if self.size == 0:
             raise PredvarError("the model has no parameters, so there is no noise to measure")
+        self._check_derivatives()
 
     def _trace(self, model: Any, indices: bool) -> None:
         """Find the model's sizes without computing anything."""
@@ -54,6 +65,8 @@ class CustomModel:
             output = pure.apply(params, fixed, x.astype(jnp.int32) if indices else x)
             if not isinstance(output, jax.Array):
                 raise PredvarError(f"the model returns a {type(output).__name__}: wrap it to return one array")
+            _refuse_unreal("an output", output)
+            self.output_shape: tuple[int, ...] = output.shape[1:]
             return output.reshape(len(x), -1).astype(jnp.float64)
 
         with jax.enable_x64(False):
@@ -62,9 +75,25 @@ class CustomModel:
                 lambda key: pure.initialise(key, jnp.asarray(example, jnp.int32 if indices else jnp.float32))
             )
             state = jax.eval_shape(self._initialise, jax.random.key(0))
+        for parameter in jax.tree.leaves(state[0]):
+            _refuse_unreal("parameters", parameter)
         with full_precision():
-            self.outputs = jax.eval_shape(outputs, *jax.eval_shape(_in_float64, state), example).size
+            self._shapes = jax.eval_shape(_in_float64, state)
+            jax.eval_shape(outputs, *self._shapes, example)
+        self.outputs = math.prod(self.output_shape)
         self.size, self._model = sum(leaf.size for leaf in jax.tree.leaves(state[0])), Differentiated(outputs)
+
+    @full_precision()
+    def _check_derivatives(self) -> None:
+        example, alpha = self.x_train[:1], np.zeros((1, 1, self.outputs))
+        try:
+            steps = jax.eval_shape(self._model.pull, *self._shapes, example, alpha)
+            jax.eval_shape(self._model.push, *self._shapes, steps, example)
+        except Exception as error:
+            raise PredvarError(
+                "the model has no tangent kernel: JAX must be able to take its gradient, and to differentiate "
+                f"any custom backward rule, which rules out `while_loop` and callbacks. JAX says: {error}"
+            ) from error
 
     def kernel(self, index: int, stream: int = MEMBERS) -> AutodiffKernel:
         """One draw, made in float32 and linearised in float64."""
@@ -75,11 +104,21 @@ class CustomModel:
             params, fixed = _in_float64(state)
         return AutodiffKernel(self._model, params, fixed, self.x_train)
 
+    def check_points(self, name: str, x: np.ndarray) -> None:
+        """Refuse the first of these points at which a draw has no finite output."""
+        value = partial(self._model.value, *self.kernel(0).state)
+        with full_precision():
+            outputs = in_blocks(lambda points: value(points.astype(np.float64)), x, BLOCK_POINTS)
+        if not np.isfinite(outputs).all():
+            row = np.argwhere(~np.isfinite(outputs))[0, 0]
+            cause = "an index there may be beyond the size of an embedding"
+            if not self.takes_indices:
+                cause = "a value there may be too large, or outside the domain of a layer"
+            raise PredvarError(f"the model's output at initialisation is not finite in row {row} of {name}: {cause}")
+
     def check(self) -> None:
         """Refuse a model that has no noise, mixes the points of a batch, or rounds too much."""
         first, second = self.kernel(0), self.kernel(1)
-        if not np.isfinite(first.outputs).all():
-            raise PredvarError("the model's output at initialisation is not finite")
         if np.array_equal(first.outputs, second.outputs) and np.array_equal(first.gram(), second.gram()):
             raise PredvarError(
                 "two draws of the model have the same function and the same kernel, so there is no noise to "
@@ -97,7 +136,8 @@ class CustomModel:
         ):
             raise PredvarError(
                 f"the model casts to a float type narrower than float64, which puts errors of {error:.0e} in its "
-                "predictions on this training set and would pass for kernel noise: remove the cast"
+                "predictions on this training set and would pass for kernel noise: remove the cast. "
+                "A custom backward rule that is not linear, such as one that clips gradients, does the same."
             )
 
 

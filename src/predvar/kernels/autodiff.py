@@ -32,8 +32,10 @@ class Differentiated:
             return jax.vmap(jax.vjp(lambda p: function(p, fixed, x), params)[1])(alpha)[0]
 
         def push(params: Any, fixed: Any, steps: Any, x: Array) -> tuple[Array, Array]:
-            value, linearised = jax.linearize(lambda p: function(p, fixed, x), params)
-            return value, jax.vmap(linearised, out_axes=1)(steps)
+            # The transpose of the backward pass, since a layer with a `custom_vjp` has no forward mode.
+            value, backward = jax.vjp(lambda p: function(p, fixed, x), params)
+            _, forward = jax.vjp(lambda alpha: backward(alpha)[0], jnp.zeros_like(value))
+            return value, jax.vmap(forward, out_axes=1)(steps)[0]
 
         self.value, self.jacobian = jax.jit(function), jax.jit(jacobian)
         self.pull, self.push = jax.jit(pull), jax.jit(push)

@@ -1,4 +1,4 @@
-"""Pseudo-inverses of kernels. Gradient flow reaches the pseudo-inverse solution, so there is no ridge."""
+"""Pseudo-inverses of kernels. Gradient flow reaches the pseudo-inverse solution; `ridge.py` adds a ridge."""
 
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -40,17 +40,21 @@ def _on_columns(operator: Callable[[np.ndarray], np.ndarray], size: int, stack: 
     return result.reshape(len(result), count, -1).swapaxes(0, 1).reshape(count, -1, outputs)
 
 
+def refuse_overflow(kernel: np.ndarray) -> None:
+    if not np.isfinite(kernel).all():
+        raise PredvarError("the kernel overflows: standardise the inputs, or lower sigma_w or the depth")
+
+
 class PseudoInverse:
     """The pseudo-inverse of a symmetric positive semi-definite matrix."""
 
     def __init__(self, matrix: np.ndarray) -> None:
-        if not np.isfinite(matrix).all():
-            raise PredvarError("the kernel overflows: standardise the inputs, or lower sigma_w or the depth")
+        refuse_overflow(matrix)
         self.size = self.rank = len(matrix)
-        norm = np.abs(matrix).sum(axis=1).max()
+        self.norm = np.abs(matrix).sum(axis=1).max()
         # The transpose is the same matrix in LAPACK's order, which saves a shuffle.
         factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
-        if not failed and lapack.dpocon(factor, norm, uplo="L")[0] > WELL_CONDITIONED:
+        if not failed and lapack.dpocon(factor, self.norm, uplo="L")[0] > WELL_CONDITIONED:
             self._solve = lambda b: lapack.dpotrs(factor, b, lower=True)[0]
             return
         values, vectors = scipy.linalg.eigh(matrix, check_finite=False)
@@ -70,22 +74,29 @@ class PseudoInverse:
 def solve(kernel: EmpiricalKernel, targets: Stack, reference: PseudoInverse) -> tuple[Stack, bool]:
     """T(X,X)^+ targets, and whether T has lower rank than the reference kernel.
 
-    A large kernel is never formed, unless the iteration fails, as it does when the rank is lower.
+    A large kernel is never formed, unless the iteration fails, as it does when the rank is lower, or comes near
+    eigenvalues that the pseudo-inverse would drop.
     """
     size = kernel.outputs.size
     if not kernel.dense_is_cheaper:
         # Idle BLAS threads spin, and would take cores from XLA between the steps.
         with _thread_pools().limit(limits=1, user_api="blas"):
             solution = conjugate_gradients(kernel, targets, _preconditioner(kernel, reference))
-        if solution is not None:
+        # A solution leans towards the smallest eigenvalues, so its Rayleigh quotient is an estimate of them.
+        least = reference.norm * (WELL_CONDITIONED if size <= DENSE_LIMIT else CUTOFF)
+        if solution is not None and np.all(_dot(solution, targets) >= least * _dot(solution, solution)):
             return solution, False
         if size > DENSE_LIMIT:
             raise PredvarError(
                 f"a member's {size} x {size} kernel is singular or nearly so, and too large to factorise: "
-                "raise the width, or lower the number of training points"
+                "raise the width, lower the number of training points, or give `decompose` a ridge"
             )
     inverse = PseudoInverse(kernel.gram())
     return inverse(targets), inverse.rank < reference.rank * (size // reference.size)
+
+
+def _dot(a: Stack, b: Stack) -> Float[np.ndarray, "k 1 1"]:
+    return np.einsum("knc,knc->k", a, b)[:, None, None]
 
 
 def _preconditioner(kernel: EmpiricalKernel, reference: PseudoInverse) -> PseudoInverse:
@@ -102,29 +113,26 @@ def conjugate_gradients(kernel: EmpiricalKernel, targets: Stack, precondition: P
     thousandfold it is computed afresh in float64, so the solution has the accuracy of that.
     """
 
-    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.einsum("knc,knc->k", a, b)[:, None, None]
-
     def ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.divide(a, b, out=np.zeros_like(a), where=b > 0)
 
     # Residuals are measured through the preconditioner, which ignores what duplicate rows make unfittable.
     residual, solution = targets, np.zeros_like(targets)
     direction = precondition(residual)
-    start = checked = energy = dot(residual, direction)
+    start = checked = energy = _dot(residual, direction)
     precision: type[np.floating] = np.float32
     for _ in range(2000):
         rounded = direction.astype(precision)
         image = kernel.apply(rounded).astype(np.float64)
-        step = ratio(energy, dot(direction, image))
+        step = ratio(energy, _dot(direction, image))
         solution = solution + step * rounded
         residual = residual - step * image
         smoothed = precondition(residual)
-        estimate = dot(residual, smoothed)
+        estimate = _dot(residual, smoothed)
         if np.all(estimate <= np.maximum(1e-6 * checked, TOLERANCE**2 * start)):
             residual = targets - kernel.apply(solution)
             smoothed = precondition(residual)
-            checked = dot(residual, smoothed)
+            checked = _dot(residual, smoothed)
             if np.all(checked <= TOLERANCE**2 * start):
                 return solution
             if np.any(checked > np.maximum(100 * estimate, TOLERANCE**2 * start)):

@@ -6,12 +6,15 @@ from predvar.specs.fields import Count, Section
 
 
 class Reading(Section):
-    """How a user's own training file is read."""
+    """How a user's own file is read. Evaluation files take their target, task and header from the training file."""
 
     target: str | None = None
     task: Literal["auto", "classify", "regress"] = "auto"
     ignore: list[str] = []  # noqa: RUF012 (pydantic copies it)
     size: Count | None = None
+    no_header: bool = False
+    drop_missing: bool = False
+    encoding: str | None = None
 
 
 class PrepareSpec(Section):

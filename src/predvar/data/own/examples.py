@@ -1,7 +1,8 @@
 """What every reader returns."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
@@ -14,14 +15,19 @@ class Layout:
     columns: tuple[str, ...] = ()  # feature names, for tables
     classes: tuple[str, ...] = ()  # class names in label order; empty for regression
     target: str | None = None  # the target column, for tables
+    categories: dict[str, list[str]] = field(default_factory=dict)  # for each text column, its one-hot order
+    unnamed: int = 0  # how many columns a table without a header has
+    decimal_comma: bool = field(default=False, compare=False)  # then 1.234 is in doubt in the other files
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        """The last three fields are written only if they are set, so that other data keeps its bytes."""
+        optional = ("categories", "unnamed", "decimal_comma")
+        return json.dumps({key: value for key, value in asdict(self).items() if value or key not in optional})
 
     @classmethod
     def from_json(cls, text: str) -> "Layout":
         data = json.loads(text)
-        return cls(tuple(data["shape"]), tuple(data["columns"]), tuple(data["classes"]), data["target"])
+        return cls(**data | {key: tuple(data[key]) for key in ("shape", "columns", "classes")})
 
 
 @dataclass(frozen=True)
@@ -32,3 +38,5 @@ class Examples:
     y: np.ndarray | None  # int64 (N,) indexing layout.classes, or float64 (N, C) for regression
     rows: tuple[str, ...]  # line number, array index or relative image path
     layout: Layout
+    ignored: tuple[tuple[str, Sequence[str]], ...] = ()  # a table's ignored columns: name and cells
+    notes: tuple[str, ...] = ()  # what the user must be told: dropped rows and unseen categories

@@ -1,21 +1,23 @@
 """The entry points: choose the reader for a path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from predvar.data.own import arrays, folders, tables
 from predvar.data.own.examples import Examples, Layout
 from predvar.errors import PredvarError
+from predvar.specs.prepare import Reading
 
 TASKS = ("auto", "classify", "regress")
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""}
 
 
 def load_training(
-    path: Path, target: str | None = None, task: str = "auto", size: int | None = None, ignore: Sequence[str] = ()
+    path: Path, target: str | None = None, task: str = "auto", size: int | None = None, **options: Any
 ) -> Examples:
-    """Read a training set. `target` and `ignore` apply to tables, `size` to images."""
+    """Read a training set. The arguments are the fields of `Reading`: `size` is for images, `task` for any data."""
     if task not in TASKS:
         raise PredvarError(f"{path}: the task must be auto, classify or regress, not {task!r}")
     if size is not None and size < 1:
@@ -25,14 +27,15 @@ def load_training(
             return folders.read_training(path, task, size)
         if kind == "arrays":
             return arrays.read_training(path, task, size)
-        return tables.read_training(path, target, task, ignore)
+        return tables.read_training(path, Reading.model_validate(options | {"target": target, "task": task}))
 
 
-def load_like(path: Path, layout: Layout, labelled: bool = False) -> Examples:
+def load_like(path: Path, layout: Layout, labelled: bool = False, **options: Any) -> Examples:
     """Read evaluation data in the form of a training set, with targets only if `labelled`."""
-    readers = {"folder": folders.read_like, "arrays": arrays.read_like, "table": tables.read_like}
     with _reading(path) as kind:
-        return readers[kind](path, layout, labelled)
+        if kind == "table":
+            return tables.read_like(path, layout, labelled, Reading(**options))
+        return (folders if kind == "folder" else arrays).read_like(path, layout, labelled)
 
 
 def files_of(path: Path) -> list[Path]:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
-from predvar.data.own.delimited import Column
-from predvar.data.own.names import SPREADSHEET_ERROR, quote
+from predvar.data.own.names import SPREADSHEET_ERROR, quote, tidy
 from predvar.errors import PredvarError
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -25,8 +26,19 @@ SPELLING = {
 TO_PYTHON = {mark: str.maketrans(mark + "\u2212", ".-", other + SPACERS) for mark, other in OTHER_MARK.items()}
 
 
+def place(column: pd.Series, index: int) -> str:
+    """Where a cell of a table is, for a message."""
+    return f"{column.index.name}, line {column.index[index]}, column {quote(str(column.name))}"
+
+
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def missing_names(cells: Iterable[str]) -> set[str]:
+    """The marks for a missing value among names. Beside +, a - is a name."""
+    names = set(cells)
+    return {name for name in names if is_missing(tidy(name))} - ({"-"} if "+" in names else set())
 
 
 def is_number(cell: str) -> bool:
@@ -34,23 +46,24 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in SPELLING.values())
 
 
-def parse_columns(columns: Sequence[Column], separator: str) -> list[np.ndarray]:
-    """Each column as finite float64.
+def parse_columns(cells: pd.DataFrame, comma_suspected: bool) -> tuple[pd.DataFrame, bool]:
+    """The cells as float64, with NaN for a missing value, and whether any column has a decimal comma.
 
     A column is read with the decimal mark that its own cells prove, or else the one that the others agree on.
+    Failing both, 1.234 has a decimal point unless there is a reason to suspect otherwise.
     """
-    proofs = [_proven_mark(column.cells) for column in columns]
-    proven = set(filter(None, proofs))
+    proofs = {name: _proven_mark(column.tolist()) for name, column in cells.items()}
+    proven = set(filter(None, proofs.values()))
     agreed = next(iter(proven)) if len(proven) == 1 else None
-    # Programs that write decimal commas separate cells with something else.
-    point_is_safe = separator == "," and "," not in proven
-    return [
-        _parse(column, proof or agreed or _unproven_mark(column, point_is_safe))
-        for column, proof in zip(columns, proofs, strict=True)
-    ]
+    point_is_safe = not comma_suspected and "," not in proven
+    parsed = {
+        name: _parse(column, proofs[name] or agreed or _unproven_mark(column, point_is_safe))
+        for name, column in cells.items()
+    }
+    return pd.DataFrame(parsed, index=cells.index), "," in proven
 
 
-def _proven_mark(cells: Sequence[str]) -> str | None:
+def _proven_mark(cells: Iterable[str]) -> str | None:
     """The mark of the first cell that can be read in only one way, such as 0,5 or 1,234.5."""
     for cell in cells:
         if "." in cell or "," in cell:
@@ -60,59 +73,45 @@ def _proven_mark(cells: Sequence[str]) -> str | None:
     return None
 
 
-def _unproven_mark(column: Column, point_is_safe: bool) -> str:
+def _unproven_mark(column: pd.Series, point_is_safe: bool) -> str:
     """The point, for a column in which the choice changes nothing or is safe."""
-    for index, cell in enumerate(column.cells):
+    for index, cell in enumerate(column.tolist()):
         if ("," in cell or ("." in cell and not point_is_safe)) and is_number(cell):
             whole, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".")
             raise PredvarError(
-                f"{column.where(index)}: {quote(cell)} could be {whole} or {fraction}, and the file does not "
+                f"{place(column, index)}: {quote(cell)} could be {whole} or {fraction}, and the file does not "
                 f"settle which; write {whole} or {fraction}0"
             )
     return "."
 
 
-def _parse(column: Column, mark: str) -> np.ndarray:
-    values = _parse_plain(column.cells, mark)
-    if values is not None:
-        return values
-    if all(cell.casefold() in TRUTH for cell in column.cells):
-        return np.array([TRUTH[cell.casefold()] for cell in column.cells])
-    return np.array([_parse_cell(column, index, mark) for index in range(len(column.cells))])
-
-
-def _parse_plain(cells: Sequence[str], mark: str) -> np.ndarray | None:
-    """The fast path: all values, or None if any cell needs a closer look."""
+def _parse(column: pd.Series, mark: str) -> np.ndarray:
+    cells = column.tolist()
     joined = "".join(cells)
-    if OTHER_MARK[mark] in joined or "_" in joined:  # float() takes 1_0 for ten
-        return None
-    try:
-        values = np.array(cells if mark == "." else [cell.replace(",", ".") for cell in cells], np.float64)
-    except ValueError:
-        return None
-    return values if np.isfinite(values).all() else None
+    if OTHER_MARK[mark] not in joined and "_" not in joined:  # float() takes 1_0 for ten
+        with suppress(ValueError):
+            return np.asarray_chkfinite([cell.replace(",", ".") for cell in cells], np.float64)
+    if all(cell.casefold() in TRUTH or is_missing(cell) for cell in cells):
+        return np.array([TRUTH.get(cell.casefold(), np.nan) for cell in cells])
+    return np.array([_parse_cell(column, index, cell, mark) for index, cell in enumerate(cells)])
 
 
-def _parse_cell(column: Column, index: int, mark: str) -> float:
-    cell = column.cells[index]
+def _parse_cell(column: pd.Series, index: int, cell: str, mark: str) -> float:
     if SPELLING[mark].fullmatch(cell):
         value = float(cell.translate(TO_PYTHON[mark]))
         if math.isfinite(value):
             return value
         cause = "is too large a number"
     elif is_missing(cell):
-        raise missing_value(column.where(index), cell)
+        return math.nan
     elif is_number(cell):
-        first = next(n for n, other in enumerate(column.cells) if _proven_mark([other]))
-        cause = (
-            f"does not fit the {MARK_NAME[mark]} of {quote(column.cells[first])} on line "
-            f"{column.lines[first]}; use one decimal mark"
-        )
+        line, proof = next((line, other) for line, other in column.items() if _proven_mark([other]))
+        cause = f"does not fit the {MARK_NAME[mark]} of {quote(proof)} on line {line}; use one decimal mark"
     else:
         cause = "is not a plain, finite number"
-    raise PredvarError(f"{column.where(index)}: {quote(cell)} {cause}")
+    raise PredvarError(f"{place(column, index)}: {quote(cell)} {cause}")
 
 
-def missing_value(where: str, cell: str) -> PredvarError:
+def missing_value(where: str, cell: str, remedy: str = "delete the row") -> PredvarError:
     shown = quote(cell) if cell else "empty"
-    return PredvarError(f"{where}: the value is missing ({shown}); fill it in or delete the row")
+    return PredvarError(f"{where}: the value is missing ({shown}); fill it in or {remedy}")

@@ -1,133 +1,165 @@
-"""Choosing a table's feature and target columns."""
+"""Choosing a table's feature and target columns, and making examples of its rows."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from predvar.data.own import targets
-from predvar.data.own.delimited import Column, Table, read_table
+from predvar.data.own import columns, targets
 from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.names import fold, listing, quote, suggestion
-from predvar.data.own.numbers import TRUTH, is_missing, is_number, parse_columns
+from predvar.data.own.numbers import is_missing, is_number, parse_columns, place
+from predvar.data.own.sheets import NO_HEADER, Table, read_table, refuse_total
 from predvar.errors import PredvarError
+from predvar.specs.prepare import Reading
 
-UNIT = re.compile(r"[%$€£¥]|(?<=\d)\s*[kmc]?[gms]$")
 
-
-def read_training(path: Path, target: str | None, task: str, ignore: Sequence[str]) -> Examples:
-    table = read_table(path, [target] if target else [])
-    if not target:
+def read_training(path: Path, options: Reading) -> Examples:
+    table = read_table(path, None if options.no_header else [options.target or ""], options.encoding)
+    if not options.target:
         raise PredvarError(f"{path}: name the target column (--target, config key target); {_header(table)}")
-    goal = _only(table, target)
-    left_out = {fold(column.name) for name in ignore for column in _find(table, name)} | {fold(goal.name)}
-    names = sorted((column.name for column in table.columns if fold(column.name) not in left_out), key=fold)
-    if not names:
+    (target,) = _select(table, [options.target])
+    _check_first_row(table, target)
+    left_out = {target, *_select(table, options.ignore, repeats=True)}
+    features = [name for name in table.cells if name not in left_out]
+    if not features:
         raise PredvarError(f"{path}: no feature columns are left beside the target; {_header(table)}")
-    features = _select(table, names)
-    for column in features:
-        _refuse_text(column)
+    features = _select(table, features if options.no_header else sorted(features, key=fold))
+    numeric = [name for name in features if columns.feature_is_numeric(table.cells[name])]
+    if columns.target_is_numeric(table.cells[target], options.task):
+        numeric.append(target)
+    # Spreadsheets write semicolons where the comma is the decimal mark.
+    numbers, decimal_comma = parse_columns(table.cells[numeric], table.separator == ";")
+    refuse_total(table, numbers.to_numpy(np.float64))
+    lines, notes = columns.whole_rows(table.cells[[*features, target]], numbers, {}, bool(options.drop_missing))
+    cells, numbers = table.cells.loc[lines], numbers.loc[lines]
 
-    if task == "regress" or _holds_numbers(goal, task):
-        *inputs, values = parse_columns([*features, goal], table.separator)
-        y, classes = targets.from_numbers(values, task, goal.where)
+    written, where = cells[target].tolist(), partial(place, cells[target])
+    if target in numbers:
+        y, classes = targets.from_numbers(numbers[target].to_numpy(), options.task, where)
+        if classes:
+            targets.refuse_merged_codes(written, numbers[target].to_numpy(), where)
     else:
-        inputs = parse_columns(features, table.separator)
-        y, classes = targets.from_names(targets.text_names(goal.cells, goal.where), goal.where)
-    return _examples(table, inputs, y, Layout((len(names),), tuple(names), classes, goal.name))
+        y, classes = targets.from_names(targets.text_names(written, where), where)
+    categories = {name: columns.categories(cells[name]) for name in features if name not in numbers}
+    inputs = len(features) + sum(len(names) - 1 for names in categories.values())
+    unnamed = table.cells.shape[1] if options.no_header else 0
+    layout = Layout((inputs,), tuple(features), classes, target, categories, unnamed, decimal_comma)
+    return _examples(cells, numbers, y, layout, notes)
 
 
-def read_like(path: Path, layout: Layout, labelled: bool) -> Examples:
-    if not layout.columns:
+def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> Examples:
+    if not layout.columns or layout.target is None:
         kinds = "a folder of images or an .npz file" if len(layout.shape) == 3 else "an .npz file"
         raise PredvarError(f"{path}: a table cannot match training data without named columns; use {kinds}")
-    table = read_table(path, layout.columns)
-    features = _select(table, layout.columns)
-    if not labelled:
-        return _examples(table, parse_columns(features, table.separator), None, layout)
-    if layout.target is None:
-        raise PredvarError(f"{path}: the training data names no target column to read labels from")
+    if options.no_header and not layout.unnamed:
+        raise PredvarError(f"{path}: needs a header, since the columns of the training table are matched by name")
+    table = read_table(path, None if layout.unnamed else layout.columns, options.encoding)
+    if layout.unnamed:
+        table = _numbered_like(table, layout)
+    wanted = [*layout.columns, layout.target] if labelled else list(layout.columns)
+    cells = table.cells[_select(table, wanted)].set_axis(wanted, axis=1)
+    known = {layout.target: layout.classes, **layout.categories}
+    text = {*layout.categories, *([] if all(map(is_number, layout.classes)) else [layout.target])}
+    numeric = [name for name in wanted if name not in text]
+    numbers, _ = parse_columns(cells[numeric], table.separator == ";" or layout.decimal_comma)
+    refuse_total(table, numbers.to_numpy(np.float64))
+    lines, notes = columns.whole_rows(cells, numbers, known, bool(options.drop_missing))
+    cells, numbers = cells.loc[lines], numbers.loc[lines]
+    y = _labels(cells[layout.target], numbers.get(layout.target), layout.classes) if labelled else None
+    used = {fold(name) for name in (*layout.columns, layout.target)}
+    ignored = [(name, column.loc[lines].tolist()) for name, column in table.cells.items() if fold(name) not in used]
+    return replace(_examples(cells, numbers, y, layout, notes), ignored=tuple(ignored))
 
-    goal = _only(table, layout.target)
-    if not layout.classes:
-        *inputs, values = parse_columns([*features, goal], table.separator)
-        return _examples(table, inputs, values.reshape(-1, 1), layout)
-    if all(map(is_number, layout.classes)):
-        *inputs, values = parse_columns([*features, goal], table.separator)
-        names = targets.number_names(values)
-    else:
-        inputs = parse_columns(features, table.separator)
+
+def _labels(column: pd.Series, numbers: pd.Series | None, classes: Sequence[str]) -> np.ndarray:
+    written, where = column.tolist(), partial(place, column)
+    if numbers is None:
         # The training classes are valid whatever they look like, such as "-" in a file without a "+".
-        known = set(goal.cells) <= set(layout.classes)
-        names = list(goal.cells) if known else targets.text_names(goal.cells, goal.where)
-    return _examples(table, inputs, targets.to_labels(names, layout.classes, goal.where), layout)
+        names = written if set(written) <= set(classes) else targets.text_names(written, where)
+        return targets.to_labels(names, classes, where)
+    if not classes:
+        return numbers.to_numpy().reshape(-1, 1)
+    targets.refuse_merged_codes(written, numbers.to_numpy(), where)
+    return targets.to_labels(targets.number_names(numbers.to_numpy()), classes, where)
 
 
-def _examples(table: Table, inputs: list[np.ndarray], y: np.ndarray | None, layout: Layout) -> Examples:
-    return Examples(np.stack(inputs, axis=1), y, tuple(map(str, table.lines)), layout)
+def _examples(
+    cells: pd.DataFrame, numbers: pd.DataFrame, y: np.ndarray | None, layout: Layout, notes: list[str]
+) -> Examples:
+    inputs = []
+    for name in layout.columns:
+        if name in layout.categories:
+            values, unseen = columns.one_hot(cells[name], layout.categories[name])
+            notes = notes + unseen
+        else:
+            values = numbers[name].to_numpy()
+        inputs.append(values)
+    x = np.ascontiguousarray(np.column_stack(inputs))
+    return Examples(x, y, tuple(map(str, cells.index)), layout, notes=tuple(notes))
+
+
+def _numbered_like(table: Table, layout: Layout) -> Table:
+    """Give the columns the numbers that they have in the training table. Only the target may be absent."""
+    names, count = [str(number + 1) for number in range(layout.unnamed)], table.cells.shape[1]
+    if count == len(names) - 1:
+        names.remove(str(layout.target))
+    if count != len(names):
+        raise PredvarError(
+            f"{table.path}: has {count} columns, but without a header it needs the training "
+            f"table's {layout.unnamed}, or those without the target"
+        )
+    return table._replace(cells=table.cells.set_axis(names, axis=1))
+
+
+def _check_first_row(table: Table, target: str) -> None:
+    """Refuse a header that was taken for an example, or an example that was taken for the header."""
+    if table.header_line is None:
+        first, second = table.cells.iloc[0], table.cells.iloc[:2].iloc[-1]
+        if not any(is_number(cell) or is_missing(cell) for cell in first) and any(map(is_number, second)):
+            raise PredvarError(f"{table.path}, line {first.name}: looks like a header; leave out --no-header")
+        return
+    names = table.cells.columns.tolist()
+    steps = np.diff([float(name) for name in names if targets.PLAIN_NUMBER.fullmatch(name)])
+    # Numbers that name columns are counts, years or wavelengths. A target such as y may have a class y.
+    counting = len(steps) > 0 and (steps == 1).all()
+    ascending = len(steps) == len(names) - 1 and (steps > 0).all()
+    alike = (is_number(name) or column.eq(name).any() for name, column in table.cells.items())
+    if not counting and not ascending and all(alike):
+        raise PredvarError(f"{table.path}, line {table.header_line}: the header looks like an example; {NO_HEADER}")
 
 
 def _header(table: Table) -> str:
     """What the header holds, as the end of a message."""
-    names = [column.name for column in table.columns]
+    names = table.cells.columns.tolist()
+    if table.header_line is None:
+        return f"without a header, a column is `last` or a number from 1 to {len(names)}"
     found = f"the columns on line {table.header_line} are {listing(names) or 'unnamed'}"
     if len(names) == 1:
-        return f"{found} (cells must be separated by commas, semicolons, tabs or |)"
-    if 2 * sum(map(is_number, names)) >= len(names):
-        return f"{found} (is the header row missing?)"
+        return f"{found} (cells must be separated by commas, semicolons, tabs, spaces or |)"
+    if any(is_number(name) or column.eq(name).any() for name, column in table.cells.items()):
+        return f"{found}; {NO_HEADER}"
     return found
 
 
-def _find(table: Table, name: str) -> list[Column]:
-    found = [column for column in table.columns if fold(column.name) == fold(name)]
-    if not found:
-        hint = suggestion(name, [column.name for column in table.columns])
-        raise PredvarError(f"{table.path}: no column is named {quote(name)}{hint}; {_header(table)}")
-    return found
-
-
-def _only(table: Table, name: str) -> Column:
-    found = _find(table, name)
-    if len(found) > 1:
-        raise PredvarError(
-            f"{table.path}, line {table.header_line}: {len(found)} columns are named {quote(name)} "
-            "(letter case does not count); rename or delete one"
-        )
-    return found[0]
-
-
-def _select(table: Table, names: Sequence[str]) -> list[Column]:
-    """`_only` for many names, in linear time: a table can have thousands of columns."""
-    counts = Counter(fold(column.name) for column in table.columns)
-    columns = {fold(column.name): column for column in table.columns}
-    return [columns[fold(name)] if counts[fold(name)] == 1 else _only(table, name) for name in names]
-
-
-def _refuse_text(column: Column) -> None:
-    """Refuse a feature column that has no number at all."""
-    if any(is_number(cell) or cell.casefold() in TRUTH for cell in column.cells):
-        return
-    index = next((n for n, cell in enumerate(column.cells) if not is_missing(cell)), None)
-    found = "no values" if index is None else f"text such as {quote(column.cells[index])}"
-    raise PredvarError(
-        f"{column.where(index or 0)}: this column holds {found}, but features must be plain numbers; "
-        "convert it, or leave it out with --ignore (config key ignore)"
-    )
-
-
-def _holds_numbers(goal: Column, task: str) -> bool:
-    """Whether a target is numeric. Refuses one that could be numbers or class names."""
-    counts = Counter(goal.cells)
-    text = [cell for cell in counts if not is_number(cell) and not is_missing(cell)]
-    if not text:
-        return True
-    if task == "auto":
-        numbers = sum(count for cell, count in counts.items() if is_number(UNIT.sub("", cell).strip()))
-        place, hint = goal.where(goal.cells.index(text[0])), "set the task to classify if these are classes"
-        if 2 * numbers > len(goal.cells):
-            raise PredvarError(f"{place}: {quote(text[0])} is text in a numeric target; fix it, or {hint}")
-        if len(counts) > max(targets.MOST_AUTO_CLASSES, len(goal.cells) / 2):
-            raise PredvarError(f"{place}: the target is text with {len(counts):,} different values; {hint}")
-    return False
+def _select(table: Table, names: Sequence[str], repeats: bool = False) -> list[str]:
+    """The columns of these names in any letter case, as the file spells them."""
+    spellings: dict[str, list[str]] = {}
+    for name in table.cells:
+        spellings.setdefault(fold(name), []).append(name)
+    if table.header_line is None:
+        spellings["last"] = [table.cells.columns[-1]]
+    for name in names:
+        count = len(spellings.get(fold(name), ()))
+        if not count:
+            hint = suggestion(name, table.cells.columns.tolist())
+            raise PredvarError(f"{table.path}: no column is named {quote(name)}{hint}; {_header(table)}")
+        if count > 1 and not repeats:
+            raise PredvarError(
+                f"{table.path}, line {table.header_line}: {count} columns are named {quote(name)} "
+                "(letter case does not count); rename or delete one"
+            )
+    return [spelling for name in names for spelling in spellings[fold(name)]]

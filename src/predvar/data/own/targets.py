@@ -8,7 +8,7 @@ import numpy as np
 
 from predvar.data.own import limits
 from predvar.data.own.names import fold, listing, quote, tidy
-from predvar.data.own.numbers import is_missing, missing_value
+from predvar.data.own.numbers import missing_names, missing_value
 from predvar.errors import PredvarError
 
 MOST_AUTO_CLASSES = 20
@@ -36,8 +36,9 @@ def number_names(values: np.ndarray) -> list[str]:
 def text_names(cells: Sequence[str], where: Where) -> list[str]:
     """Text as class names. A mark for a missing value is never a class."""
     names = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    missing = missing_names(cells)
     for cell, name in names.items():
-        if is_missing(name) and not (name == "-" and "+" in names):
+        if cell in missing:
             raise missing_value(where(cells.index(cell)), name)
         if "\n" in cell:
             raise PredvarError(f"{where(cells.index(cell))}: the class {quote(cell)} spans several lines")
@@ -52,17 +53,35 @@ def from_names(names: Sequence[str], where: Where) -> Targets:
     if len(distinct) > limits.CLASSES:
         place = where(names.index(distinct[limits.CLASSES]))
         limits.check(place, len(distinct), limits.CLASSES, "classes")
-    spellings: dict[str, str] = {}
-    for name in distinct:
-        first = spellings.setdefault(unicodedata.normalize("NFKC", fold(name)).rstrip("."), name)
-        if first != name and len(name) > 1:  # a and A are two classes in a set of letters
-            raise PredvarError(
-                f"{where(names.index(name))}: the classes {quote(name)} and {quote(first)} differ only in "
-                "letter case, letter form or a full stop; spell them alike, or rename one"
-            )
+    refuse_lookalikes(names, where, "classes")
     numeric = all(map(PLAIN_NUMBER.fullmatch, distinct))
     classes = tuple(sorted(distinct, key=lambda name: (float(name) if numeric else 0, fold(name), name)))
     return to_labels(names, classes, where), classes
+
+
+def refuse_lookalikes(names: Sequence[str], where: Where, kind: str) -> None:
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        first = spellings.setdefault(unicodedata.normalize("NFKC", fold(name)).rstrip("."), name)
+        if first != name and len(name) > 1:  # a and A are two classes in a set of letters
+            raise PredvarError(
+                f"{where(names.index(name))}: the {kind} {quote(name)} and {quote(first)} differ only in "
+                "letter case, letter form or a full stop; spell them alike, or rename one"
+            )
+
+
+def refuse_merged_codes(cells: Sequence[str], values: np.ndarray, where: Where) -> None:
+    """1 and 1.0 are one class, but 01 and 1 may be two, as may 1.1 and 1.10, or codes too long for a float."""
+    seen: dict[float, tuple[str, str]] = {}
+    for cell, value in dict(zip(cells, values.tolist(), strict=True)).items():
+        leading_zeros = "".join(re.findall(r"^0+(?=\d)", cell))
+        code = leading_zeros if value.is_integer() and abs(value) < 2**53 else cell
+        first, first_code = seen.setdefault(value, (cell, code))
+        if code != first_code:
+            raise PredvarError(
+                f"{where(cells.index(cell))}: {quote(cell)} and {quote(first)} are one number but could be two "
+                "classes; spell them alike, or put a letter before each code"
+            )
 
 
 def to_labels(names: Sequence[str], classes: Sequence[str], where: Where) -> np.ndarray:

@@ -1,0 +1,87 @@
+"""Where members and their reference kernel come from: a built-in network, or any other model."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import flax.linen as nn
+import jax
+import numpy as np
+
+from predvar.errors import PredvarError
+from predvar.kernels import infinite
+from predvar.kernels.empirical import EmpiricalKernel
+from predvar.kernels.layerwise import LayerwiseKernel
+from predvar.models.networks.base import Network, weight_shapes
+from predvar.models.sizes import linear_member_bytes, network_size
+from predvar.models.weights import draw
+from predvar.specs import networks as specs
+from predvar.store.machine import require_memory
+
+
+def refuse_bound(model: Any) -> None:
+    """Members would draw new weights in place of those that a Linen module, or a part of it, is bound to."""
+    if not isinstance(model, nn.Module):
+        return
+    if model.scope is not None:
+        raise PredvarError(
+            f"a bound {type(model).__name__} has one fixed set of weights, but every member draws its own: pass the "
+            "module without `bind`, or keep it as a frozen layer by calling it from a function, `lambda x: bound(x)`"
+        )
+    for part in jax.tree.leaves([getattr(model, field.name, None) for field in fields(model)]):
+        refuse_bound(part)
+
+
+class BuiltIn:
+    """Draws of the MLP or CNN, with the infinite-width NTK as their reference."""
+
+    draws, symmetric, takes_indices = 0, True, False
+
+    def __init__(self, net: Network, spec: specs.Network, train: np.ndarray, seed: int) -> None:
+        self.net, self.train, self.seed = net, train, seed
+        self.output_shape: tuple[int, ...] = (net.outputs,)
+        self.entries_per_point = max(len(train), 64 * net.outputs)
+        weight_shapes(net, train.shape[1:])
+        size = network_size(spec, net.width, train.shape[1:], net.outputs)
+        need = linear_member_bytes(size, len(train), net.outputs)
+        require_memory(need, "one member", "the width or the number of training points")
+
+    def kernel(self, index: int) -> EmpiricalKernel:
+        return LayerwiseKernel(self.net, draw(self.net, self.train.shape[1:], self.seed, index), self.train)
+
+    def reference(self, x: np.ndarray, tick: Callable[[], object]) -> tuple[np.ndarray, np.ndarray]:
+        """Tbar(x, X), and the mean of f(X) over draws."""
+        return infinite.kernels(self.net, x, self.train)[1], np.zeros(())
+
+
+class Sampled:
+    """Draws of any other model, with the mean kernel of separate draws as their reference."""
+
+    symmetric = False
+
+    def __init__(self, model: Any, train: np.ndarray, x_eval: np.ndarray, seed: int, draws: int, whole: bool) -> None:
+        from predvar.ensembles.custom import CustomModel  # NNX is slow to import
+
+        self.model, self.draws = CustomModel(model, train, seed, whole), draws
+        self.kernel, self.takes_indices = self.model.kernel, self.model.takes_indices
+        self.output_shape, outputs = self.model.output_shape, self.model.outputs
+        size = len(train) * outputs
+        self.entries_per_point = max(size, 64) * outputs
+        require_memory(
+            8 * (6 * size**2 + (4 * outputs + 16) * self.model.size) + 2**30,
+            f"a model with {self.model.size:,} parameters and a {size:,} x {size:,} kernel",
+            "the size of the model or the number of training points",
+        )
+        self.model.check_points("x_train", train)
+        self.model.check_points("x_eval", x_eval)
+        self.model.check()
+
+    def reference(self, x: np.ndarray, tick: Callable[[], object]) -> tuple[np.ndarray, np.ndarray]:
+        from predvar.ensembles.custom import REFERENCES
+
+        kernels = outputs = np.zeros(())
+        for index in range(self.draws):
+            kernel = self.model.kernel(index, REFERENCES)
+            kernels, outputs = kernels + kernel.cross(x), outputs + kernel.outputs
+            tick()
+        return kernels / self.draws, outputs / self.draws

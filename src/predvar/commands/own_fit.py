@@ -1,0 +1,40 @@
+"""`fit.csv` of `predvar decompose`, and the warning for a fit that is worse than its baseline."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from predvar.analysis import fit
+from predvar.data.own.examples import Examples
+from predvar.data.own.load import load_like
+from predvar.errors import PredvarError
+
+
+def labelled(path: Path, train: Examples, encoding: str | None) -> Examples:
+    """The examples of an evaluation file that have a target."""
+    found = load_like(path, train.layout, labelled=True, encoding=encoding, drop_missing=True)
+    if np.asarray(found.y).shape[1:] != np.asarray(train.y).shape[1:]:
+        raise PredvarError(f"{path}: has another number of targets per example than the training set")
+    return found
+
+
+def measure(mean: np.ndarray, rows: tuple[str, ...], truth: Examples, train: Examples) -> list[fit.Fit]:
+    """`mean` is in the targets' units, at `rows` of the file that `truth` comes from."""
+    index = {row: number for number, row in enumerate(rows)}
+    mean, y, train_y = mean[[index[row] for row in truth.rows]], np.asarray(truth.y), np.asarray(train.y)
+    return [fit.accuracy(mean, y, train_y)] if train.layout.classes else fit.errors(mean, y, train_y)
+
+
+def poor_fits(fits: Mapping[str, list[fit.Fit]], classes: bool, automatic: bool) -> Iterator[str]:
+    baseline = "always guessing the commonest training class" if classes else "always guessing the training mean"
+    remedy = "Noisy targets need a ridge: try --ridge auto."
+    if automatic:
+        remedy = "Check that the features bear on the target and that the files are alike, or try a larger --ridge."
+    for file, rows in fits.items():
+        for row in rows:
+            if row.worse:
+                yield (
+                    f"{file}: the fit is worse than {baseline} "
+                    f"({row.metric} {row.value:.3g} against {row.baseline:.3g}). {remedy}"
+                )

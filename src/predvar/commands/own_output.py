@@ -1,0 +1,72 @@
+"""The files that `predvar decompose` writes."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from predvar.data.own.examples import Examples
+from predvar.plots import own_data, style
+from predvar.store.folders import replacing
+from predvar.wording import printable
+
+POINTS, FIT, AUROC = TABLES = ("decomposition.csv", "fit.csv", "auroc.csv")
+FIGURES = {"decomposition.png": {}, "decomposition.pdf": {"CreationDate": None}}
+FORMULA = re.compile(r"(?![+-]\d*\.?\d+\Z)[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
+"""The start of a cell that a spreadsheet would run. A signed number is safe."""
+
+
+def file_name(path: Path | str) -> str:
+    """The same path, in a form that no spreadsheet takes for a formula."""
+    return f"./{printable(str(path))}" if FORMULA.match(str(path)) else printable(str(path))
+
+
+def points_table(result: xr.Dataset, sets: Mapping[Path, Examples], classes: tuple[str, ...]) -> pd.DataFrame:
+    """A row per point. With several outputs, `mean` becomes a column for each."""
+    columns: dict[str, list[str] | np.ndarray | float] = {
+        "file": [file_name(path) for path, examples in sets.items() for _ in examples.rows],
+        "row": [file_name(row) for examples in sets.values() for row in examples.rows],
+    }
+    outputs = result.sizes["output"]
+    suffixes = [""] if outputs == 1 else [f"[{name}]" for name in classes or range(outputs)]
+    for index, suffix in enumerate(suffixes):
+        columns |= {name + suffix: result[name].values[:, index] for name in ("mean", "mean_se")}
+    columns |= {str(name): values.values for name, values in result.drop_vars(["mean", "mean_se"]).items()}
+    columns |= {"ridge": result.ridge, "noise_variance": result.noise_variance}
+    ignored = pd.concat([_ignored(examples, set(columns)) for examples in sets.values()], ignore_index=True)
+    return pd.concat([pd.DataFrame(columns), ignored], axis=1)
+
+
+def _ignored(examples: Examples, taken: set[str]) -> pd.DataFrame:
+    """A table's ignored columns as text, under names that no other column has."""
+    columns: dict[str, list[str]] = {}
+    for name, cells in examples.ignored:
+        name = _as_text(name)
+        while name in taken or name in columns:
+            name += "_input"
+        columns[name] = list(map(_as_text, cells))
+    return pd.DataFrame(columns, index=range(len(examples.rows)))
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(cell) else cell
+
+
+def write(folder: Path, tables: Mapping[str, pd.DataFrame], line: str) -> list[str]:
+    """Write the tables that have rows, and the figure. Gives the files' names."""
+    for name, table in tables.items():
+        if table.empty:
+            # It would describe an earlier call's ensemble.
+            (folder / name).unlink(missing_ok=True)
+            continue
+        with replacing(folder / name) as temporary:
+            table.to_csv(temporary, index=False, float_format="%.10g", lineterminator="\n")
+    with style.applied():
+        figure = own_data.draw(tables[POINTS], line)
+        for name, metadata in FIGURES.items():
+            with replacing(folder / name) as temporary:
+                figure.savefig(temporary, format=Path(name).suffix[1:], dpi=200, metadata=metadata)
+    return [*(name for name, table in tables.items() if not table.empty), *FIGURES]

@@ -37,12 +37,10 @@ def detection(familiar: ArrayLike, unfamiliar: ArrayLike, *, seed: int = 0) -> p
 
 
 def _predictions(name: str, values: ArrayLike) -> np.ndarray:
-    array = inputs.points(name, values).astype(np.float64)
-    if array.ndim != 3:
-        raise PredvarError(
-            f"{name} must be members x points x outputs, but has shape {np.shape(values)}; "
-            f"for a single output, pass {name}[..., None]"
-        )
+    array, shape = inputs.points(name, values).astype(np.float64), np.shape(values)
+    if len(shape) != 3:
+        remedy = f"; for a single output, pass {name}[..., None]" if len(shape) == 2 else ""
+        raise PredvarError(f"{name} must be members x points x outputs, but has shape {shape}{remedy}")
     if len(array) < 3:
         raise PredvarError(f"{name} has {len(array)} member(s), but an interval that leaves one out needs at least 3")
     return array

@@ -29,11 +29,11 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
     >>> sorted(variables), net.apply(variables, x).tolist()
     (['frozen', 'params'], [[0.0], [0.0]])
     """
-    if keep not in KEPT:
+    if not isinstance(keep, str) or keep not in KEPT:
         raise PredvarError(f"keep must be 'kernel', 'function' or 'both', not {keep!r}")
     whole_number("seed", seed, least=0)
     if isinstance(model, nn.Module) and model.scope is None:
-        return linen.Isolated(model, KEPT[keep], seed)
+        return linen.Isolated(linen.Blueprint(model, KEPT[keep], seed))
 
     from flax import nnx  # slow to import
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import jax
+import numpy as np
 
 from predvar.ensembles.constructions.base import Construction
 
@@ -11,9 +12,10 @@ TRAINED = "trained"
 """The name of the trained network. A frozen copy has the name of its draw."""
 
 
-def shared_key(seed: int) -> jax.Array:
-    """The key of the shared draw. It is none of the keys that a user would give to a member."""
-    return jax.random.fold_in(jax.random.key(seed), 2**32 - 1)
+def shared_key(seed: int, stream: str = "params") -> jax.Array:
+    """The key of the shared draw. It is hashed, so that a member with the key `seed` does not get that draw."""
+    words = np.random.SeedSequence(int(seed), spawn_key=tuple(stream.encode())).generate_state(2)
+    return jax.random.wrap_key_data(jax.numpy.asarray(words), impl="threefry2x32")
 
 
 def combine(construction: Construction, outputs: Mapping[str, Any]) -> Any:

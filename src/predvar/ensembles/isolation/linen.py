@@ -5,6 +5,7 @@ collection, such as `batch_stats`, has an entry for each network.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import flax.linen as nn
@@ -32,44 +33,53 @@ def apply_copies(
     return combine(construction, outputs), changed
 
 
-class Isolated(nn.Module):
-    """`network`, built into a member as `construction` says. `seed` picks the shared draw."""
+@dataclass(frozen=True)
+class Blueprint:
+    """What a member is built from. Inside this, Linen does not adopt `network` and rename its layers."""
 
     network: nn.Module
     construction: Construction
     seed: int
 
+
+class Isolated(nn.Module):
+    """One member. It is called with the arguments of its network."""
+
+    blueprint: Blueprint
+
     @nn.compact
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         assert self.scope
-        network, initialising = self.network.clone(), self.is_initializing()
-        if initialising and not self.variables.get("params"):
-            self._draw(network, args, kwargs)
+        network, construction = self.blueprint.network, self.blueprint.construction
+        if self.is_initializing() and not self.variables.get("params"):
+            self._draw(args, kwargs)
         rngs = {name: self.make_rng(name) for name in self.scope.rngs}
         mutable = self.scope.mutable or []
         output, changed = apply_copies(
-            network, self.construction, self._copies(), *args, rngs=rngs, mutable=mutable, **kwargs
+            network, construction, self._copies(), *args, rngs=rngs, mutable=mutable, **kwargs
         )
-        if not initialising:
+        if not self.is_initializing():
             for name, variables in changed.items():
                 self._put_state(name, variables)
         return output
 
     @nn.nowrap
-    def _draw(self, network: nn.Module, args: Any, kwargs: Any) -> None:
+    def _draw(self, args: Any, kwargs: Any) -> None:
         assert self.scope
+        network, construction = self.blueprint.network, self.blueprint.construction
         # The keys as they were given, so that a member's draw is the one that the bare network would make.
         keys = {name: stream.as_jax_rng() for name, stream in self.scope.rngs.items()}
         drawn = {Draw.MEMBER: network.init(keys, *args, **kwargs)}
-        if self.construction.start == Draw.SHARED:
-            drawn[Draw.SHARED] = network.init(keys | {"params": shared_key(self.seed)}, *args, **kwargs)
-        start = drawn[self.construction.start]
+        if construction.start == Draw.SHARED:
+            shared = {name: shared_key(self.blueprint.seed, name) for name in keys}
+            drawn[Draw.SHARED] = network.init(shared, *args, **kwargs)
+        start = drawn[construction.start]
         if "params" not in start:
             raise PredvarError("the model has no parameters, so there is no noise to remove")
         for name, value in start["params"].items():
             self.put_variable("params", name, value)
         self._put_state(TRAINED, start)
-        for draw, _ in self.construction.frozen:
+        for draw, _ in construction.frozen:
             # A copy, since a training step may donate the buffers of the parameters.
             copy = jax.tree.map(jnp.copy, drawn[draw])
             self.put_variable(FROZEN, draw.value, copy["params"])
@@ -85,12 +95,14 @@ class Isolated(nn.Module):
     def _copies(self) -> dict[str, Variables]:
         state = dict(self.variables)
         params, frozen = state.pop("params", {}), state.pop(FROZEN, {})
-        if not all(draw in frozen for draw, _ in self.construction.frozen):
+        if not all(draw in frozen for draw, _ in self.blueprint.construction.frozen):
             raise PredvarError(
                 "the frozen draws are missing: give `apply` every collection that `init` returned, "
                 "as in `net.apply({**variables, 'params': params}, x)`"
             )
+        # Some loops differentiate all of the variables at once.
+        networks = {**jax.lax.stop_gradient(frozen), TRAINED: params}
         return {
             name: {"params": own} | {collection: trees[name] for collection, trees in state.items() if name in trees}
-            for name, own in {**frozen, TRAINED: params}.items()
+            for name, own in networks.items()
         }

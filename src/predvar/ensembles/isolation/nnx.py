@@ -29,7 +29,7 @@ class Isolated(nnx.Module):
         for name, copy in self.frozen.items():
             # Drawing from a stream moves it on, and each network has to see the same dropout mask.
             own_args, own_kwargs = _with_rngs(args, kwargs, nnx.clone)
-            outputs[name] = copy(*own_args, **own_kwargs)
+            outputs[name] = _thawed(copy)(*own_args, **own_kwargs)
         outputs[TRAINED] = self.trained(*args, **kwargs)
         return combine(self.construction, outputs)
 
@@ -39,12 +39,17 @@ def isolated(factory: Callable[..., nnx.Module], construction: Construction, see
 
     def build(*args: Any, **kwargs: Any) -> Isolated:
         if not any(isinstance(argument, nnx.Rngs) for argument in (*args, *kwargs.values())):
-            raise PredvarError("pass the member's `nnx.Rngs` to the function that builds it")
+            raise PredvarError(
+                "a member's weights must come from an `nnx.Rngs` among the arguments, as in `build(rngs=nnx.Rngs(3))`, "
+                "so that the shared draw can take its place"
+            )
         member = factory(*args, **kwargs)
         if not isinstance(member, nnx.Module):
             raise PredvarError(
                 f"the function that builds the model returned {type(member).__name__}, not an NNX module"
             )
+        if not jax.tree.leaves(nnx.state(member, nnx.Param)):
+            raise PredvarError("the model has no parameters, so there is no noise to remove")
         drawn = {Draw.MEMBER: member}
         if construction.start == Draw.SHARED:
             shared_args, shared_kwargs = _with_rngs(args, kwargs, lambda _: nnx.Rngs(shared_key(seed)))
@@ -56,11 +61,11 @@ def isolated(factory: Callable[..., nnx.Module], construction: Construction, see
     return build
 
 
-def _with_rngs(args: Any, kwargs: Any, change: Callable[[nnx.Rngs], nnx.Rngs]) -> tuple[list[Any], dict[str, Any]]:
+def _with_rngs(args: Any, kwargs: Any, change: Callable[[Any], Any]) -> tuple[list[Any], dict[str, Any]]:
     """The same arguments, with `change` applied to any random streams among them."""
 
     def changed(value: Any) -> Any:
-        return change(value) if isinstance(value, nnx.Rngs) else value
+        return change(value) if isinstance(value, nnx.Rngs | nnx.RngStream) else value
 
     return [changed(value) for value in args], {name: changed(value) for name, value in kwargs.items()}
 
@@ -70,3 +75,13 @@ def _frozen(module: nnx.Module) -> nnx.Module:
     graph, params, *rest = nnx.split(module, nnx.Param, ...)
     weights = nnx.map_state(lambda _, param: FrozenParam(jnp.copy(param[...])), params)
     return nnx.merge(graph, weights, *jax.tree.map(jnp.copy, rest))
+
+
+def _thawed(copy: nnx.Module) -> Any:
+    """For one call, with `nnx.Param` weights again: spectral and weight normalisation find them by that type.
+
+    Its other variables are those of `copy`, so batch statistics and random streams move on there.
+    """
+    graph, frozen, *rest = nnx.split(copy, FrozenParam, ...)
+    weights = nnx.map_state(lambda _, weight: nnx.Param(jax.lax.stop_gradient(weight[...])), frozen)
+    return nnx.merge(graph, weights, *rest)

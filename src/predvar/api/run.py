@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from predvar.errors import PredvarError
+from predvar.pipeline import figures
 from predvar.store import lineage
-from predvar.store.folders import RunFolder, run_names
-from predvar.wording import nearest
+from predvar.store.folders import RunFolder, existing_run
+from predvar.wording import suggestion
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -21,15 +22,10 @@ def open_run(name: str = "default", directory: str | PathLike[str] = ".") -> "Ru
 
     >>> import predvar
     >>> run = predvar.open_run("reference")
-    >>> "toy_variance" in run.experiments, "verdict" in run.claims, "value" in run.table("ood_sgd_mnist")
-    (True, True, True)
+    >>> "toy_variance" in run.experiments
+    True
     """
-    root = Path(directory).absolute()
-    known = run_names(root)
-    if name not in known:
-        hint = f"the nearest is {nearest(name, known)!r}" if known else "nothing has been built there"
-        raise PredvarError(f"there is no run {name!r} in {root}; {hint}")
-    return Run(RunFolder(name, root))
+    return Run(existing_run(name, Path(directory).expanduser().absolute()))
 
 
 class Run:
@@ -43,42 +39,73 @@ class Run:
 
     @property
     def experiments(self) -> list[str]:
-        """The names that `table`, `figure` and `predictions` take."""
-        return sorted(path.stem for path in self._folder.results.glob("tables/*.csv"))
+        """The names that `table`, `figure` and `predictions` take.
+
+        >>> import predvar
+        >>> [name for name in predvar.open_run("reference").experiments if name.startswith("ood_sgd")]
+        ['ood_sgd_cifar10', 'ood_sgd_mnist']
+        """
+        return figures.names(self._folder)
 
     @property
     def claims(self) -> pd.DataFrame:
-        """`claims.csv`: a row per claim and setting, with its verdict."""
+        """`claims.csv`: a row per claim and setting, with its verdict.
+
+        >>> import predvar
+        >>> claims = predvar.open_run("reference").claims
+        >>> set(claims["verdict"]) <= {"reproduced", "not reproduced", "inconclusive"}
+        True
+        """
         if not self._folder.path("claims.csv").exists():
             raise PredvarError(f"the run {self._folder.name!r} has no claims yet: build it without naming a target")
         return pd.read_csv(self._intact("claims.csv"))
 
     def table(self, name: str) -> pd.DataFrame:
-        """The numbers that an experiment's figure shows."""
-        path = self._intact(f"tables/{self._known(name)}.csv")
-        return pd.read_csv(path, keep_default_na=False, dtype={"ensemble": str, "set": str})
+        """The numbers that an experiment's figure shows.
+
+        >>> import predvar
+        >>> table = predvar.open_run("reference").table("ood_sgd_mnist")
+        >>> bool(table.query("metric == 'auroc' and set == 'kmnist'")["value"].between(0, 1).all())
+        True
+        """
+        from predvar.stages.plot import read_table  # Matplotlib is slow to import
+
+        return read_table(self._table(name))
 
     def figure(self, name: str) -> "Figure":
-        """An experiment's figure, drawn afresh from its table."""
-        from predvar.pipeline.figures import figure
+        """An experiment's figure, drawn afresh from its table.
 
-        return figure(self._folder, self._known(name))
+        >>> import predvar
+        >>> figure = predvar.open_run("reference").figure("width_scaling_mnist")
+        >>> figure.axes[0].get_xscale()
+        'log'
+        """
+        self._table(name)
+        return figures.figure(self._folder, name)
 
     def predictions(self, name: str, points: str = "test") -> "xr.Dataset":
         """Every member's predictions on `test` or on an OOD set, with a variable per model.
 
         The dimensions are `member`, `point` and `output`, after whichever of `ensemble`, `replicate` and `width`
         the experiment has several of. Each point has its `row` in its source file and, if known, its `target`.
+
+        >>> import predvar
+        >>> predictions = predvar.open_run("quick").predictions("ood_sgd_mnist", "digits")
+        >>> variance = predictions["sgd_c"].var("member", ddof=1).mean("output")
+        >>> variance.dims[-1], "row" in variance.coords
+        ('point', True)
         """
         from predvar.api.predictions import read
 
-        return read(self._folder, self._known(name), points)
+        self._table(name)
+        return read(self._folder, name, points)
 
-    def _known(self, name: str) -> str:
-        if name not in (known := self.experiments):
-            hint = f"; the nearest is {nearest(name, known)!r}" if known else ""
-            raise PredvarError(f"the run {self._folder.name!r} has not built {name!r}{hint}")
-        return name
+    def _table(self, name: str) -> Path:
+        if name not in self.experiments:
+            raise PredvarError(
+                f"the run {self._folder.name!r} has not built {name!r}; {suggestion(name, self.experiments)}"
+            )
+        return self._intact(f"tables/{name}.csv")
 
     def _intact(self, key: str) -> Path:
         lineage.matching_record(self._folder, key)

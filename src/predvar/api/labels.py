@@ -1,0 +1,126 @@
+"""What a run's predictions are of: the units or classes of their outputs, and the source of each point."""
+
+import warnings
+from collections import defaultdict
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from predvar.data import toy
+from predvar.data.catalogue import CATALOGUE
+from predvar.errors import PredvarError
+from predvar.specs.data import Grid, Points, SetPoints, Subset, ToyPoints, ToySet
+from predvar.specs.prepare import PrepareSpec
+from predvar.stages import pools
+from predvar.store import lineage, raw
+from predvar.store.folders import REFERENCE, RunFolder
+from predvar.store.hashing import Hashes
+from predvar.store.records import Record
+
+
+def input_of(folder: RunFolder, job: Record, key: str) -> Path:
+    """The path of a file that a job read. Any other content would put wrong labels on what the job made."""
+    path = folder.path(key)
+    if not path.exists() and folder.name.startswith(REFERENCE):
+        raise PredvarError(f"the published run {folder.name!r} keeps no predictions, so build a run of your own")
+    if Hashes()(path) != job.inputs[key]:
+        state = "has changed since it was read" if path.exists() else "is missing"
+        raise PredvarError(f"{path}: {state}; `predvar audit --run {folder.name}` says how to mend the run")
+    return path
+
+
+class _Prepared:
+    """One prepared set, as a job read it."""
+
+    def __init__(self, folder: RunFolder, job: Record, key: str) -> None:
+        self.folder, self.pool = folder, pools.load(input_of(folder, job, key))
+        self.spec = PrepareSpec.model_validate(lineage.matching_record(folder, key).settings)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """A built-in set numbers its classes, and a user's own names them."""
+        if self.spec.path is None:
+            return np.arange(CATALOGUE[self.spec.name].classes)
+        return np.array(self.pool.layout.classes)
+
+    @cached_property
+    def with_rows(self) -> pools.Pool:
+        """A set that an earlier version prepared has no rows, so they are looked up in its raw data by content."""
+        pool, spec = self.pool, self.spec
+        if pool.rows is not None:
+            return pool
+        if spec.path:
+            spec = spec.model_copy(update={"path": str(self.folder.root / Path(spec.path).expanduser())})
+        places = defaultdict(list)
+        if source := raw.locate(spec):
+            stage = import_module("predvar.stages.prepare_own" if spec.path or spec.like else "predvar.stages.prepare")
+            whole = stage.examples(spec, source.files, pool.layout if spec.like else None)
+            for example, target, row in zip(whole.x, whole.y, whole.rows, strict=True):
+                places[example.tobytes(), target.tobytes()].append(row)
+        try:
+            rows = [places[x.tobytes(), y.tobytes()].pop(0) for x, y in zip(pool.x, pool.y, strict=True)]
+        except IndexError:
+            warnings.warn(
+                f"The points have no `row`: the raw data of {spec.name} is missing or has changed.", stacklevel=1
+            )
+            return pool
+        return pool._replace(rows=np.array(rows))
+
+
+class Labels:
+    """Labels the predictions of one job. Each prepared set is read once."""
+
+    def __init__(self, folder: RunFolder, job: Record) -> None:
+        self.folder, self.job = folder, job
+        self._sets: dict[str, _Prepared] = {}
+
+    def _prepared(self, key: str) -> _Prepared:
+        if key not in self._sets:
+            # A table reads only members. Their job is the one that read the data.
+            reader = next(step for step in lineage.ancestry(self.folder, self.job) if key in step.inputs)
+            self._sets[key] = _Prepared(self.folder, reader, key)
+        return self._sets[key]
+
+    def outputs(self, members: xr.Dataset, data: Subset | ToySet) -> xr.Dataset:
+        """Undo the standardisation of regression targets, or name each output after the class that it stands for."""
+        if isinstance(data, ToySet):
+            return members
+        train = self._prepared(data.file)
+        if not train.pool.layout.classes:
+            y = train.pool.training_subset(data).y
+            spread = np.where(y.min(axis=0) == y.max(axis=0), 1.0, y.std(axis=0))
+            members = members * xr.DataArray(spread, dims="output")
+            # `lin_i` is no prediction of the targets: it is what remains without them, and has the mean zero.
+            centre = xr.DataArray(y.mean(axis=0), dims="output")
+            return members.assign({model: members[model] + centre for model in members if model != "lin_i"})
+        classes = train.classes.tolist()
+        if data.groups:
+            classes = [" or ".join(str(classes[label]) for label in group) for group in data.groups]
+        # A single output is positive for the second of two classes.
+        return members.assign_coords(output=classes[-members.sizes["output"] :])
+
+    def points(self, members: xr.Dataset, points: Points, data: Subset | ToySet) -> xr.Dataset:
+        """Add each point's `row` and `target` or, in the plane, its place."""
+        if not isinstance(points, SetPoints):
+            return _in_the_plane(members, points)
+        assert isinstance(data, Subset)
+        prepared, found = self._prepared(points.file), dict[str, Any]()
+        pool = prepared.with_rows.subset(points.test, data.groups if points.familiar else None)
+        if pool.rows is not None:
+            numbered = all(str(row).isdecimal() for row in pool.rows)
+            found["row"] = ("point", pool.rows.astype(int) if numbered else pool.rows)
+        if pool.y.ndim == 2:
+            found["target"] = (("point", "output"), pool.y)
+        elif points.familiar or (prepared.spec.path is None and len(prepared.classes) > 1):
+            found["target"] = ("point", prepared.classes[pool.y])
+        return members.assign_coords(found)
+
+
+def _in_the_plane(members: xr.Dataset, points: ToyPoints) -> xr.Dataset:
+    """The probes that follow a grid serve only the claims, and are left out."""
+    x = toy.grid(points.grid, points.extent) if isinstance(points, Grid) else toy.evaluation_points(points)
+    return members.isel(point=slice(len(x))).assign_coords(x1=("point", x[:, 0]), x2=("point", x[:, 1]))

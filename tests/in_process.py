@@ -1,0 +1,38 @@
+"""Build a tiny run in this process, job by job, without the start-up costs of Snakemake and JAX."""
+
+import os
+from contextlib import chdir
+
+from predvar.pipeline import runner
+from predvar.pipeline.handover import Handover
+from predvar.pipeline.plan import Plan
+from predvar.pipeline.status import Status
+from predvar.settings import runs
+from predvar.stages import environment
+from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
+
+
+def configure(**settings):
+    """The run `mine`, with no experiment but those given."""
+    return runs.validate({"preset": "quick", "run": "mine"} | settings)
+
+
+def out_of_date(root, config):
+    """The jobs up to each table that have to run."""
+    with chdir(root):
+        folder = RunFolder(config.run)
+        jobs = Plan(config, folder, lambda job: True).jobs()
+        keys = Status(folder, Hashes()).out_of_date(jobs)
+    return {key: job for key, job in jobs.items() if key in keys and job.stage not in ("plot", "claims", "report")}
+
+
+def build(root, config):
+    jobs = out_of_date(root, config)
+    handover = Handover.model_construct(
+        run=config.run, scheduler=os.getpid(), checkpoint_seconds=600, xla_flags=environment.xla_flags()
+    )
+    with chdir(root):
+        runs.store(config, RunFolder(config.run))
+        for job in jobs.values():
+            runner.run(job, handover, threads=1)

@@ -1,21 +1,14 @@
 """Whether the data can meet what an experiment asks of it. Faults show before any job starts."""
 
-import os
-import subprocess
-import sys
-from functools import cache
-from pathlib import Path
-
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
 from predvar.models.sizes import needs_images
+from predvar.pipeline import own_network
 from predvar.pipeline.inventory import Contents, Inventory
 from predvar.pipeline.sets import prepare_jobs
 from predvar.specs.data import Groups
-from predvar.specs.networks import Classifier
 from predvar.specs.training import SgdTraining
-from predvar.store.folders import PACKAGE
 
 
 def check(experiment: Experiment, inventory: Inventory) -> None:
@@ -54,13 +47,7 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
         if not images and (training.sgd.crop or training.sgd.flip):
             raise PredvarError(f"{key}.sgd: crop and flip need images, and {data.name} holds none")
         if training.network.file:
-            _try_own_network(
-                f"{key}.network.factory",
-                training.network,
-                ensemble.widths[0],
-                2 if groups else classes,
-                train.layout.shape,
-            )
+            own_network.check(key, training, ensemble.widths[0], 2 if groups else classes, train.layout.shape)
     if needs_images(training.network) and not images:
         raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)
@@ -68,21 +55,6 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
     if ensemble.fresh_data and ensemble.replicates > 1:
         needed = ensemble.replicates * train.resolve(data.train, groups)
         _enough(f"{key}.fresh_data", needed, f"{data.name}'s training split", train, groups)
-
-
-@cache
-def _try_own_network(key: str, network: Classifier, width: int, classes: int, example: tuple[int, ...]) -> None:
-    if not Path(network.file or "").expanduser().is_file():
-        raise PredvarError(f"{key}: there is no file {network.file}, seen from {Path.cwd()}")
-    sizes = map(str, (width, classes, *example))
-    command = [sys.executable, "-P", "-m", "predvar.stages.try_network", network.model_dump_json(), *sizes]
-    variables = {"JAX_PLATFORMS": "cpu"}
-    if PACKAGE.parent.name == "src":
-        variables["PYTHONPATH"] = str(PACKAGE.parent)
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        raise PredvarError(f"{key}: {network.factory}: {cause}")
 
 
 def _enough(key: str, amount: int | str, what: str, contents: Contents, groups: Groups | None) -> None:

@@ -1,16 +1,19 @@
 """The section `ood_sgd` of the config."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from predvar.experiments.sections import Ensemble, OneWidth
 from predvar.experiments.shared.removal import RemovalEntry
+from predvar.specs.fields import Whole
 from predvar.specs.networks import Classifier
 from predvar.specs.training import Sgd, SgdTraining
 
 
 class Settings(RemovalEntry, OneWidth):
+    width: Whole
+    """0 stands for none, which only a user's own network may have."""
     network: Classifier = Classifier()
     sgd: Sgd = Sgd()
 
@@ -18,8 +21,14 @@ class Settings(RemovalEntry, OneWidth):
     @classmethod
     def _own_network_needs_no_width(cls, settings: Any) -> Any:
         if isinstance(settings, dict) and isinstance(network := settings.get("network"), dict) and "factory" in network:
-            return {"width": 1} | settings
+            return {"width": 0} | settings
         return settings
+
+    @model_validator(mode="after")
+    def _built_in_network_has_a_width(self) -> Self:
+        if not self.width and not self.network.factory:
+            raise ValueError("`width` should be at least 1")
+        return self
 
     def resolve(self) -> dict[str, Ensemble]:
         training = SgdTraining(network=self.network, sgd=self.sgd, constructions=self.constructions)

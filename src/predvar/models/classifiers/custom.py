@@ -1,12 +1,17 @@
-"""A user's own Flax classifier, Linen or NNX, built by a function in a file of theirs."""
+"""A user's own Flax classifier, Linen or NNX, built by a function in a file of theirs.
+
+Its variables may be any tree, and files hold only mappings of arrays. So they are kept flat, by name, and each call
+puts them back into a tree of the model's own form.
+"""
 
 import inspect
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -14,124 +19,174 @@ import jax.numpy as jnp
 from flax import nnx
 
 from predvar.errors import PredvarError
-from predvar.models.classifiers.base import Trainable
 from predvar.models.weights import generator
 from predvar.specs import networks as specs
-from predvar.wording import nearest
+from predvar.wording import suggestion
 
-STATE = nnx.All(nnx.Not(nnx.Param), nnx.Not(nnx.RngState))
+NNX_PARTS = (nnx.Param, nnx.RngState, ...)
 
 
-class _Own:
-    """Draws come from the model's own initialisers."""
+class Parts(NamedTuple):
+    """A model's variables, as trees of its own form."""
+
+    params: Any
+    state: Any
+
+    def flat(self) -> dict[str, Any]:
+        return {"params": _flat(self.params), "batch_stats": _flat(self.state)}
+
+    def filled(self, flat: dict[str, Any]) -> "Parts":
+        """The same trees with other values."""
+        return Parts(_filled(self.params, flat["params"]), _filled(self.state, flat["batch_stats"]))
+
+
+class Own(ABC):
+    """Draws come from the model's own initialisers. `batch_stats` holds all of its state but the parameters."""
 
     def __init__(self, width: int) -> None:
-        self.width, self._initialise = width, jax.jit(self.initialise, static_argnums=1)
+        self.width = width
 
-    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> dict[str, Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> Parts:
+        """One draw."""
+
+    @abstractmethod
+    def form(self, example: tuple[int, ...]) -> Parts:
+        """Trees with the shapes and types of a draw."""
+
+    @abstractmethod
+    def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
+        """As for `base.Trainable`."""
 
     def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
         with jax.enable_x64(False):
             words = generator(seed, self.width, member).integers(2**32, size=2, dtype="uint32")
-            key = jax.random.wrap_key_data(jnp.asarray(words))
-            return jax.device_get(self._initialise(key, example))
+            return jax.device_get(self.initialise(jax.random.wrap_key_data(jnp.asarray(words)), example).flat())
 
 
-class _Linen(_Own):
-    """`batch_stats` holds every collection but the parameters."""
-
+class _Linen(Own):
     def __init__(self, module: nn.Module, width: int) -> None:
         super().__init__(width)
         self.module = module
 
-    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> dict[str, Any]:
-        rngs = {"params": key, "dropout": key}
-        variables = dict(self.module.init(rngs, jnp.zeros((1, *example)), **_mode(self.module, train=False)))
-        return {"params": variables.pop("params", {}), "batch_stats": variables}
+    @partial(jax.jit, static_argnums=(0, 2))
+    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> Parts:
+        state = dict(self.module.init(key, jnp.zeros((1, *example)), **_mode(self.module, train=False)))
+        return Parts(state.pop("params", {}), state)
+
+    def form(self, example: tuple[int, ...]) -> Parts:
+        return jax.eval_shape(lambda: self.initialise(jax.random.key(0), example))
 
     def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
-        state = variables["batch_stats"]
+        params, state = self.form(x.shape[1:]).filled(variables)
+        # Linen falls back on the `params` key for a random stream of any name.
+        streams, changing = ({"params": rngs["dropout"]}, list(state)) if train else ({}, [])
         logits, changed = self.module.apply(
-            {"params": variables["params"], **state}, x, rngs=rngs, mutable=list(state), **_mode(self.module, train)
+            {"params": params, **state}, x, rngs=streams, mutable=changing, **_mode(self.module, train)
         )
-        return logits, {"batch_stats": changed}
+        return logits, {"batch_stats": _updated(variables["batch_stats"], changed)}
 
 
-class _Nnx(_Own):
-    """Each call builds the module and puts the variables in. XLA drops the draws that this overwrites."""
+class _Nnx(Own):
+    """The factory is never traced: NNX would then take an attribute that is a plain array for a constant."""
 
     def __init__(self, factory: Callable[..., Any], width: int) -> None:
         super().__init__(width)
         self.factory = factory
+        self.graph, params, self.streams, state = self._split(jax.random.key(0))
+        self._form = Parts(params, state)
 
-    def _build(self, key: jax.Array) -> Any:
+    def _split(self, key: jax.Array) -> Any:
         module = self.factory(rngs=nnx.Rngs(key))
         if not isinstance(module, nnx.Module):
             raise PredvarError(f"takes `rngs`, but returned {type(module).__name__} and not an NNX module")
-        return module
+        return nnx.split(module, *NNX_PARTS)
 
-    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> dict[str, Any]:
-        module = self._build(key)
-        return {"params": _values(module, nnx.Param), "batch_stats": _values(module, STATE)}
+    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> Parts:
+        _, params, _, state = self._split(key)
+        return Parts(params, state)
+
+    def form(self, example: tuple[int, ...]) -> Parts:
+        return self._form
 
     def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
-        module = self._build(rngs["dropout"] if train else jax.random.key(0))
-        values = variables["params"] | variables["batch_stats"]
-        for name, variable in _variables(module, nnx.Not(nnx.RngState)).items():
-            variable.set_value(values[name])
+        fresh = nnx.Rngs(rngs["dropout"] if train else 0)
+        streams = jax.tree.map(
+            lambda leaf: jax.random.split(fresh(), leaf.shape) if _is_key(leaf) else leaf, self.streams
+        )
+        module = nnx.merge(self.graph, streams, *self._form.filled(variables))
         if train:
             module.train()
         else:
             module.eval()
         logits = module(x, **_mode(module, train))
-        return logits, {"batch_stats": _values(module, STATE)}
+        return logits, {"batch_stats": _updated(variables["batch_stats"], nnx.state(module, *NNX_PARTS)[-1])}
 
 
-def _variables(module: nnx.Module, kind: Any) -> dict[str, nnx.Variable]:
-    found = nnx.to_flat_state(nnx.state(module, kind))
-    return {".".join(map(str, path)): variable for path, variable in found if isinstance(variable, nnx.Variable)}
+def _is_key(leaf: jax.Array) -> bool:
+    return jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
 
-def _values(module: nnx.Module, kind: Any) -> dict[str, jax.Array]:
-    return {name: variable.get_value() for name, variable in _variables(module, kind).items()}
+def _name(path: jax.tree_util.KeyPath) -> str:
+    """In a file, a slash would start a branch."""
+    return jax.tree_util.keystr(path, simple=True, separator=".").replace("/", ".")
+
+
+def _flat(tree: Any) -> dict[str, Any]:
+    return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
+
+
+def _filled(form: Any, values: dict[str, Any]) -> Any:
+    return jax.tree.map_with_path(lambda path, _: values[_name(path)], form)
+
+
+def _updated(values: dict[str, Any], changed: Any) -> dict[str, Any]:
+    """What a call adds to the state, as `sow` does, is dropped."""
+    new = _flat(changed)
+    return {name: new.get(name, value) for name, value in values.items()}
 
 
 def _mode(module: Any, train: bool) -> dict[str, Any]:
-    """The argument by which a module is told whether it trains, if it has one."""
-    return _asked_for(module.__call__, {"train": train, "training": train, "deterministic": not train})
-
-
-def _asked_for(function: Callable[..., Any], offered: dict[str, Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters
-    return {name: value for name, value in offered.items() if name in parameters}
+    """The arguments by which a module is told whether it trains, if it has any."""
+    offered = dict.fromkeys(("train", "training", "is_training"), train)
+    offered |= dict.fromkeys(("deterministic", "use_running_average"), not train)
+    return {name: offered[name] for name in inspect.signature(module.__call__).parameters if name in offered}
 
 
 @cache
-def _definitions(file: str) -> dict[str, Any]:
+def _definitions(file: Path) -> dict[str, Any]:
     """Run the user's file. As with a script, it can import the files beside it."""
-    path = Path(file).expanduser().resolve()
-    module = ModuleType(f"own_{path.stem}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
-    sys.path.append(str(path.parent))
-    # From the source itself: cached bytecode can outlast an edit within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    module = ModuleType(f"own_{file.stem}")
+    module.__file__, sys.modules[module.__name__] = str(file), module
+    sys.path.insert(0, str(file.parent))
+    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     return vars(module)
 
 
-def load(spec: specs.Classifier, width: int, classes: int) -> Trainable:
-    """The factory is given whichever of the sizes it names among its parameters."""
-    assert spec.factory
-    file, _, name = spec.factory.rpartition(":")
-    defined = {key: value for key, value in _definitions(file).items() if callable(value)}
-    if name not in defined:
-        hint = f"; the nearest is {nearest(name, defined)!r}" if defined else ""
-        raise PredvarError(f"{file} defines no function or class {name!r}{hint}")
-    function = defined[name]
+def _parameters(function: Any) -> set[str]:
+    """The names that a function or class takes. An NNX class hides them behind its metaclass."""
+    if isinstance(function, partial):
+        return _parameters(function.func) - function.keywords.keys()
     is_nnx_class = isinstance(function, type) and issubclass(function, nnx.Module)
-    takes = function.__init__ if is_nnx_class else function
-    factory = partial(function, **_asked_for(takes, {"classes": classes, "num_classes": classes, "width": width}))
-    if "rngs" in inspect.signature(takes).parameters:
+    return set(inspect.signature(function.__init__ if is_nnx_class else function).parameters)
+
+
+def load(spec: specs.Classifier, width: int, classes: int) -> Own:
+    """The factory is given whichever of the sizes it names among its parameters. A width of 0 stands for none."""
+    assert spec.factory
+    for key in ("depth", "dropout"):
+        if getattr(spec, key) != getattr(specs.Classifier(), key):
+            raise PredvarError(f"`{key}` has no effect on your own model: set it there, and remove it here with null")
+    file, _, name = spec.factory.rpartition(":")
+    definitions = _definitions(Path(file).expanduser().absolute())
+    defined = {key: value for key, value in definitions.items() if callable(value)}
+    if name not in defined:
+        raise PredvarError(f"{file} defines no function or class {name!r}; {suggestion(name, defined)}")
+    if isinstance(defined[name], nn.Module | nnx.Module):
+        raise PredvarError(f"{name} is a module already: name its class, or a function that builds it")
+    takes, sizes = _parameters(defined[name]), {"classes": classes, "num_classes": classes, "width": width}
+    factory = partial(defined[name], **{key: size for key, size in sizes.items() if size and key in takes})
+    if "rngs" in takes:
         return _Nnx(factory, width)
     module = factory()
     if not isinstance(module, nn.Module):

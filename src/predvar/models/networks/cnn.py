@@ -11,7 +11,14 @@ from predvar.models.networks.base import Network, Shape
 
 
 class CNN(Network):
-    """3 x 3 convolutions of `width` channels with SAME padding, on images of shape (H, W, C)."""
+    """3 x 3 convolutions of `width` channels with SAME padding, on images of shape (H, W, C).
+
+    >>> import numpy as np, predvar
+    >>> net, images = predvar.CNN(width=8, depth=1, stride=2), np.ones((5, 6, 6, 3))
+    >>> nngp, ntk = predvar.infinite_kernels(net, images, images)
+    >>> ntk.shape
+    (5, 5)
+    """
 
     convolutional: ClassVar[bool] = True
 

@@ -1,0 +1,78 @@
+"""Remove one noise source from the ensemble of your own CNN, and see whether detection improves.
+
+Run `python own_model.py`. It trains on the digits 0 to 5, and takes 6 to 9 as unfamiliar.
+"""
+
+from typing import Any
+
+import flax.linen as nn
+import jax
+import numpy as np
+import optax
+import pandas as pd
+from scipy.special import softmax
+from sklearn.datasets import load_digits
+
+import predvar
+
+CLASSES, MEMBERS, STEPS, BATCH = 6, 5, 100, 32
+
+
+class CNN(nn.Module):
+    classes: int
+
+    @nn.compact
+    def __call__(self, x: jax.Array, train: bool = False) -> jax.Array:
+        x = nn.Conv(16, (3, 3), strides=2)(x)
+        x = nn.relu(nn.BatchNorm(use_running_average=not train, momentum=0.9)(x))
+        x = nn.relu(nn.Dense(64)(x.reshape(len(x), -1)))
+        return nn.Dense(self.classes)(nn.Dropout(0.1, deterministic=not train)(x))
+
+
+def train_ensemble(net: nn.Module, x: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+    """Each member's variables, from an ordinary Optax loop that knows nothing of predvar."""
+    optimiser = optax.adamw(3e-3, weight_decay=1e-2)
+
+    @jax.jit
+    def step(params: Any, state: Any, moments: Any, x: jax.Array, labels: jax.Array, number: int) -> Any:
+        def loss(params: Any) -> Any:
+            rngs = {"dropout": jax.random.key(number)}
+            logits, changed = net.apply({"params": params, **state}, x, train=True, rngs=rngs, mutable="batch_stats")
+            return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean(), changed
+
+        gradient, changed = jax.grad(loss, has_aux=True)(params)
+        updates, moments = optimiser.update(gradient, moments, params)
+        return optax.apply_updates(params, updates), state | changed, moments
+
+    # All members see the same batches and dropout masks, so they differ only by their initial draws.
+    batches, members = np.random.default_rng(0).integers(len(x), size=(STEPS, BATCH)), []
+    for member in range(MEMBERS):
+        state = dict(net.init(jax.random.key(member), x[:1]))
+        params = state.pop("params")
+        moments = optimiser.init(params)
+        for number, batch in enumerate(batches):
+            params, state, moments = step(params, state, moments, x[batch], labels[batch], number)
+        members.append({"params": params, **state})
+    return members
+
+
+def main() -> pd.DataFrame:
+    digits = load_digits()
+    images, known = digits.images[..., None].astype(np.float32) / 8 - 1, digits.target < CLASSES
+    x, labels, unfamiliar = images[known], digits.target[known], images[~known]
+    x_train, labels_train, x_test, labels_test = x[::2], labels[::2], x[1::2], labels[1::2]
+
+    rows = {}
+    for keep in ("both", "function", "kernel"):
+        net = predvar.isolate(CNN(CLASSES), keep=keep)
+        members = train_ensemble(net, x_train, labels_train)
+        on_test = np.array([softmax(net.apply(variables, x_test), axis=-1) for variables in members])
+        on_unfamiliar = np.array([softmax(net.apply(variables, unfamiliar), axis=-1) for variables in members])
+        auroc = predvar.detection(on_test, on_unfamiliar).loc["auroc"]
+        accuracy = np.mean(on_test.mean(axis=0).argmax(axis=-1) == labels_test)
+        rows[keep] = {"accuracy": accuracy, "auroc": auroc["value"], "low": auroc["low"], "high": auroc["high"]}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns="keep")
+
+
+if __name__ == "__main__":
+    print(main().round(3))

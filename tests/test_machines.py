@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 import threading
 from types import SimpleNamespace
@@ -161,3 +162,24 @@ def test_a_local_run_is_capped_and_a_gpu_job_never_falls_back_to_the_cpu(fresh, 
     assert re.search(rf"Provided resources: mem_mb=\D*{3000 * MIB // MB}\)?, gpu=\D*2\b", done.stdout)
     assert "JAX cannot open the GPU" in done.stdout
     assert not fresh.path(BLOCK, "mine").exists()
+
+
+@pytest.mark.long
+def test_a_compiled_program_is_loaded_by_the_next_job_and_a_torn_one_is_passed_over(tmp_path):
+    code = (
+        "from pathlib import Path; from predvar.stages import environment;"
+        "environment.prepare(''); environment.share_compilations(Path('compiled'), 1); import jax, numpy;"
+        "jax.monitoring.register_event_listener(lambda name: name.endswith('/cache_hits') and print('loaded'));"
+        "print(jax.jit(lambda x: jax.numpy.tanh(x @ x).sum())(numpy.arange(9.0).reshape(3, 3) / 99).item())"
+    )
+
+    def job():
+        done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+        return done.stdout + done.stderr
+
+    os.environ.pop("JAX_COMPILATION_CACHE_DIR", None)
+    compiled = job()
+    assert job() == f"loaded\n{compiled}"
+    (entry,) = tmp_path.glob("compiled/threads-1/*")
+    entry.write_bytes(entry.read_bytes()[:200])
+    assert job() == compiled

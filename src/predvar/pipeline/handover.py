@@ -5,7 +5,10 @@ from typing import Self
 from pydantic import BaseModel
 
 from predvar.pipeline.job import Job
-from predvar.store.folders import PLAN, write_text
+from predvar.store.folders import PLAN, SCRATCH, write_text
+
+COMPILED = SCRATCH / "compiled"
+"""The programs that JAX has compiled during this call of the workflow. The next call starts with none."""
 
 
 class Resources(BaseModel):

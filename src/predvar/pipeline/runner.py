@@ -20,7 +20,7 @@ import psutil
 
 from predvar.errors import PredvarError
 from predvar.pipeline import allotment, fetch
-from predvar.pipeline.handover import Handover
+from predvar.pipeline.handover import COMPILED, Handover
 from predvar.pipeline.job import Job
 from predvar.stages import environment
 from predvar.stages.task import Task
@@ -111,6 +111,8 @@ def _run_as_allotted(job: Job, plan: Handover, threads: int) -> None:
         environment.prepare(plan.xla_flags, gpu)
         if gpu is not None:
             allotment.require_jax_on_gpu()
+        elif plan.local:
+            environment.share_compilations(COMPILED, threads)
         run(job, plan, threads)
 
 

@@ -12,6 +12,7 @@ are planned again once the downloads have ended, and the others run meanwhile.
 
 import atexit
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterable
 from contextlib import chdir
@@ -21,7 +22,7 @@ from predvar.data import sources
 from predvar.errors import PredvarError
 from predvar.pipeline import allotment, checks, fetch, summary
 from predvar.pipeline.costs import Costs, resources
-from predvar.pipeline.handover import Handover, Resources
+from predvar.pipeline.handover import COMPILED, Handover, Resources
 from predvar.pipeline.inventory import Inventory
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
@@ -177,6 +178,7 @@ class Schedule:
         # Snakemake's own handlers are skipped when there is nothing to do. By the exit it has left `--directory`.
         atexit.register(self._finish, Path.cwd())
         if self.live:
+            shutil.rmtree(COMPILED, ignore_errors=True)
             for place in (self.folder.results, self.folder.figures, SCRATCH):
                 for leftover in place.rglob(f".*{PARTIAL}"):
                     leftover.unlink(missing_ok=True)

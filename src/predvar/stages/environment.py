@@ -1,6 +1,8 @@
 """The variables that JAX reads. A job's numbers must follow from its record, and not from the caller's shell."""
 
 import os
+import warnings
+from pathlib import Path
 
 HARMLESS = ("JAX_COMPILATION_CACHE_DIR", "JAX_TRACEBACK_FILTERING", "JAX_LOG_COMPILES")
 """These change only speed and messages."""
@@ -28,3 +30,12 @@ def prepare(flags: str, gpu: str | None = None) -> None:
         # The default would round the operands of float32 products to TF32, which has 10 bits.
         JAX_DEFAULT_MATMUL_PRECISION="highest",
     )
+
+
+def share_compilations(folder: Path, threads: int) -> None:
+    """Let jobs on this machine's CPU load what an earlier one compiled. Call it after `prepare`."""
+    # XLA may divide a program's loops among the threads as it compiles, and JAX's key leaves their number out.
+    cache = Path(os.environ.get("JAX_COMPILATION_CACHE_DIR") or folder) / f"threads-{threads}"
+    os.environ.update(JAX_COMPILATION_CACHE_DIR=str(cache), JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS="0")
+    # An entry that another job is still writing fails to decompress, and JAX then compiles the program itself.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

@@ -41,9 +41,12 @@ def test_the_forecast_learns_the_pace_of_each_sort_of_job():
     forecast.started["a0"] = 0
     assert forecast.seconds_left(400) == 4800
     forecast.finish("a0", 3000)
-    assert forecast.seconds_left(3000) == pytest.approx((4 * 3000 + 5 * 1000) / 2, rel=0.02)
-    forecast.plan({"b0": Work("b", 1000)})
-    assert forecast.seconds_left(3000) == 1000
+    assert forecast.seconds_left(3000) == pytest.approx(9 * 3000 / 2, rel=0.02)
+    forecast.started["b0"] = 3000
+    forecast.finish("b0", 4000)
+    assert forecast.seconds_left(4000) == pytest.approx((4 * 3000 + 4 * 1000) / 2, rel=0.02)
+    forecast.plan({"a1": Work("a", 1000)})
+    assert forecast.seconds_left(4000) == pytest.approx(3000, rel=0.02)
 
 
 @pytest.mark.parametrize(("seconds", "foreseen"), [(180, True), (1200, True), (7200, True), (7200, False)])

@@ -95,4 +95,5 @@ def _wants_full_output(options: Namespace) -> bool:
 
     is_quietened = bool(set(options.quiet or ()) - {Quietness.HOST})
     is_debugged = options.printshellcmds or options.debug or options.debug_dag or options.logger
-    return bool(options.verbose or options.dryrun or options.touch or is_quietened or is_debugged)
+    builds_nothing = options.dryrun or options.touch or options.executor in ("dryrun", "touch")
+    return bool(options.verbose or builds_nothing or is_quietened or is_debugged)

@@ -9,7 +9,7 @@ from predvar.pipeline.job import Job
 from predvar.settings.schema import Compute
 
 TRUST_SECONDS = 30
-"""The cost model counts for as much as this many seconds of finished jobs."""
+"""A first guess counts for as much as this many seconds of finished jobs."""
 
 
 class Work(NamedTuple):
@@ -23,11 +23,8 @@ class Work(NamedTuple):
 def work(job: Job, cost: Cost, compute: Compute, cores: int) -> Work:
     asked = resources(job, cost, compute)
     threads = min(asked.threads, cores)
-    return Work(
-        f"{job.stage} {job.variant if job.uses_jax else ''}",
-        cost.seconds / (GPU_THREADS if asked.gpu else threads),
-        threads,
-    )
+    sort = f"{job.stage} by {job.variant}" if job.uses_jax else job.stage
+    return Work(sort, cost.seconds / (GPU_THREADS if asked.gpu else threads), threads)
 
 
 def wall_seconds(jobs: Collection[Work], cores: int) -> float:
@@ -44,15 +41,16 @@ class Forecast:
         self.unfinished: dict[str, Work] = {}
         self.started: dict[str, float] = {}
         self.finished = 0
-        self._expected: dict[str, float] = defaultdict(lambda: TRUST_SECONDS)
-        self._taken: dict[str, float] = defaultdict(lambda: TRUST_SECONDS)
+        self._expected: dict[str, float] = defaultdict(float)
+        self._taken: dict[str, float] = defaultdict(float)
 
     @property
     def total(self) -> int:
         return self.finished + len(self.unfinished)
 
     def plan(self, unfinished: Mapping[str, Work]) -> None:
-        self.unfinished = dict(unfinished)
+        """A job that is running stays in the plan."""
+        self.unfinished = {name: self.unfinished[name] for name in self.started} | dict(unfinished)
 
     def finish(self, name: str, now: float) -> None:
         job, start = self.unfinished.pop(name), self.started.pop(name)
@@ -60,10 +58,18 @@ class Forecast:
         self._taken[job.sort] += now - start
         self.finished += 1
 
+    def _paces(self) -> dict[str, float]:
+        """The time taken over the time expected. A sort of which little has run goes at the pace of all."""
+        overall = (sum(self._taken.values()) + TRUST_SECONDS) / (sum(self._expected.values()) + TRUST_SECONDS)
+        return {
+            sort: (self._taken[sort] + overall * TRUST_SECONDS) / (self._expected[sort] + TRUST_SECONDS)
+            for sort in {job.sort for job in self.unfinished.values()}
+        }
+
     def seconds_left(self, now: float) -> float:
-        left = []
+        left, paces = [], self._paces()
         for name, job in self.unfinished.items():
-            whole = job.seconds * self._taken[job.sort] / self._expected[job.sort]
+            whole = job.seconds * paces[job.sort]
             spent = now - self.started.get(name, now)
             # A job that has overrun is not about to end.
             left.append(job._replace(seconds=max(whole - spent, spent / 4)))

@@ -5,11 +5,10 @@ Snakemake runs in this process, and its log records say what happens.
 
 import logging
 import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
@@ -17,7 +16,7 @@ from typing import Any, TextIO
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from predvar.pipeline import failures, forecast
+from predvar.pipeline import diversion, failures, forecast
 from predvar.pipeline.costs import Costs
 from predvar.pipeline.progress import Bar, Lines
 from predvar.pipeline.schedule import Schedule
@@ -49,8 +48,7 @@ class Watch(logging.Filter):
         self.display: Bar | Lines | None = None
         self.outputs: dict[int, str] = {}
         """The first output of each job that has started, by Snakemake's number."""
-        self.work: dict[str, forecast.Work] = {}
-        self.failed: dict[str, None] = {}
+        self.failed: set[str] = set()
         self.errors: list[str] = []
         self.interrupted = False
         self.downloads: dict[str, str] = {}
@@ -66,7 +64,8 @@ class Watch(logging.Filter):
         with self.lock:
             if event == LogEvent.WORKFLOW_STARTED and Session.latest:
                 self.session = Session.latest
-                self._divert_output()
+                self.log = (SCRATCH / "logs" / f"{datetime.now():%Y-%m-%dT%H%M%S}-{os.getpid()}.log").resolve()
+                self.terminal = self.cleanup.enter_context(diversion.output_to(self.log))
             elif self.log:
                 self._follow(event, record)
         # This one comes before the log is open, on every call.
@@ -86,21 +85,11 @@ class Watch(logging.Filter):
         elif record.getMessage().startswith(("Terminating processes", "Will exit after")):
             self.interrupted = True
 
-    def _divert_output(self) -> None:
-        """Snakemake and its jobs keep the descriptors 1 and 2, which now lead to the log."""
-        self.log = (SCRATCH / "logs" / f"{datetime.now():%Y-%m-%dT%H%M%S}-{os.getpid()}.log").resolve()
-        self.log.parent.mkdir(parents=True, exist_ok=True)
-        self.terminal = self.cleanup.enter_context(os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace"))
-        with self.log.open("ab") as log:
-            for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
-                self.cleanup.enter_context(_leading_to(log.fileno(), descriptor, stream))
-        self.cleanup.enter_context(redirect_stderr(self.terminal))
-
     def _announce(self) -> None:
         workflow = self.session.workflow
         self.forecast = forecast.Forecast(workflow.cores if workflow.local_exec else 1)
         self._plan()
-        print(_plan_in_words(self.session, self.forecast), f"Log: {self.log}", sep="\n", file=self.terminal)
+        print(self._plan_in_words(), f"Log: {self.log}", sep="\n", file=self.terminal)
         self.began, has_bar = time.monotonic(), self.terminal.isatty() and os.environ.get("TERM") != "dumb"
         self.display = Bar(self.terminal) if has_bar else Lines(self.terminal)
         self.cleanup.callback(self.display.close)
@@ -112,18 +101,32 @@ class Watch(logging.Filter):
 
     def _plan(self) -> None:
         """Snakemake's unfinished jobs, and those that it will learn of once the downloads have ended."""
-        schedule = self.schedule
-        costs, keys = Costs(schedule.inventory.contents), {self.session.path(key): key for key in schedule.jobs}
-        names = [
-            str(job.output[0]) if job.output else job.rule.name for job in self.session.workflow.dag.needrun_jobs()
-        ]
+        schedule, due = self.schedule, self.session.workflow.dag.needrun_jobs()
+        names = [str(job.output[0]) if job.output else job.rule.name for job in due]
         names += map(self.session.path, schedule.waiting)
-        for name in keys.keys() & names - self.work.keys():
-            job = schedule.jobs[keys[name]]
-            cores = self.forecast.cores
-            self.work[name] = forecast.work(job, costs(job, schedule.jobs), schedule.config.compute, cores)
-        self.forecast.plan({name: self.work.get(name, OWN_RULE) for name in names})
+        planned = {self.session.path(key): job for key, job in schedule.jobs.items()}
+        costs, compute = Costs(schedule.inventory.contents), schedule.config.compute
+        work = {
+            name: forecast.work(planned[name], costs(planned[name], schedule.jobs), compute, self.forecast.cores)
+            for name in planned.keys() & names
+        }
+        self.forecast.plan({name: work.get(name, OWN_RULE) for name in names})
         self.awaits_downloads = bool(schedule.waiting)
+
+    def _plan_in_words(self) -> str:
+        call, jobs = self.session, self.forecast
+        drawn = [name for name, path in self._figures().items() if path in jobs.unfinished]
+        what, needed = counted(jobs.total, "job"), duration(jobs.seconds_left(time.monotonic()))
+        if drawn:
+            what += f" for {some(drawn) if len(drawn) <= 3 else counted(len(drawn), 'figure')}"
+        where = f"on {counted(jobs.cores, 'core')}" if call.workflow.local_exec else "if they ran one by one"
+        plan = f"Run {call.config.run!r}: {what}, about {needed} {where}."
+        if self.awaits_downloads:
+            plan += " Missing sets download meanwhile, and the plan shrinks if one fails."
+        return plan
+
+    def _figures(self) -> dict[str, str]:
+        return {name: self.session.path(each.figure_outputs[0]) for name, each in self.session.experiments.items()}
 
     def _start(self, record: Any) -> None:
         if self.awaits_downloads and not self.schedule.waiting:
@@ -134,7 +137,7 @@ class Watch(logging.Filter):
 
     def _finish(self, name: str) -> None:
         self.forecast.finish(name, time.monotonic())
-        self.failed.pop(name, None)
+        self.failed.discard(name)
 
     def _fail(self, record: Any) -> None:
         assert self.display
@@ -142,7 +145,9 @@ class Watch(logging.Filter):
         if name not in self.failed and len(self.failed) < SHOWN_FAILURES and not self.interrupted:
             reported = record.rule_msg or "".join(self.errors[-1:])
             self.display.say(failures.describe(record.rule_name, name, record.log, reported))
-        self.failed[name] = None
+            if self.session.workflow.execution_settings.retries:
+                self.display.say("  It is tried again, as often as `retries` allows.")
+        self.failed.add(name)
         self.forecast.started.pop(name, None)
 
     def _tick(self, ended: threading.Event) -> None:
@@ -175,10 +180,8 @@ class Watch(logging.Filter):
             return None
         if not succeeded:
             return self._why_it_stopped()
-        targets = sorted(self.session.experiments.keys() & self.session.workflow.dag_settings.targets)
-        paths = [
-            self.session.root / self.session.path(self.session.experiments[name].figure_outputs[0]) for name in targets
-        ]
+        targets = self.session.workflow.dag_settings.targets
+        paths = [self.session.root / path for name, path in self._figures().items() if name in targets]
         said = "Nothing to do: all that was asked for is current."
         if self.display:
             said = f"Ran {counted(self.forecast.finished, 'job')} in {duration(time.monotonic() - self.began)}."
@@ -196,27 +199,3 @@ class Watch(logging.Filter):
 def _name(record: Any) -> str:
     """A job goes by its first output."""
     return record.output[0] if record.output else record.rule_name
-
-
-@contextmanager
-def _leading_to(target: int, descriptor: int, stream: TextIO) -> Iterator[None]:
-    before = os.dup(descriptor)
-    stream.flush()
-    os.dup2(target, descriptor)
-    try:
-        yield
-    finally:
-        stream.flush()
-        os.dup2(before, descriptor)
-        os.close(before)
-
-
-def _plan_in_words(call: Session, jobs: forecast.Forecast) -> str:
-    drawn = [name for name, each in call.experiments.items() if call.path(each.figure_outputs[0]) in jobs.unfinished]
-    what = counted(jobs.total, "job")
-    if drawn:
-        what += f" for {some(drawn) if len(drawn) <= 3 else counted(len(drawn), 'figure')}"
-    time_needed = duration(jobs.seconds_left(time.monotonic()))
-    if call.workflow.local_exec:
-        return f"Run {call.config.run!r}: {what}, about {time_needed} on {counted(jobs.cores, 'core')}."
-    return f"Run {call.config.run!r}: {what} on the cluster, about {time_needed} if they ran one by one."

@@ -6,25 +6,37 @@ ood_sets:
   cifar10: [svhn, cifar100, isun]
 
 toy_variance:
+  data: ring
+  grid: 49
   ensembles:
     depth1: {network: {depth: 1}, width: 512, members: 512, block: 512}
-    depth2: {network: {depth: 2}, width: 512, members: 512, block: 512}
+    depth2: {network: {depth: 2}, width: 256, members: 512, block: 512}
+  controls:
+    data: [star, random1, random2, random3, random4, random5]
+    network: {depth: 1}
+    width: 512
+    members: 128
 
 toy_theory: {width: 512, members: 8192, block: 8192}
 
-toy_trained: {network: {depth: 2}, width: 256, members: 48, block: 48}
+toy_trained: {data: ring, grid: 49, network: {depth: 2}, width: 256, members: 48, block: 48, descent: {method: flow}}
+
+toy_gap: {network: {depth: 2, activation: erf}, width: 128, members: 32, descent: {method: flow}}
 
 width_scaling:
   mnist: &width_scaling
     data: {name: mnist, train: 20, test: 64}
     network: {kind: mlp, depth: 2, activation: softplus}
-    widths: [64, 128, 256, 512, 1024]
-    members: 1024
+    widths: [128, 256, 512, 1024]
+    members: 512
     block: 1024
+    ensembles:
+      depth1: {network: {depth: 1, activation: softplus}, widths: [128, 256, 512], members: 384, block: 1024}
+      depth3: {network: {depth: 3, activation: softplus}, widths: [256, 512, 1024], members: 128, train: 10}
+      conv: {network: {kind: cnn, activation: softplus, stride: 3}, widths: [32, 64, 128], members: 96, train: 10}
   cifar10:
     <<: *width_scaling
     data: {name: cifar10, train: 20, test: 64}
-    members: 512
 
 ood_width:
   mnist: &ood_width
@@ -40,12 +52,22 @@ survival:
   mnist: &survival
     data: {name: mnist, train: 50, test: 200}
     ensembles:
-      softplus: {network: {depth: 1, activation: softplus}, widths: [128, 256, 512, 1024, 2048], members: 24}
-      relu: {network: {depth: 1, activation: relu}, widths: [128, 256, 512, 1024, 2048], members: 24}
-    descent: {tolerance: 1.0e-6}
+      softplus: {network: {depth: 1, activation: softplus}, widths: [128, 512, 2048], members: 16}
+      relu: {network: {depth: 1, activation: relu}, widths: [128, 512, 2048], members: 16, constructions: [c]}
+    descent: {method: flow, tolerance: 1.0e-6}
   cifar10:
     <<: *survival
     data: {name: cifar10, train: 50, test: 200}
+
+erasure:
+  mnist: &erasure
+    data: {name: mnist, train: 20, test: 64}
+    network: {depth: 1, activation: softplus}
+    widths: [128, 256, 512]
+    members: 96
+  cifar10:
+    <<: *erasure
+    data: {name: cifar10, train: 20, test: 64}
 
 ood_trained:
   mnist: &ood_trained

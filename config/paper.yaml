@@ -10,14 +10,20 @@ ood_sets:
   cifar100: [svhn, cifar10, isun, lsun, tiny_imagenet]
 
 toy_variance:
-  grid: 101
+  grid: 97
   ensembles:
     depth1: {width: 1024, members: 4096, block: 1024}
     depth2: {width: 1024, members: 4096, block: 1024}
+  controls:
+    data: [star, random1, random2, random3, random4, random5, random6, random7, random8, random9, random10]
+    width: 1024
+    members: 256
 
 toy_theory: {width: 2048, members: 65536, block: 16384, probes: 25}
 
-toy_trained: {width: 1024, members: 256, block: 16, grid: 101}
+toy_trained: {width: 1024, members: 256, block: 16, grid: 97}
+
+toy_gap: {width: 512, members: 256, block: 64, grid: 241}
 
 width_scaling:
   mnist: &width_scaling
@@ -25,6 +31,10 @@ width_scaling:
     widths: [256, 512, 1024, 2048, 4096, 8192]
     members: 1024
     block: 128
+    ensembles:
+      depth1: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 1024, block: 512}
+      depth3: {widths: [256, 512, 1024, 2048, 4096], members: 1024, block: 128, train: null}
+      conv: {widths: [64, 128, 256, 512], members: 1024, block: 64, train: 20}
   cifar10: *width_scaling
 
 ood_width:
@@ -42,6 +52,15 @@ survival:
       softplus: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 64, block: 32}
       relu: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 64, block: 32}
   cifar10: *survival
+
+erasure:
+  mnist: &erasure
+    data: {train: 50, test: 256}
+    widths: [256, 512, 1024, 2048, 4096]
+    members: 512
+    block: 128
+    descent: {step_size: 0.5}
+  cifar10: *erasure
 
 ood_trained:
   mnist: &ood_trained

@@ -6,21 +6,36 @@ ood_sets:
   cifar10: [svhn, cifar100]
 
 toy_variance:
-  grid: 21
+  grid: 25
   ensembles:
     depth1: {width: 128, members: 32}
     depth2: {width: 128, members: 32}
+  controls: {data: [star, random1], width: 128, members: 32}
 
 toy_theory: {width: 128, members: 256, probes: 7}
 
-toy_trained: {width: 64, members: 4, grid: 21, descent: {tolerance: 1.0e-3}}
+toy_trained: {width: 64, members: 4, grid: 25, descent: {tolerance: 1.0e-3}}
 
+toy_gap: {width: 64, members: 4, grid: 61, descent: {tolerance: 1.0e-3}}
+
+# Each job pays for its imports, so the further networks are shared out between the two sets.
 width_scaling:
-  mnist: &width_scaling
+  mnist:
     data: {train: 10, test: 16}
     widths: [64, 128, 256]
     members: 64
-  cifar10: *width_scaling
+    ensembles:
+      depth1: null
+      depth3: null
+      conv: {network: {activation: erf}, widths: [4, 8], members: 16}
+  cifar10:
+    data: {train: 10, test: 16}
+    widths: [64, 128]
+    members: 32
+    ensembles:
+      depth1: {widths: [64, 128], members: 16}
+      depth3: {widths: [64, 128], members: 16}
+      conv: null
 
 ood_width:
   mnist: &ood_width
@@ -36,7 +51,18 @@ survival:
     ensembles:
       softplus: {widths: [64, 256], members: 4}
       relu: {widths: [64, 256], members: 4}
-  cifar10: *survival
+  cifar10:
+    <<: *survival
+    ensembles:
+      softplus: {widths: [64, 256], members: 4}
+      relu: null
+
+erasure:
+  mnist:
+    data: {train: 10, test: 16}
+    widths: [64, 256]
+    members: 4
+  cifar10: null
 
 ood_trained:
   mnist: &ood_trained

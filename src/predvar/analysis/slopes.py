@@ -1,7 +1,7 @@
 """Power laws in the width."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,3 +37,16 @@ def slope(widths: Sequence[int], values: Sequence[Estimate]) -> Slope:
     size = np.maximum(np.abs(y), 1e-60)
     fitted = combined(float(weights @ np.log(size)), list((weights * se / size) ** 2), list(dof))
     return Slope(fitted, all(value.resolved for value in values) and len(set(np.sign(y))) == 1)
+
+
+def wide_enough(terms: Mapping[str, Sequence[Estimate]]) -> list[bool]:
+    """For each width, whether the expansion has set in: its remainder is below the two first-order noise terms."""
+    by_width = zip(terms["v_res"], terms["v_c"], terms["v_i"], strict=True)
+    return [abs(v_res.value) < min(v_c.value, v_i.value) for v_res, v_c, v_i in by_width]
+
+
+def order(term: str, widths: Sequence[int], terms: Mapping[str, Sequence[Estimate]]) -> Estimate:
+    """A term's slope as evidence for its order. Only v_a has its order at widths that are not wide enough."""
+    evidence = slope(widths, terms[term]).evidence
+    shows = term == "v_a" or all(wide_enough(terms)[-FITTED_WIDTHS:])
+    return evidence if shows else evidence._replace(se=math.inf)

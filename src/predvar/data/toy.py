@@ -1,14 +1,23 @@
-"""The toy training sets in the plane, and the points at which they are probed."""
+"""The toy training sets, and the points at which they are probed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from predvar.specs.data import Grid, ToyPoints
+from predvar.specs.data import Grid, Line, OwnPoints, ToyPoints, ToySet
 
 ARMS = 6
-NEAR, FAR = 3.0, 6.0
-"""The radii that the two geometry claims compare."""
+DISC_POINTS = 256
+SHIFT = 0.25
+"""How far a probe lies from its training point, over that point's radius."""
+
+
+class Probes(NamedTuple):
+    """The points that the geometry claims look at for one training set, as indices into the evaluation points."""
+
+    disc: np.ndarray
+    along: np.ndarray
+    turned: np.ndarray
 
 
 def polar(radius: Any, angle: Any) -> np.ndarray:
@@ -16,12 +25,27 @@ def polar(radius: Any, angle: Any) -> np.ndarray:
     return np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle)), axis=-1).reshape(-1, 2)
 
 
-def training_set(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """`point` is (1, 0) with target 1. `star` has two points on each arm k, with target (-1)^k."""
-    if name == "point":
+def training_set(toy: str | OwnPoints) -> tuple[np.ndarray, np.ndarray]:
+    """Inputs and targets. docs/configuration.md describes each named set."""
+    if not isinstance(toy, str):
+        return np.array(toy)[:, :2], np.array(toy)[:, 2:]
+    if toy == "point":
         return np.array([[1.0, 0.0]]), np.ones((1, 1))
-    arm = np.repeat(np.arange(ARMS), 2)
-    return polar(np.tile([1.0, 2.0], ARMS), 2 * np.pi * arm / ARMS), (-1.0) ** arm[:, None]
+    if toy == "gap":
+        x = np.array([-1.6, -1.2, -0.8, 0.8, 1.2, 1.6])[:, None]
+        return x, np.sin(2 * x)
+    if toy == "ring":
+        return _on_arms([4.0])
+    if toy == "star":
+        return _on_arms([1.0, 2.0])
+    rng = np.random.default_rng(int(toy.removeprefix("random") or 1))
+    return polar(rng.uniform(2, 5, ARMS), rng.uniform(0, 2 * np.pi, ARMS)), (-1.0) ** np.arange(ARMS)[:, None]
+
+
+def _on_arms(radii: list[float]) -> tuple[np.ndarray, np.ndarray]:
+    """A point at each radius on each arm k, with target (-1)^k."""
+    arm = np.repeat(np.arange(ARMS), len(radii))
+    return polar(np.tile(radii, ARMS), 2 * np.pi * arm / ARMS), (-1.0) ** arm[:, None]
 
 
 def grid(size: int, extent: float) -> np.ndarray:
@@ -30,10 +54,48 @@ def grid(size: int, extent: float) -> np.ndarray:
     return np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
 
 
-def geometry_probes() -> np.ndarray:
-    """Six points each: near on the arms, far on the arms, and far between them."""
-    angles = 2 * np.pi * np.arange(ARMS) / ARMS
-    return np.concatenate([polar(NEAR, angles), polar(FAR, angles), polar(FAR, angles + np.pi / ARMS)])
+def disc(radius: float) -> np.ndarray:
+    """Points that fill a disc evenly, on a sunflower's spiral. Unlike a grid's, their distances have no ties."""
+    index = np.arange(DISC_POINTS) + 0.5
+    return polar(radius * np.sqrt(index / DISC_POINTS), np.pi * (3 - np.sqrt(5)) * index)
+
+
+def distance_to_nearest(points: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(points[:, None] - x, axis=-1).min(axis=1)
+
+
+def neighbours(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each training point moved both ways along its ray, and turned both ways about the origin by as much.
+
+    A point is left out if a move lands on a training point, where the variance is zero. So the origin always is.
+    """
+    radius, angle = np.hypot(*x.T)[:, None], np.arctan2(x[:, 1], x[:, 0])[:, None]
+    shifts = np.array([-SHIFT, SHIFT])
+    along, turned = polar(radius * (1 + shifts), angle), polar(radius, angle + shifts)
+    clearance = np.minimum(distance_to_nearest(along, x), distance_to_nearest(turned, x))
+    kept = np.repeat(clearance.reshape(-1, 2).min(axis=1) > 1e-6, 2)
+    return along[kept], turned[kept]
+
+
+def probes(spec: Grid, data: ToySet) -> Probes:
+    """Where `evaluation_points` puts the probes of one of the sets."""
+    assert spec.probed
+    sizes = [len(part) for part in _plane(spec)]
+    _, in_disc, *pairs = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    first = 2 * spec.probed.index(data)
+    return Probes(in_disc, pairs[first], pairs[first + 1])
+
+
+def _plane(spec: Grid) -> list[np.ndarray]:
+    parts = [grid(spec.grid, spec.extent)]
+    if spec.probed is None:
+        arms = 2 * np.pi * np.arange(ARMS) / ARMS
+        parts += [polar(3.0, arms), polar(6.0, arms), polar(6.0, arms + np.pi / ARMS)]
+    elif spec.probed:
+        parts.append(disc(spec.extent))
+        for data in spec.probed:
+            parts += neighbours(training_set(data.toy)[0])
+    return parts
 
 
 def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -44,5 +106,7 @@ def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]
 
 def evaluation_points(spec: ToyPoints) -> np.ndarray:
     if isinstance(spec, Grid):
-        return np.concatenate([grid(spec.grid, spec.extent), geometry_probes()])
+        return np.concatenate(_plane(spec))
+    if isinstance(spec, Line):
+        return np.linspace(-spec.extent, spec.extent, spec.points)[:, None]
     return np.concatenate([points for _, points in sweeps(spec.probes, spec.radius).values()])

@@ -6,9 +6,12 @@ KINDS = [
     Kind("toy_variance"),
     Kind("toy_theory"),
     Kind("toy_trained"),
+    Kind("toy_gap"),
     Kind("width_scaling"),
     Kind("ood_width"),
     Kind("survival"),
+    Kind("erasure"),
     Kind("ood_trained"),
+    Kind("ensemble_size", reuses="ood_trained"),
     Kind("ood_sgd"),
 ]

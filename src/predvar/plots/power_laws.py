@@ -10,6 +10,15 @@ from predvar.analysis.orders import FITTED_WIDTHS
 from predvar.plots import style
 
 KEY = "Bars: two standard errors. Solid lines: fits over the three largest widths, slopes with one standard error."
+HOLLOW = "Hollow: within two standard errors of zero."
+
+
+def signed(symbol: str, rows: pd.DataFrame) -> str:
+    """What a logarithmic axis shows of a quantity: itself, its negative or its magnitude."""
+    negative = rows["value"] < 0
+    if negative.all():
+        return f"$-${symbol}"
+    return f"$|${symbol}$|$" if negative.any() else symbol
 
 
 def through(axes: Axes, rows: pd.DataFrame, slope: float, **look: Any) -> None:
@@ -20,7 +29,7 @@ def through(axes: Axes, rows: pd.DataFrame, slope: float, **look: Any) -> None:
     axes.plot(widths, np.exp(y + slope * (np.log(widths) - x)), **look)
 
 
-def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str, remark: str = "") -> None:
+def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str, separator: str = ": slope ") -> None:
     """Magnitudes with error bars, hollow where they are within two standard errors of zero."""
     size, first = rows["value"].abs(), rows.iloc[0]
     resolved = size > 2 * rows["se"]
@@ -34,6 +43,6 @@ def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str, rema
     if first["slope_resolved"]:
         through(axes, rows, first["slope"], color=look["color"])
         slope = rf"${first['slope']:+.2f} \pm {first['slope_se']:.2f}$"
-    axes.plot([], [], label=f"{name}: slope {slope}{remark}", **look)
+    axes.plot([], [], label=name + separator + slope, **look)
     axes.set_yscale("log")
     style.width_axis(axes, rows["width"].tolist())

@@ -19,11 +19,21 @@ class Subset(Section):
     skip: int = 0
 
 
+OwnPoints = list[tuple[float, float, float]]
+"""Each point's two coordinates, and its target."""
+
+
 class ToySet(Section):
-    toy: Literal["point", "star"]
+    """A set that `data/toy.py` knows by name, or the user's own points in the plane."""
+
+    toy: str | OwnPoints
 
     @property
     def title(self) -> str:
+        if not isinstance(self.toy, str):
+            return "own points"
+        if self.toy.startswith("random"):
+            return f"random set {self.toy.removeprefix('random') or 1}"
         return f"the {self.toy}"
 
 
@@ -40,6 +50,15 @@ class Grid(Section):
 
     grid: int
     extent: float
+    probed: list[ToySet] | None = None
+    """The sets that the probes are for. Older records lack this, and have 18 probes around the star."""
+
+
+class Line(Section):
+    """`points` values of a single input, from -`extent` to `extent`."""
+
+    points: int
+    extent: float
 
 
 class Sweeps(Section):
@@ -49,5 +68,5 @@ class Sweeps(Section):
     radius: float
 
 
-ToyPoints = Grid | Sweeps
+ToyPoints = Grid | Line | Sweeps
 Points = SetPoints | ToyPoints

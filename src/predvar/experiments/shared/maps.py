@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from predvar.data import toy
-from predvar.specs.data import Grid
-from predvar.specs.members import TableSpec
+from predvar.specs.data import Grid, ToySet
+from predvar.specs.members import EnsembleSpec, TableSpec
 from predvar.stages.decompose import Row
 
 
@@ -19,9 +19,10 @@ def map_rows(spec: TableSpec, model: str, shares: np.ndarray) -> Iterator[Row]:
         yield {"model": model, "x1": x1, "x2": x2, "value": value, "se": se}
 
 
-def target_rows() -> Iterator[Row]:
-    """The star's training points, with their targets as the value."""
-    x, y = toy.training_set("star")
+def target_rows(ensemble: EnsembleSpec) -> Iterator[Row]:
+    """The training points, with their targets as the value."""
+    assert isinstance(ensemble.data, ToySet)
+    x, y = toy.training_set(ensemble.data.toy)
     for (x1, x2), target in zip(_printable(x), y[:, 0], strict=True):
         yield {"model": "target", "x1": x1, "x2": x2, "value": target, "se": 0.0}
 

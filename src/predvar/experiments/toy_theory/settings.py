@@ -21,7 +21,7 @@ class Settings(ToyEntry, OneWidth):
 
     def resolve(self) -> dict[str, Ensemble]:
         training = LinearTraining(network=Network(depth=1), expand=True)
-        return {data.toy: self.ensemble(data, training) for data in (ToySet(toy="point"), ToySet(toy="star"))}
+        return {name: self.ensemble(ToySet(toy=name), training) for name in ("point", "star")}
 
     def points(self) -> Sweeps:
         return Sweeps(probes=self.probes, radius=self.radius)

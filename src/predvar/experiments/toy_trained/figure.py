@@ -1,32 +1,35 @@
-"""Variance maps of trained ensembles, above those of their linear twins."""
+"""Maps of trained ensembles and of their linear twins, with cuts through both."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from predvar.plots import maps, style
 
+SUFFIXES = ("", "_a", "_c")
+
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = f"Colour: sample variance; each ensemble shares its scale with its twin. {maps.KEY}"
-    narrow, width, note = style.narrower_than(5.5), style.page_width(), style.notes(table, labels, key)
+    key = (
+        f"Colour: sample standard deviation (s.d.) out to radius {table['x1'].max():g}; each ensemble shares its "
+        f"linear scale with its twin. {maps.KEY} Dotted: the twins."
+    )
+    narrow, width = style.narrower_than(5.5), style.page_width()
+    figure = style.canvas(1.2 * width + 2.6 if narrow else 0.45 * width + 1.2, style.notes(table, labels, key))
+    trained, twins = ([trainer + suffix for suffix in SUFFIXES] for trainer in ("gd", "lin"))
     if narrow:
-        figure = style.canvas(1.45 * width - 0.25, note)
-        pairs = figure.subplots(3, 2)
+        axes = figure.subplot_mosaic(
+            [["gd", "lin"], ["gd_a", "lin_a"], ["gd_c", "lin_c"], ["ray", "circle"]], height_ratios=[1, 1, 1, 0.55]
+        )
     else:
-        figure = style.canvas(0.57 * width, note)
-        pairs = figure.subplots(2, 3).T
-    for pair, suffix in zip(pairs, ("", "_a", "_c"), strict=True):
-        models = (f"gd{suffix}", f"lin{suffix}")
-        norm = maps.scale(table.loc[table["model"].isin(models), "value"])
-        for axes, model in zip(pair, models, strict=True):
-            colours = maps.panel(axes, table, model, norm)
-            if not narrow:
-                maps.colour_bar(axes, colours, "variance" if suffix == "_c" else "")
+        axes = figure.subplot_mosaic([[*trained, "ray"], [*twins, "circle"]])
+    pairs = [[maps.Field(table, model) for model in models] for models in zip(trained, twins, strict=True)]
+    for pair in pairs:
+        for field in pair:
+            maps.panel(axes[field.model], field, max(each.top for each in pair))
+    maps.cut_panels(axes["ray"], axes["circle"], pairs[1:])
+    for model, name in (("gd", "gradient descent"), ("lin", "linear twin")):
         if narrow:
-            maps.colour_bar(pair[1], colours)
-    for axes, name in zip(pairs[0], ("gradient descent", "linear twin"), strict=True):
-        if narrow:
-            axes.annotate(name, (0.5, 1.05), xycoords=axes.title, ha="center", va="bottom")
+            axes[model].annotate(name, (0.5, 1.1), xycoords=axes[model].title, ha="center", va="bottom")
         else:
-            axes.set_ylabel(f"{name}\n$x_2$")
+            axes[model].set_ylabel(name)
     return figure

@@ -2,7 +2,6 @@
 
 from predvar.experiments.sections import Ensemble, NetworkAtWidth
 from predvar.experiments.shared.plane import MapEntry
-from predvar.specs.data import ToySet
 from predvar.specs.training import Descent, GdTraining
 
 
@@ -13,4 +12,4 @@ class Settings(MapEntry, NetworkAtWidth):
 
     def resolve(self) -> dict[str, Ensemble]:
         training = GdTraining(network=self.network, descent=self.descent)
-        return {self.network.kind: self.ensemble(ToySet(toy="star"), training)}
+        return {self.network.kind: self.ensemble(self.training_set, training)}

@@ -12,9 +12,8 @@ from predvar.store import arrays
 def tabulate(spec: TableSpec, task: Task) -> Table:
     (ensemble,) = spec.ensembles.values()
     members = results.gd_members(task, ensemble, ensemble.widths[0])
-    unconverged = arrays.stack([member.unconverged for member in members])
-    rows = list(maps.target_rows())
+    rows = list(maps.target_rows(ensemble))
     for model, values in arrays.stack([member.predictions for member in members]).items():
         rows += maps.map_rows(spec, model, variance_shares(values))
-    missed = {model: int(flags.sum()) for model, flags in unconverged.items()}
+    missed = results.unconverged(members)
     return Table([row | {"members": len(members), "unconverged": missed.get(row["model"], 0)} for row in rows])

@@ -21,5 +21,5 @@ ANGLE = Claim(
 
 
 def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
-    yield Test(DISTANCE, "log2 V(r=6)/V(r=3) on the arms, lin_a minus lin_c")
-    yield Test(ANGLE, "ln V(between arms)/V(on arms) at r=6, lin_c minus lin_a")
+    yield Test(DISTANCE, "rank correlation of V with the distance to the data, lin_a minus lin_c")
+    yield Test(ANGLE, "ln V turned from a point minus ln V along its ray, lin_c minus lin_a")

@@ -1,38 +1,37 @@
-"""Variance maps around the star, and the two geometry claims."""
+"""Variance maps of the plane, and the two geometry claims. Of a control set, the table has the training points only."""
 
-import numpy as np
-
+from predvar.analysis import geometry
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import MODELS, stacked_shares
-from predvar.analysis.estimates import of_means
-from predvar.data.toy import ARMS
+from predvar.data import toy
 from predvar.experiments.shared import maps
 from predvar.experiments.toy_variance.claims import ANGLE, DISTANCE
+from predvar.specs.data import Grid, ToySet
 from predvar.specs.members import TableSpec
 from predvar.stages import results
-from predvar.stages.decompose import Table
+from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task
 
 
-def _log_ratios(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-    return np.log(a / b) - np.log(c / d)
-
-
 def tabulate(spec: TableSpec, task: Task) -> Table:
+    assert isinstance(spec.evaluate, Grid) and spec.evaluate.probed
+    points, mapped = toy.evaluation_points(spec.evaluate), spec.evaluate.probed[0]
     rows, evidence = [], {}
     for name, ensemble in spec.ensembles.items():
+        assert isinstance(ensemble.data, ToySet)
         (members,) = results.linear(spec, task, name).widths.values()
+        shares, own = stacked_shares(members.signals), list[Row]()
+        if ensemble.data == mapped:
+            own += [row for model in MODELS for row in maps.map_rows(spec, model, shares[model])]
         counts = {"members": ensemble.members, "rank_deficient": int(members.deficient.sum())}
-        shares = stacked_shares(members.signals)
-        variances = [row for model in MODELS for row in maps.map_rows(spec, model, shares[model])]
-        rows += [{"ensemble": name} | row | counts for row in (*variances, *maps.target_rows())]
+        rows += [{"ensemble": name} | row | counts for row in (*own, *maps.target_rows(ensemble))]
 
-        # The geometry probes follow the grid; each kind is averaged over the arms.
-        (near_a, far_a, between_a), (near_c, far_c, between_c) = (
-            shares[model][:, -3 * ARMS :].reshape(-1, 3, ARMS).mean(axis=2).T for model in ("lin_a", "lin_c")
+        functional, kernel = shares["lin_a"], shares["lin_c"]
+        disc, along, turned = toy.probes(spec.evaluate, ensemble.data)
+        distance = toy.distance_to_nearest(points[disc], toy.training_set(ensemble.data.toy)[0])
+        evidence[evidence_key(DISTANCE, name)] = geometry.follows_distance(
+            functional[:, disc], kernel[:, disc], distance, spec.seed
         )
-        evidence[evidence_key(DISTANCE, name)] = of_means(
-            lambda *means: _log_ratios(*means) / np.log(2), far_a, near_a, far_c, near_c
-        )
-        evidence[evidence_key(ANGLE, name)] = of_means(_log_ratios, between_c, far_c, between_a, far_a)
+        if len(along):
+            evidence[evidence_key(ANGLE, name)] = geometry.follows_angle(kernel, functional, turned, along, spec.seed)
     return Table(rows, evidence)

@@ -8,13 +8,15 @@ from predvar.experiments.sections import Ensemble
 from predvar.specs.present import Claim
 
 POWERS = {"v_a": 0, "v_c": -1, "v_i": -1, "v_cor": -1, "v_res": -2}
+TEXTS = {
+    "v_a": "Functional noise does not change with the width",
+    "v_c": "Kernel noise falls as 1/h with the width h",
+    "v_i": "The interaction of the two falls as 1/h",
+    "v_cor": "Their correlation falls as 1/h",
+    "v_res": "The remainder falls as 1/h²",
+}
 ORDERS = {
-    term: Claim(
-        name=term.replace("v_", "order_"),
-        text=f"{term} scales as the width to the power {power}",
-        target=near(power),
-        position=10,
-    )
+    term: Claim(name=term.replace("v_", "order_"), text=TEXTS[term], target=near(power), position=10)
     for term, power in POWERS.items()
 }
 

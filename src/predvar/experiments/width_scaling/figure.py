@@ -1,4 +1,6 @@
-"""The five terms against width."""
+"""The five terms against width, in a panel for each network."""
+
+import math
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -7,21 +9,26 @@ from predvar.plots import power_laws, style
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = f"{power_laws.KEY} Dotted: predicted slopes. Hollow: within two standard errors of zero."
-    narrow = style.narrower_than(6)
-    figure = style.canvas(3.9 if narrow else 3.3, style.notes(table, labels, key), width=6.6)
-    axes = figure.subplots()
-    for term, rows in table.groupby("term", sort=False):
-        look, predicted, name = style.look(term), rows["predicted_slope"].iloc[0], style.symbol(term)
-        negative = rows["value"] < 0
-        if negative.any():
-            name = f"$-${name}" if negative.all() else f"$|${name}$|$"
-        power_laws.through(axes, rows, predicted, color=look["color"], ls=":", lw=0.8)
-        power_laws.series(axes, rows, look, name, f" (predicted ${predicted}$)")
-    axes.set_ylabel("term of the variance, mean over test points")
-    axes.grid(axis="y")
-    if narrow:
-        figure.legend(loc="outside upper center")
-    else:
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), labelspacing=1.1)
+    key = f"{power_laws.KEY} Dotted, and in brackets: predicted slopes. {power_laws.HOLLOW}"
+    if "ensemble" not in table:
+        # An older table has one network, and neither of these columns.
+        table = table.assign(ensemble=next(iter(labels.ensembles)), wide_enough=True)
+    if not table["wide_enough"].all():
+        key += " Shaded: too narrow for the orders to show, as the remainder exceeds a first-order term."
+    count = len(labels.ensembles)
+    across = 1 if style.narrower_than(6) else min(count, 2)
+    lines = math.ceil(count / across)
+    figure = style.canvas(2.1 * lines if count > 1 else 3, style.notes(table, labels, key))
+    (panels,) = style.wrapped_rows(figure, 1, count, across)
+    for axes, (name, title) in zip(panels, labels.ensembles.items(), strict=True):
+        own = table[table["ensemble"] == name]
+        for width in own.loc[~own["wide_enough"], "width"].unique():
+            axes.axvspan(width / 1.12, width * 1.12, color="#EEEEEE", lw=0, zorder=0)
+        for term, rows in own.groupby("term", sort=False):
+            look, predicted = style.look(term), rows["predicted_slope"].iloc[0]
+            power_laws.through(axes, rows, predicted, color=look["color"], ls=":", lw=0.8)
+            power_laws.series(axes, rows, look, f"{power_laws.signed(style.symbol(term), rows)} (${predicted}$)", "\n")
+        axes.set(title=title, ylabel="mean over test points")
+        axes.grid(axis="y")
+        axes.legend(loc="center left", bbox_to_anchor=(1.03, 0.45), handlelength=0.8, labelspacing=0.3, borderpad=0)
     return figure

@@ -3,7 +3,7 @@
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
-from predvar.analysis.slopes import slope
+from predvar.analysis.slopes import order, slope, wide_enough
 from predvar.experiments.width_scaling.claims import ORDERS, POWERS
 from predvar.specs.members import TableSpec
 from predvar.stages import results
@@ -12,26 +12,28 @@ from predvar.stages.task import Task
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
-    ((name, ensemble),) = spec.ensembles.items()
-    members = results.linear(spec, task, name).widths
-    shares = {width: stacked_shares(members[width].signals) for width in ensemble.widths}
     rows, evidence = [], {}
-    for term, claim in ORDERS.items():
-        estimates = [mean(shares[width][term].mean(axis=1)) for width in ensemble.widths]
-        fit = slope(ensemble.widths, estimates)
-        evidence[evidence_key(claim, name)] = fit.evidence
-        rows += [
-            {
-                "term": term,
-                "width": width,
-                "value": estimate.value,
-                "se": estimate.se,
-                "resolved": estimate.resolved,
-                **fit.columns(),
-                "predicted_slope": POWERS[term],
-                "members": ensemble.members,
-                "rank_deficient": int(members[width].deficient.sum()),
-            }
-            for width, estimate in zip(ensemble.widths, estimates, strict=True)
-        ]
+    for name, ensemble in spec.ensembles.items():
+        members = results.linear(spec, task, name).widths
+        shares = {width: stacked_shares(members[width].signals) for width in ensemble.widths}
+        terms = {term: [mean(shares[width][term].mean(axis=1)) for width in ensemble.widths] for term in ORDERS}
+        for term, estimates in terms.items():
+            fit = slope(ensemble.widths, estimates)
+            evidence[evidence_key(ORDERS[term], name)] = order(term, ensemble.widths, terms)
+            rows += [
+                {
+                    "ensemble": name,
+                    "term": term,
+                    "width": width,
+                    "value": estimate.value,
+                    "se": estimate.se,
+                    "resolved": estimate.resolved,
+                    **fit.columns(),
+                    "predicted_slope": POWERS[term],
+                    "wide_enough": wide,
+                    "members": ensemble.members,
+                    "rank_deficient": int(members[width].deficient.sum()),
+                }
+                for width, estimate, wide in zip(ensemble.widths, estimates, wide_enough(terms), strict=True)
+            ]
     return Table(rows, evidence)

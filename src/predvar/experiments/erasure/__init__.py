@@ -1,0 +1,1 @@
+"""What training erases of a finer description of the variance."""

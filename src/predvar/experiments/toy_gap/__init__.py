@@ -1,0 +1,1 @@
+"""A regression on one input, with a gap in its data."""

@@ -17,7 +17,7 @@ from predvar.specs.data import Grid, Points, SetPoints, Subset, ToyPoints, ToySe
 from predvar.specs.prepare import PrepareSpec
 from predvar.stages import pools
 from predvar.store import lineage, raw
-from predvar.store.folders import REFERENCE, RunFolder
+from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
 
@@ -25,7 +25,7 @@ from predvar.store.records import Record
 def input_of(folder: RunFolder, job: Record, key: str) -> Path:
     """The path of a file that a job read. Any other content would put wrong labels on what the job made."""
     path = folder.path(key)
-    if not path.exists() and folder.name.startswith(REFERENCE):
+    if not path.exists() and folder.is_published:
         raise PredvarError(f"the published run {folder.name!r} keeps no predictions, so build a run of your own")
     if Hashes()(path) != job.inputs[key]:
         state = "has changed since it was read" if path.exists() else "is missing"

@@ -12,7 +12,11 @@ from project import jobs
 
 from predvar.audit.run import audit
 from predvar.cli import main
+from predvar.pipeline.plan import Plan
+from predvar.pipeline.status import Status
+from predvar.settings import runs
 from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
 
 
 def faults(report):
@@ -72,9 +76,9 @@ DAMAGE = {
     "edited record": (lambda copy: copy.edit(RECORD, '"cpu"', '"gpu"'), "tables/toy_theory.csv", "record is corrupt"),
     "raw data": (change_raw_data, "data/fashion_mnist.test.npz", "stale: its raw data changed"),
     "preset": (
-        lambda copy: copy.edit("config/quick.yaml", "grid: 21", "grid: 11"),
+        lambda copy: copy.edit("config/quick.yaml", "grid: 25", "grid: 11"),
         "predict/toy_variance/test.npz",
-        "stale: a setting changed: evaluate.grid (21 -> 11)",
+        "stale: a setting changed: evaluate.grid (25 -> 11)",
     ),
     "stored setting": (
         lambda copy: copy.edit("results/quick/config.yaml", "seed: 0", "seed: 1"),
@@ -96,6 +100,17 @@ def test_the_audit_names_each_fault(copy, case):
     report = copy.audit()
     assert not report["ok"]
     assert reason in faults(report)[str(copy.path(key).relative_to(copy.root))]
+
+
+@pytest.mark.parametrize(("text", "reason"), [(None, "there is no such file"), ("def build(", "own.py, line 1")])
+def test_a_user_s_missing_or_broken_file_makes_its_job_stale(built, tmp_path, text, reason):
+    folder = RunFolder("quick", built.root)
+    job = Plan(runs.stored(folder), folder, lambda job: True).of_experiment("toy_variance")[BLOCK]
+    if text:
+        (tmp_path / "own.py").write_text(text)
+    (finding,) = Status(folder, Hashes()).findings(job.model_copy(update={"files": (str(tmp_path / "own.py"),)}))
+    assert finding.state == "stale"
+    assert reason in finding.reason
 
 
 def test_the_printed_command_mends(built, copy):

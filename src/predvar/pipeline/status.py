@@ -87,7 +87,11 @@ class Status:
 
     def _changed_around(self, job: Job, record: records.Record) -> Iterator[str]:
         """What differs in its code, packages, flags and inputs."""
-        now = code.fingerprint(job.code)
+        try:
+            now = code.fingerprint(job.code)
+        except code.UnreadableOwnCode as error:
+            yield f"its code cannot be read: {error}"
+            return
         if modules := differences(record.code.modules, now.modules):
             yield f"code changed: {some(modules)}"
         if packages := _changes(record.code.packages, now.packages):

@@ -31,6 +31,10 @@ DISTRIBUTIONS = {
 """Where a package's name differs from its import's, or another does its work."""
 
 
+class UnreadableOwnCode(PredvarError):
+    """A Python file of the user's is missing, or does not parse."""
+
+
 @dataclass(frozen=True)
 class Fingerprint:
     """`modules` maps each module or template to its hash, and `packages` each library to its version."""
@@ -83,12 +87,12 @@ def _own_files(first: Path) -> tuple[dict[str, str], list[str]]:
     """The hashes of a user's file and of the files beside it that it imports, and all else that they import."""
     hashes, others, waiting = {}, [], [first]
     if not first.expanduser().is_file():
-        raise PredvarError(f"a job needs {first}, and there is no such file, seen from {Path.cwd()}")
+        raise UnreadableOwnCode(f"a job needs {first}, and there is no such file, seen from {Path.cwd()}")
     while waiting:
         file = waiting.pop()
         if str(file) in hashes:
             continue
-        tree = _syntax(file.expanduser())
+        tree = _syntax(file.expanduser(), UnreadableOwnCode)
         hashes[str(file)] = of_json(_meaning(tree))[:16]
         for name in _imports(tree, ()):
             beside = first.parent / name.partition(".")[0]
@@ -132,11 +136,11 @@ def _version(package: str) -> str | None:
         return None
 
 
-def _syntax(file: Path) -> ast.Module:
+def _syntax(file: Path, fault: type[PredvarError] = PredvarError) -> ast.Module:
     try:
         return ast.parse(file.read_bytes())
     except SyntaxError as error:
-        raise PredvarError(f"{file}, line {error.lineno}: {error.msg}") from error
+        raise fault(f"{file}, line {error.lineno}: {error.msg}") from error
 
 
 @cache

@@ -253,6 +253,10 @@ def dense_without_its_frozen_draws():
     net.apply({"params": net.init(jax.random.key(0), X)["params"]}, X)
 
 
+def dense_with_another_keep(keep):
+    predvar.isolate(nn.Dense(16), keep).apply(predvar.isolate(nn.Dense(16), "function").init(jax.random.key(0), X), X)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -267,6 +271,8 @@ def dense_without_its_frozen_draws():
         (lambda: predvar.isolate(lambda rngs: nnx.Dropout(0.5))(nnx.Rngs(0)), "no parameters"),
         (lambda: predvar.isolate(nn.Sequential([nn.tanh])).init(jax.random.key(0), X), "no parameters"),
         (dense_without_its_frozen_draws, "frozen draws are missing"),
+        (partial(dense_with_another_keep, "kernel"), "another `keep`"),
+        (partial(dense_with_another_keep, "both"), "another `keep`"),
     ],
 )
 def test_misuse_is_named(call, message):

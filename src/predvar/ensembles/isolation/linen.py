@@ -95,7 +95,10 @@ class Isolated(nn.Module):
     def _copies(self) -> dict[str, Variables]:
         state = dict(self.variables)
         params, frozen = state.pop("params", {}), state.pop(FROZEN, {})
-        if not all(draw in frozen for draw, _ in self.blueprint.construction.frozen):
+        needed = {draw.value for draw, _ in self.blueprint.construction.frozen}
+        if frozen and frozen.keys() != needed:
+            raise PredvarError("these variables were initialised with another `keep`, so this model cannot apply them")
+        if needed and not frozen:
             raise PredvarError(
                 "the frozen draws are missing: give `apply` every collection that `init` returned, "
                 "as in `net.apply({**variables, 'params': params}, x)`"

@@ -21,7 +21,7 @@ import numpy as np
 import scipy.linalg
 from jaxtyping import Array, Float
 
-from predvar.ensembles.descent.loop import Descent, State
+from predvar.ensembles.descent.loop import Descent, Operands, State
 from predvar.kernels.solvers import CUTOFF
 
 EPS = 0.1
@@ -55,16 +55,17 @@ class Flow(Descent):
         values, vectors = scipy.linalg.eigh(reference)
         # No step can reduce the residual in the null space that duplicate points leave.
         keep = values > CUTOFF * values[-1]
-        self.values, self.vectors = values[keep], np.ascontiguousarray(vectors[:, keep])
+        self.own = values[keep], np.ascontiguousarray(vectors[:, keep])
 
     def _initial(self, params: Any, rate: Array) -> State:
         zero = jnp.zeros_like(rate)
-        gains = jnp.zeros(len(self.values), rate.dtype)
+        gains = jnp.zeros(len(self.own[0]), rate.dtype)
         clock = Clock(jax.tree.map(jnp.zeros_like, params), zero, zero + LEAST_DAMPING, gains, zero)
         return self._unstarted(params, clock, rate)
 
-    def _step(self, state: State, x: Array, y: Array, rate: Array) -> State:
-        values, vectors, last = self.values.astype(y.dtype), self.vectors.astype(y.dtype), state.optimiser
+    def _step(self, state: State, operands: Operands) -> State:
+        x, y, rate, (values, vectors) = operands
+        last = state.optimiser
         outputs, pull = jax.vjp(lambda params: self.function(params, x), state.params)
         error = jnp.mean((outputs - y) ** 2)
         modes = vectors.T @ (outputs - y)

@@ -25,11 +25,23 @@ class State(NamedTuple):
     done: Array
 
 
+class Operands(NamedTuple):
+    """What a step reads. As arguments, and not constants, they let one compiled step serve other data."""
+
+    x: Array
+    y: Array
+    rate: Array
+    own: tuple[Array, ...]
+
+
 class Descent:
     """Trains `function(params, x)` until the mean squared error is below `tolerance`.
 
     `fused` runs many steps in one compiled loop. That suits dense layers; on a CPU it slows convolutions.
     """
+
+    own: tuple[np.ndarray, ...] = ()
+    """Arrays that the method's steps need."""
 
     def __init__(self, function: Callable[[Any, Array], Array], tolerance: float, max_steps: int, fused: bool) -> None:
         self.function, self.tolerance, self.max_steps = function, tolerance, max_steps
@@ -41,7 +53,7 @@ class Descent:
         """The state before the first step."""
         raise NotImplementedError
 
-    def _step(self, state: State, x: Array, y: Array, rate: Array) -> State:
+    def _step(self, state: State, operands: Operands) -> State:
         """Note the present error, and take a step unless that ends the training."""
         raise NotImplementedError
 
@@ -51,9 +63,9 @@ class Descent:
     def _ends(self, state: State, error: Array) -> Array:
         return (error < self.tolerance) | ~jnp.isfinite(error) | (state.step == self.max_steps)
 
-    def _stride(self, state: State, x: Array, y: Array, rate: Array) -> State:
+    def _stride(self, state: State, operands: Operands) -> State:
         stop = state.step + STRIDE
-        return jax.lax.while_loop(lambda s: ~s.done & (s.step < stop), lambda s: self._step(s, x, y, rate), state)
+        return jax.lax.while_loop(lambda s: ~s.done & (s.step < stop), lambda s: self._step(s, operands), state)
 
     @full_precision()
     def __call__(
@@ -61,11 +73,12 @@ class Descent:
     ) -> tuple[Any, np.ndarray]:
         """The trained parameters and the loss curve, whose last entry is their loss. Runs in y's precision."""
         monitor = monitor or Monitor()
-        operands = jax.device_put((x, y, y.dtype.type(rate)))
-        state = monitor.resume(self._start(params, operands[2]))
+        own = tuple(array.astype(y.dtype) for array in self.own)
+        operands = Operands(*jax.device_put((x, y, y.dtype.type(rate), own)))
+        state = monitor.resume(self._start(params, operands.rate))
         while True:
             for _ in range(self._calls):
-                state = self._advance(state, *operands)
+                state = self._advance(state, operands)
                 if state.done:
                     break
             step, done = int(state.step), bool(state.done)

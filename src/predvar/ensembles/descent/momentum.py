@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array
 
-from predvar.ensembles.descent.loop import Descent, State
+from predvar.ensembles.descent.loop import Descent, Operands, State
 
 RAMP, WARM_STEPS = 20, 50
 
@@ -35,7 +35,8 @@ class Momentum(Descent):
     def _initial(self, params: Any, rate: Array) -> State:
         return self._unstarted(params, self._optimiser(rate).init(params), rate)
 
-    def _step(self, state: State, x: Array, y: Array, rate: Array) -> State:
+    def _step(self, state: State, operands: Operands) -> State:
+        x, y, rate, _ = operands
         loss, gradient = jax.value_and_grad(lambda p: optax.l2_loss(self.function(p, x), y).sum())(state.params)
         error = 2 * loss / y.size
         done = self._ends(state, error)

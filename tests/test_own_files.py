@@ -69,10 +69,12 @@ SAME = {
     "grouped with spaces": SEMICOLONS.replace("45000", "45\u00a0000"),
     "quoted decimal commas": 'width,height,kind\n"1,5",1200,pine\n"-0,25",3,café\n"6,125",45000,pine\n',
     "minus sign and exponent": CLEAN.replace("-0.25", "\u22122.5E-1"),
+    "exponent after three decimals": CLEAN.replace("1200", '"1,200e3"').replace("45000", '"4,500e4"'),
     "utf-8 mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "utf-16 without mark": CLEAN.encode("utf-16-le"),
+    "utf-16 big-endian without mark": CLEAN.replace(",", "\t").encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "decomposed accent": CLEAN.replace("é", "e\u0301"),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -112,6 +114,11 @@ def test_letter_case_does_not_change_the_column_order(table):
 def test_rows_are_the_lines_that_an_editor_shows(table):
     path = table('Title\r\n\r\na,note,y\r\n1,"two\r\nlines",0\r\n\r\n2,,1\r\n')
     assert load_training(path, "y", ignore=["NOTE"]).rows == ("4", "7")
+
+
+def test_a_row_may_be_wider_than_any_of_its_lines(table):
+    path = table('a,"long\nnote",y\n1,"two\nlines",0\n2,"x;\ny",1\n')
+    assert load_training(path, "y", ignore=["long note"]).x.tolist() == [[1], [2]]
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def whole_rows(
         return cells.index, []
     counts = some([f"{count:,} in {quote(str(name))}" for name, count in gaps.sum().items() if count], 6)
     if gaps.all().any():
-        remedy = "fill it in" if known else f"fill it in, or {IGNORE}"
-        raise PredvarError(f"{place(cells[gaps.all().idxmax()], 0)}: this column holds no values; {remedy}")
+        where = place(cells[gaps.all().idxmax()], 0)
+        raise PredvarError(f"{where}: this column holds no values; fill it in or, if it is a feature, {IGNORE}")
     if not drop:
         row, column = np.argwhere(gaps.to_numpy())[0]
         raise missing_value(place(cells.iloc[:, column], row), cells.iat[row, column], DROP)

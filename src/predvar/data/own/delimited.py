@@ -1,20 +1,20 @@
 """A text file as cells. chardet finds the encoding, CleverCSV chooses the separator, and pandas splits the lines."""
 
 import io
+import json
 import re
 from itertools import accumulate
 from pathlib import Path
 
 import chardet
 import pandas as pd
-from clevercsv.consistency import ConsistencyDetector
+from clevercsv.detect_pattern import pattern_score
 from clevercsv.dialect import SimpleDialect
 
 from predvar.data.own import limits
 from predvar.data.own.names import quote
 from predvar.errors import PredvarError
 
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 NAME_ENCODING = "name its encoding with --encoding (config key encoding), such as cp1251 for Cyrillic or cp1252"
 SEPARATORS = "\t;|,"  # the comma loses ties, because it may be a decimal mark
 TOP_ROWS = 200  # the separator and the header are looked for among this many rows
@@ -46,11 +46,13 @@ def read_cells(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str, lis
 def _decode(path: Path, encoding: str | None) -> str:
     limits.check(path, path.stat().st_size, limits.TABLE_BYTES, "bytes")
     data = path.read_bytes()
-    used = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    # JSON's rule tells the forms of Unicode apart by a mark or by where the zero bytes fall.
+    unicode = json.detect_encoding(data)
+    used = encoding or chardet.detect(data, include_encodings=(unicode, "cp1252"), max_bytes=len(data) + 1)["encoding"]
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), used).read().removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(data), used or unicode).read().removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise PredvarError(f"{path}: cannot be read as {used} text; {NAME_ENCODING}") from error
+        raise PredvarError(f"{path}: cannot be read as {used or unicode} text; {NAME_ENCODING}") from error
     # Any bytes pass for Windows-1252, but other alphabets then show as runs of accents.
     if not encoding and used == "Windows-1252" and (garbled := re.search(r"[^\0-\x7f]{3,}", text)):
         raise PredvarError(f"{path}: {quote(garbled[0])} may be text in another alphabet; {NAME_ENCODING}")
@@ -60,17 +62,19 @@ def _decode(path: Path, encoding: str | None) -> str:
     return text
 
 
+def _unquoted(text: str, separators: str) -> list[str]:
+    """A line for each row, with an x in place of every quoted cell."""
+    return re.sub(rf'(?m)(^|[{re.escape(separators)}]) *"[^"]*(""[^"]*)*"', r"\1x", text).split("\n")
+
+
 def _separator(text: str) -> str:
-    lines = [line.strip(" ") for line in text[:1_000_000].split("\n") if line.strip()]
-    lines = ([line for line in lines if not re.match("#+ ", line)] or lines)[:TOP_ROWS]
-    holding = {mark: sum(mark in re.sub(r'"[^"]*"', "", line) for line in lines) for mark in SEPARATORS + " "}
+    lines = [line.strip(" ") for line in _unquoted(text[:1_000_000], SEPARATORS + " ") if line.strip()][:TOP_ROWS]
+    rows = [line for line in lines if not re.match("#+ ", line)]
+    holding = {mark: sum(mark in row for row in rows) for mark in SEPARATORS + " "}
     # Names hold spaces too, so a space separates only where nothing else does.
-    if 2 * holding[" "] > len(lines) > 2 * max(holding[mark] for mark in SEPARATORS):
+    if 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS):
         return " "
-    dialects = {mark: SimpleDialect(mark, '"', "") for mark in SEPARATORS if holding[mark]}
-    sample = re.sub(f" *([{SEPARATORS}]) *", r"\1", "\n".join(lines))
-    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, list(dialects.values()))
-    return max(dialects, key=lambda mark: scores[dialects[mark]].P, default="\t")
+    return max(SEPARATORS, key=lambda mark: pattern_score("\n".join(rows or lines), SimpleDialect(mark, "", "")))
 
 
 def _without_prose_quotes(line: str, separator: str) -> str:
@@ -80,15 +84,16 @@ def _without_prose_quotes(line: str, separator: str) -> str:
 
 
 def _split(path: Path, lines: list[str], separator: str) -> pd.DataFrame:
-    width = 1 + max(line.count(separator) for line in lines)
+    text = "\n".join(lines)
+    width = 1 + max(row.count(separator) for row in _unquoted(text, separator))
     limits.check(path, width * len(lines), limits.TABLE_CELLS, "cells")
-    stream = io.StringIO("\n".join(lines))
+    stream = io.StringIO(text)
     as_text = {"dtype": object, "na_filter": False, "skipinitialspace": True, "skip_blank_lines": False}
     try:
         # Only the Python engine refuses a stray quotation mark, and tells a short row from an empty cell.
         return pd.read_csv(stream, sep=separator, names=range(width), engine="python", **as_text)
     except pd.errors.ParserError as error:
-        above = lines[: stream.getvalue().count("\n", 0, stream.tell() - 1)]
+        above = lines[: text.count("\n", 0, stream.tell() - 1)]
         marks = accumulate((line.count('"') for line in above), initial=0)
         start = max(number for number, count in enumerate(marks, 1) if count % 2 == 0)
         cause = "a quotation mark is misplaced or never closed, or a cell is too long"

@@ -18,7 +18,7 @@ TRUTH = {"false": 0.0, "true": 1.0}
 MISSING = {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "-", "--", "\u2013", "\u2014", ".", "\\n"}
 SPELLING = {
     mark: re.compile(
-        rf"[+\u2212-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{SPACERS}]\d{{3}})+)"
+        rf"[+\u2212-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{SPACERS}]\d{{3}})+(?![eE]))"
         rf"([{mark}]\d*)?([eE][+-]?\d+)?"
     )
     for mark, other in OTHER_MARK.items()

@@ -40,13 +40,15 @@ width_scaling:
 
 ood_width:
   mnist: &ood_width
-    data: {name: mnist, train: 100, test: 500}
+    data: {name: mnist, train: 100, test: 1000, classes: all}
+    replicates: 10
+    fresh_data: true
     ensembles:
-      mlp: {network: {kind: mlp}, widths: [128, 256, 512, 1024], members: 32}
-      cnn: {network: {kind: cnn}, widths: [8, 16, 32, 64], members: 16}
+      mlp: {network: {kind: mlp}, widths: [128, 256, 512], members: 5}
+      cnn: {network: {kind: cnn}, widths: [8, 16, 32], members: 5, replicates: 1}
   cifar10:
     <<: *ood_width
-    data: {name: cifar10, train: 100, test: 500}
+    data: {name: cifar10, train: 100, test: 1000, classes: all}
 
 survival:
   mnist: &survival
@@ -72,27 +74,31 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {name: mnist, train: 200, test: 1000}
+    constructions: [plain, a, c, prior]
+    replicates: 20
+    fresh_data: true
     ensembles:
-      mlp: {network: {kind: mlp}, width: 512, members: 5}
-      cnn: {network: {kind: cnn}, width: 32, members: 5, train: 100}
-    descent: {tolerance: 1.0e-4, precision: float32}
+      mlp: {network: {kind: mlp}, width: 256, members: 5}
+      cnn: {network: {kind: cnn}, width: 32, members: 5, train: 50, replicates: 1}
+    descent: {method: flow, step_size: 2, tolerance: 1.0e-4}
   cifar10:
     <<: *ood_trained
     data: {name: cifar10, train: 200, test: 1000}
-    ensembles:
-      mlp: {network: {kind: mlp}, width: 512, members: 5}
-      cnn: {network: {kind: cnn}, width: 32, members: 5, train: 50}
+    replicates: 14
+    sweep: {data.standardise: [channel, image]}
 
 ood_sgd:
   mnist:
     data: {name: mnist, train: 4000, test: 1000}
+    constructions: [plain, a, c, prior]
     network: {kind: cnn, depth: 3}
     width: 16
     members: 5
-    sgd: {epochs: 10, crop: 2}
+    sgd: {epochs: 6, crop: 2, precision: float64}
   cifar10:
-    data: {name: cifar10, train: 6000, test: 1000}
+    data: {name: cifar10, train: 5000, test: 1000}
+    constructions: [plain, a, c, prior]
     network: {kind: cnn, depth: 3}
     width: 16
     members: 5
-    sgd: {epochs: 8, crop: 2, flip: true}
+    sgd: {epochs: 6, crop: 2, flip: true, precision: float64}

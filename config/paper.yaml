@@ -40,10 +40,13 @@ width_scaling:
 ood_width:
   mnist: &ood_width
     data: {train: 1000, test: all}
+    replicates: 10
     ensembles:
-      mlp: {widths: [512, 1024, 2048, 4096, 8192], members: 32, block: 16}
-      cnn: {widths: [32, 64, 128, 256], members: 32, block: 8}
-  cifar10: *ood_width
+      mlp: {widths: [512, 1024, 2048, 4096, 8192], members: 16, block: 16}
+      cnn: {widths: [32, 64, 128, 256], members: 8, block: 8, replicates: 10}
+  cifar10:
+    <<: *ood_width
+    sweep: {data.standardise: [channel, image]}
 
 survival:
   mnist: &survival
@@ -65,26 +68,29 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {train: 1000, test: all}
+    replicates: 10
     ensembles:
-      mlp: {width: 1024, members: 30, block: 5}
-      cnn: {width: 128, members: 30, block: 1, train: 1000}
-    descent: {max_steps: 50000}
+      mlp: {width: 1024, members: 10, block: 5}
+      cnn: {width: 128, members: 10, block: 1, train: 1000, replicates: 10}
+    descent: {step_size: 1}
   cifar10: *ood_trained
 
 ood_sgd:
   mnist:
     data: {train: all, test: all}
+    replicates: 5
     width: 32
     members: 10
     block: 1
-    sgd: {epochs: 30, batch: 128}
+    sgd: {epochs: 30, batch: 128, precision: float32}
   cifar10: &wide_resnet
     data: {name: cifar10, train: all, test: all}
+    constructions: [plain, a, c, prior]
     network: {kind: wrn, depth: 28}
     width: 10
     members: 5
     block: 1
-    sgd: {epochs: 200, batch: 128, learning_rate: 0.1, crop: 4, flip: true}
+    sgd: {epochs: 200, batch: 128, learning_rate: 0.1, crop: 4, flip: true, precision: float32}
   cifar100:
     <<: *wide_resnet
     data: {name: cifar100, train: all, test: all}

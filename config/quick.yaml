@@ -40,10 +40,16 @@ width_scaling:
 ood_width:
   mnist: &ood_width
     data: {train: 20, test: 50}
+    replicates: 1
     ensembles:
       mlp: {widths: [64, 128], members: 8}
       cnn: {widths: [8], members: 4}
-  cifar10: *ood_width
+  cifar10:
+    <<: *ood_width
+    replicates: 2
+    ensembles:
+      mlp: {widths: [64], members: 4}
+      cnn: null
 
 survival:
   mnist: &survival
@@ -67,11 +73,17 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {train: 20, test: 50}
+    replicates: 1
     ensembles:
       mlp: {width: 64, members: 3}
       cnn: {width: 8, members: 3, train: 10}
     descent: {tolerance: 1.0e-3}
-  cifar10: *ood_trained
+  cifar10:
+    <<: *ood_trained
+    replicates: 2
+    ensembles:
+      mlp: {width: 64, members: 4}
+      cnn: null
 
 ood_sgd:
   mnist: &ood_sgd
@@ -79,4 +91,6 @@ ood_sgd:
     width: 8
     members: 3
     sgd: {epochs: 4, batch: 20}
-  cifar10: *ood_sgd
+  cifar10:
+    <<: *ood_sgd
+    constructions: [plain, a, c]

@@ -22,8 +22,17 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.workflow)
 
 
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory, worker_id):
+    """A folder for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
+
+
 @pytest.fixture(autouse=True, scope="session")
-def empty_cache(tmp_path_factory):
+def empty_cache(tmp_path_factory, shared):
+    # Many tests' jobs compile the same programs.
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(shared / "compiled")
     os.environ["PREDVAR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["KERAS_HOME"] = str(tmp_path_factory.mktemp("keras"))
 
@@ -39,10 +48,8 @@ def rng():
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory, worker_id):
+def built(shared):
     """The quick preset, built once for all workers on small generated files in the official formats."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base if worker_id == "master" else base.parent
     with FileLock(shared / "built.lock"):
         project = Project(shared / "built")
         if not project.root.exists():

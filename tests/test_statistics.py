@@ -30,6 +30,14 @@ def test_auroc_and_fpr_match_scikit_learn_with_ties_and_below_chance(rng):
         assert ood.fpr95(familiar, unfamiliar) == pytest.approx(fpr[np.argmax(tpr >= 0.95)])
 
 
+@pytest.mark.parametrize("metric", [ood.auroc, ood.fpr95])
+@pytest.mark.parametrize("sizes", [(90, 70), (20, 33), (1, 2)])
+def test_all_resamples_at_once_equal_each_in_turn(rng, metric, sizes):
+    scores = [ood.fixed(rng.normal(size=size).round(1)) for size in sizes]
+    at_once, in_turn = (ood.measure(each, *scores, seed=3) for each in (metric, lambda *sets: metric(*sets)))
+    assert_allclose(at_once.resampled, in_turn.resampled, rtol=1e-14)
+
+
 def test_scores_with_a_member_left_out_are_those_of_the_smaller_ensemble(rng):
     p, labels = rng.dirichlet(np.ones(3), size=(5, 7)), rng.integers(3, size=7)
     for score, direct in (
@@ -93,7 +101,7 @@ def planted_difference(rng, boost, members, points):
         ("one_layer", planted_ratio, (1.0, 2000), (1.5, 2000), (1.0, 4)),
         ("survival", planted_ratio, (0.05, 200), (0.5, 200), (0.15, 200)),
         ("removal_helps", planted_difference, (2.0, 50, 300), (0.5, 50, 300), (1.0, 5, 50)),
-        ("sources_differ", planted_difference, (0.5, 50, 300), (1.0, 1000, 8000), (1.0, 5, 50)),
+        ("sources_differ", planted_difference, (0.5, 50, 300), (1.0, 300, 1500), (1.0, 5, 50)),
     ],
 )
 def test_each_kind_of_rule_gives_all_three_verdicts(rng, claim, plant, true, false, unsure):

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import entr, stdtrit
 
+from predvar.analysis import bootstrap
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
 
 RESAMPLES = 400
@@ -91,6 +92,9 @@ def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
     return float(np.mean(unfamiliar <= np.quantile(familiar, 0.95, method="inverted_cdf")))
 
 
+ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: bootstrap.aurocs, fpr95: bootstrap.fpr95s}
+
+
 @dataclass(frozen=True)
 class Measured:
     """A share in each of R replicates: as it is, with each member left out, and on resampled points.
@@ -145,11 +149,15 @@ class Measured:
 
 def measure(metric: Callable[..., float], *scores: Score, seed: int) -> Measured:
     """`metric` of one or more sets' scores. Calls with the same seed and sizes resample the same points."""
-    rng = np.random.default_rng(seed)
     left_out = [metric(*rows) for rows in zip(*(score.left_out for score in scores), strict=True)]
     values = [score.value for score in scores]
-    resampled = [metric(*(v[rng.integers(len(v), size=len(v))] for v in values)) for _ in range(RESAMPLES)]
-    return Measured(np.array([metric(*values)]), np.array([left_out]), np.array([resampled]), min(map(len, values)))
+    sizes = tuple(map(len, values))
+    if metric in ON_COUNTS and max(sizes) <= bootstrap.MOST_COUNTED:
+        resampled = ON_COUNTS[metric](*values, *bootstrap.counts(sizes, RESAMPLES, seed))
+    else:
+        picks = bootstrap.resamples(sizes, RESAMPLES, seed)
+        resampled = np.array([metric(*(v[rows] for v, rows in zip(values, pick, strict=True))) for pick in picks])
+    return Measured(np.array([metric(*values)]), np.array([left_out]), np.array([resampled]), min(sizes))
 
 
 def over_replicates(metric: Callable[..., float], replicates: Iterable[Sequence[Score]], seed: int) -> Measured:

@@ -1,5 +1,6 @@
 """Panels that compare small trained ensembles as OOD detectors."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ ORDER = (
     *("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c"),
     *("gd_prior", "sgd_prior", "gp", "entropy", "norm"),
 )
-METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at 95 % TPR"}
+METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at\n95 % TPR"}
 SIDE_BY_SIDE = 6.5
 """The inches that the three metrics need in one row."""
 
@@ -63,7 +64,15 @@ def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
             axes.axhline(0.5, color=style.GREY, lw=0.7, ls="--")
 
 
+def _name(model: str) -> str:
+    """A trained ensemble is named after the noise that it keeps."""
+    if model.startswith(("gd", "sgd")) and style.noise(model) in style.NOISES:
+        return f"{style.symbol(model)}: {style.NOISES[style.noise(model)]}"
+    return style.symbol(model)
+
+
 def legend(figure: Figure, table: pd.DataFrame) -> None:
-    handles = [Line2D([], [], label=style.symbol(model), **look(model)) for model in models(table)]
-    across = min(len(handles), int(style.page_width() / 0.75))
+    handles = [Line2D([], [], label=_name(model), **look(model)) for model in models(table)]
+    lines = max(2, math.ceil(len(handles) / int(style.page_width() / 1.4)))
+    across = math.ceil(len(handles) / lines)
     figure.legend(handles=handles, loc="outside upper center", ncols=across, handletextpad=0.1, columnspacing=1.2)

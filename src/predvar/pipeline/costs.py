@@ -17,6 +17,9 @@ from predvar.specs.training import GdTraining, SgdTraining
 PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 2e10, "wrn": 4e10, "custom": 2e10}
 """Multiply-adds that one CPU thread gets through."""
 
+START_SECONDS = 3.0
+"""What a job spends on importing JAX and on compiling."""
+
 DRAWS_PER_SECOND = 1e8
 CG_ITERATIONS = 150
 DESCENT_STEPS = {"momentum": 3000, "flow": 200}
@@ -65,15 +68,15 @@ class Costs:
     def __call__(self, job: Job, jobs: Mapping[str, Job]) -> Cost:
         spec = job.spec
         if job.stage == "prepare":
-            return Cost(10, RUNTIME_BYTES + 5 * self._stored(job.key))
+            return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):
             return self._train(spec)
         if isinstance(spec, PredictSpec):
             return self._predict(spec)
         if isinstance(spec, TableSpec):
             sources = [jobs[key].spec for key in job.inputs]
-            return Cost(60, RUNTIME_BYTES + 3 * sum(self._results(s) for s in sources if isinstance(s, PredictSpec)))
-        return Cost(10, RUNTIME_BYTES)
+            return Cost(8, RUNTIME_BYTES + 3 * sum(self._results(s) for s in sources if isinstance(s, PredictSpec)))
+        return Cost(5, RUNTIME_BYTES)
 
     def _stored(self, key: str) -> int:
         contents = self.contents(key)
@@ -106,13 +109,13 @@ class Costs:
             seconds = 4 * len(training.constructions) * training.sgd.epochs * points * size.products / rate
             bytes_each = 8 if training.sgd.precision == "float64" else 4
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
-            return Cost(5 + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
+            return Cost(START_SECONDS + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
         sweep, kernel = points * size.products, points * outputs
         solve = kernel**2 * (size.units + size.filters + kernel) if outputs == 1 or kernel <= 1200 else 0
         products: float = 6 * sweep + (solve or CG_ITERATIONS * 4 * sweep)
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if isinstance(training, GdTraining):
-            steps = min(DESCENT_STEPS[training.descent.method], training.descent.max_steps)
+            steps = min(DESCENT_STEPS[training.descent.method] / training.descent.step_size, training.descent.max_steps)
             # An MLP's first layer trains in the span of its inputs.
             spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)
@@ -122,7 +125,7 @@ class Costs:
             need += (80 + (0 if spec.evaluate else 24 * members)) * size.weights
         if spec.evaluate:
             products += 8 * self._points(spec.evaluate) * size.products
-        return Cost(5 + members * (products / rate + size.weights / DRAWS_PER_SECOND), need)
+        return Cost(START_SECONDS + members * (products / rate + size.weights / DRAWS_PER_SECOND), need)
 
     def _results(self, spec: PredictSpec) -> float:
         """The bytes that a predict job writes, at up to nine signals a member."""
@@ -133,7 +136,7 @@ class Costs:
         return 72 * count * self._points(spec.evaluate)
 
     def _predict(self, spec: PredictSpec) -> Cost:
-        count, seconds, need = self._points(spec.evaluate), 5.0, 0.0
+        count, seconds, need = self._points(spec.evaluate), START_SECONDS, 0.0
         for ensemble in spec.ensembles.values():
             rate = PRODUCTS_PER_SECOND[ensemble.training.network.kind]
             for width in ensemble.widths:

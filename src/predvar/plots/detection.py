@@ -44,7 +44,8 @@ def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, lin
         errors = [own["value"] - own["low"], own["high"] - own["value"]]
         axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **look(model))
     names = [style.plain(labels.sets[key]).replace(" ", "\n", 1).replace("n-M", "n-\nM") for key in sets]
-    crowded = style.page_width() / max(len(sets), 1) < 0.65
+    inches_each = axes.get_position().width * style.page_width() / max(len(sets), 1)
+    crowded = len(sets) > 1 and inches_each < 0.4
     axes.set_xticks(range(len(sets)), names, rotation=90 if crowded else 0)
     axes.set_xticks(np.arange(len(sets) - 1) + 0.5, minor=True)
     axes.tick_params(axis="x", which="both", length=0)

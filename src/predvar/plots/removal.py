@@ -10,25 +10,24 @@ from predvar.analysis.claims import NEGLIGIBLE
 from predvar.plots import detection, style
 from predvar.plots.forest import differences, forest
 
-KEY = (
-    f"First panel: paired differences in AUROC and accuracy from the plain ensemble; the band is ±{NEGLIGIBLE}. "
-    "Bars: 95 % intervals, before any correction for many comparisons."
+FOREST_KEY = (
+    f"First panel: paired differences in AUROC and accuracy from the plain ensemble; the band is ±{NEGLIGIBLE}."
 )
+BARS_KEY = "Bars: 95 % intervals, before any correction for many comparisons."
 
 
 def draw(table: pd.DataFrame, labels: style.Labels, key: str) -> Figure:
     """`key` says what the scores are."""
     narrow, count = style.narrower_than(detection.SIDE_BY_SIDE), len(labels.ensembles)
-    scores = "score_middle_90" in set(table["metric"])
-    height = (5.4 if scores else 4.4) if narrow else (3.4 if scores else 2.6)
-    figure = style.canvas(0.45 + height * count, style.notes(table, labels, f"{KEY} {key}"))
+    scores, compared = "score_middle_90" in set(table["metric"]), not differences(table).empty
+    keys = [FOREST_KEY, BARS_KEY, key] if compared else [BARS_KEY, key]
+    height = (5.4 if scores else 4.4) if narrow else (3.3 if scores else 2.5)
+    figure = style.canvas(0.5 + height * count, style.notes(table, labels, " ".join(keys)))
     parts = figure.subfigures(count, 1, squeeze=False)[:, 0]
     for part, (name, title) in zip(parts, labels.ensembles.items(), strict=True):
-        own, panels = table[table["ensemble"] == name], _panels(part, narrow, scores)
+        own, panels = table[table["ensemble"] == name], _panels(part, narrow, scores, compared)
         part.suptitle(style.plain(title), x=0.01, ha="left", weight="bold", size="medium")
-        if differences(own).empty:
-            panels["forest"].set_visible(False)
-        else:
+        if compared:
             forest(panels["forest"], own, labels)
         detection.metrics([panels[metric] for metric in detection.METRICS], own, labels)
         if scores:
@@ -40,16 +39,15 @@ def draw(table: pd.DataFrame, labels: style.Labels, key: str) -> Figure:
     return figure
 
 
-def _panels(part: SubFigure, narrow: bool, scores: bool) -> dict[str, Axes]:
-    last = "scores" if scores else "fpr95"
-    if narrow:
-        layout = [["forest"] * 2, ["auroc"] * 2, ["fpr95"] * 2, ["accuracy", "scores" if scores else "."]]
-        return _mosaic(part, layout, [1, 2], [3, 2, 2, 2])
+def _panels(part: SubFigure, narrow: bool, scores: bool, compared: bool) -> dict[str, Axes]:
+    """The forest plot stands to the left of the levels, or above them on a narrow page."""
+    layout: list[Any] = [["auroc", "accuracy"], ["fpr95", "accuracy"]]
+    widths, heights = [3.4, 0.7], [1.0, 1.0]
     if scores:
-        layout = [["forest", "auroc", "auroc"], ["forest", "fpr95", "fpr95"], ["forest", "accuracy", last]]
-        return _mosaic(part, layout, [3.2, 1, 3], [3, 2, 2])
-    return _mosaic(part, [["forest", "auroc", "accuracy"], ["forest", last, "accuracy"]], [3.2, 3.2, 0.7], [1, 1])
-
-
-def _mosaic(part: SubFigure, layout: list[Any], widths: list[float], heights: list[float]) -> dict[str, Axes]:
+        layout = [["auroc", "auroc"], ["fpr95", "fpr95"], ["scores", "accuracy"]]
+        heights = [1.3, 1.0, 1.0]
+    if compared and narrow:
+        layout, heights = [["forest", "forest"], *layout], [1.7, *heights]
+    elif compared:
+        layout, widths = [["forest", *row] for row in layout], [2.8, *widths]
     return dict(part.subplot_mosaic(layout, width_ratios=widths, height_ratios=heights))

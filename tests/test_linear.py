@@ -28,7 +28,7 @@ NETWORKS = {
 
 @full_precision()
 def jacobian(net, weights, x):
-    flat, unravel = ravel_pytree(jax.tree.map(np.float64, weights))
+    flat, unravel = ravel_pytree(jax.tree.map(lambda w: w.astype(float), weights))
 
     def function(p):
         return net.apply({"params": unravel(p)}, x).ravel()
@@ -83,7 +83,7 @@ def test_blocks_with_a_ragged_end_change_nothing(rng, name):
         assert_allclose(blocked, whole, atol=1e-12)
 
     model = Differentiated(lambda params, _, points: net.apply({"params": params}, points))
-    generic = AutodiffKernel(model, jax.tree.map(np.float64, weights), None, x_train)
+    generic = AutodiffKernel(model, jax.tree.map(lambda w: w.astype(float), weights), None, x_train)
     generic.block = 4
     assert_allclose(generic.gram(), kernel.gram(), atol=1e-12)
     assert_allclose(solvers.multiply(generic.cross(x), alpha), kernel.predict(alpha, x)[1], atol=1e-11)

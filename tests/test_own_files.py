@@ -165,6 +165,7 @@ def test_a_row_may_be_wider_than_any_of_its_lines(table):
         ("a,y\n1,0\n2,\0\n", "line 3: a NUL byte"),
         ("a,y\n", "no rows of data"),
         ("", "empty"),
+        ('\n,,\n""\n', "empty"),
     ],
 )
 def test_table_refusals(table, content, cause):

@@ -181,6 +181,7 @@ def no_figure(monkeypatch):
     monkeypatch.setattr("predvar.plots.own_data.draw", lambda *_: None)
 
 
+@pytest.mark.long
 def test_a_fit_worse_than_the_mean_is_said_aloud_and_the_ridge_mends_it(rng, capsys, no_figure):
     x = rng.uniform(0, 6, 200)
     data = pd.DataFrame({"x": x, "y": 40 + 10 * np.sin(x) + 5 * rng.normal(size=200)})
@@ -205,6 +206,7 @@ def test_a_fit_worse_than_the_mean_is_said_aloud_and_the_ridge_mends_it(rng, cap
     assert fit["value"][0] ** 2 == pytest.approx(points["noise_variance"][0])
 
 
+@pytest.mark.long
 def test_accuracy_is_over_the_rows_with_a_label_and_near_rows_are_named_by_line(capsys, no_figure):
     table("a,y\n-3,u\n-2,u\n-1,u\n2,v\n3,v\n", "train.csv")
     table("a,y\n-3,u\n-2,\n2,v\n3,v\n-1,v\n", "test.csv")
@@ -228,6 +230,7 @@ def test_ignored_columns_come_through_as_text_that_no_spreadsheet_runs(capsys, n
     assert (float(rows[0]["mean"]), rows[0]["mean_input"]) == (pytest.approx(-1), "x")
 
 
+@pytest.mark.long
 def test_one_output_s_unit_changes_no_other_output(rng, capsys, no_figure):
     x, found = rng.normal(size=(30, 3)), {}
     np.savez("far.npz", x=2 * x[:9])

@@ -49,6 +49,7 @@ def test_the_closed_form_is_the_error_of_refitting_without_each_point(rng, share
     assert_allclose(Spectrum(kernel, y).left_out_errors(rho), expected, atol=1e-10 if rho else 1e-3)
 
 
+@pytest.mark.long
 def test_auto_takes_the_ridge_with_the_least_left_out_error(noisy):
     x, y, _ = noisy
     result, ntk = predvar.decompose(NET, *noisy, members=2, ridge="auto"), predvar.infinite_kernels(NET, x)[1]

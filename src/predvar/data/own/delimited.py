@@ -30,17 +30,19 @@ def read_cells(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str, lis
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text)
-    if not re.search(rf'[^\s"{re.escape(separator)}]', text):
-        raise PredvarError(f"{path}: the file is empty")
     lines = [_without_prose_quotes(line, separator) for line in text.split("\n")]
     if separator == " ":
         lines = [re.sub(r"[ \t]+", " ", line.strip()) for line in lines]
-    cells = _split(path, lines, separator)
-    heights = [1 + "".join(row).count("\n") for row in cells.fillna("").to_numpy()]
-    starts = pd.Index(accumulate(heights[:-1], initial=1), name=str(path))
-    cells = cells.set_axis(starts).map(str.strip, na_action="ignore").astype(object)
-    cells = cells[cells.fillna("").ne("").any(axis=1)]
-    return cells, separator, [line for line in cells.index if lines[line - 1].lstrip().startswith("#")]
+    rows, line = {}, 1
+    for record in _split(path, lines, separator).to_numpy():
+        cells = [cell for cell in record if isinstance(cell, str)]
+        if any(stripped := list(map(str.strip, cells))):
+            rows[line] = [*stripped, *record[len(cells) :]]
+        line += 1 + "".join(cells).count("\n")
+    if not rows:
+        raise PredvarError(f"{path}: the file is empty")
+    frame = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name=str(path)), dtype=object)
+    return frame, separator, [line for line in rows if lines[line - 1].lstrip().startswith("#")]
 
 
 def _decode(path: Path, encoding: str | None) -> str:

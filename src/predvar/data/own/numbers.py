@@ -90,7 +90,7 @@ def _parse(column: pd.Series, mark: str) -> np.ndarray:
     joined = "".join(cells)
     if OTHER_MARK[mark] not in joined and "_" not in joined:  # float() takes 1_0 for ten
         with suppress(ValueError):
-            return np.asarray_chkfinite([cell.replace(",", ".") for cell in cells], np.float64)
+            return np.asarray_chkfinite(cells if mark == "." else [c.replace(",", ".") for c in cells], np.float64)
     if all(cell.casefold() in TRUTH or is_missing(cell) for cell in cells):
         return np.array([TRUTH.get(cell.casefold(), np.nan) for cell in cells])
     return np.array([_parse_cell(column, index, cell, mark) for index, cell in enumerate(cells)])

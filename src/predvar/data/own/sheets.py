@@ -45,7 +45,8 @@ def read_table(path: Path, expected: Sequence[str] | None, encoding: str | None)
     else:
         header_line = _find_header(path, cells.iloc[:TOP_ROWS], expected)
         header = cells.loc[header_line].tolist()[: sizes[header_line]]
-        cells = cells[cells.ne(cells.loc[header_line]).any(axis=1)].loc[header_line:]
+        alike = cells[cells[0] == header[0]]
+        cells = cells.drop(alike.index[alike.eq(cells.loc[header_line]).all(axis=1)]).loc[header_line:]
     names = [tidy(name) for name in header]
     names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes a header
     if separator == " " and names[0] == "#":
@@ -55,18 +56,25 @@ def read_table(path: Path, expected: Sequence[str] | None, encoding: str | None)
         below = f" below the header on line {header_line}" if header_line else ""
         raise PredvarError(f"{path}: no rows of data{below}")
     _refuse_summary(path, cells)
-    sizes, used = sizes[cells.index], cells.ne("")
-    extents = used.mul(cells.columns + 1).max(axis=1)
+    names = _fitted(path, cells, sizes, names, separator, header_line)
+    return Table(path, _named(path, cells, names), separator, header_line)
+
+
+def _fitted(
+    path: Path, cells: pd.DataFrame, sizes: pd.Series, names: list[str], separator: str, header_line: int | None
+) -> list[str]:
+    """A name, perhaps empty, for each cell of a row. A row with more or fewer cells is refused."""
+    sizes, extents = sizes[cells.index], cells.astype(bool).mul(cells.columns + 1).max(axis=1)
     if header_line is None:
         names = names[: extents.max()]
     elif (extents == len(names) + 1).all() and len(names) > 1 and _are_row_names(cells[0].tolist(), separator):
-        names.insert(0, "")
+        names = ["", *names]
     while len(names) > 1 and not names[-1]:
-        names.pop()
+        names = names[:-1]
     for line in cells.index[(sizes < len(names)) | (extents > len(names))][:1]:
         model, count = "header" if header_line else "usual row", max(extents[line], min(sizes[line], len(names)))
         raise PredvarError(f"{path}, line {line}: the {model} has {len(names)} cells but this row has {count}")
-    return Table(path, _named(path, cells, names), separator, header_line)
+    return names
 
 
 def _find_header(path: Path, top: pd.DataFrame, expected: Sequence[str]) -> int:
@@ -86,7 +94,10 @@ def _find_header(path: Path, top: pd.DataFrame, expected: Sequence[str]) -> int:
 def _without_comments(
     path: Path, cells: pd.DataFrame, misfits: pd.Series, hashed: list[int], width: int
 ) -> pd.DataFrame:
-    """A line that starts with # is a comment unless it could be an example, and then it is refused."""
+    """A line that starts with # is a comment unless it could be an example, and then it is refused.
+
+    `misfits` marks the lines whose number of cells is no reason to take them for examples.
+    """
     marked = cells[[cell.startswith("#") and not SPREADSHEET_ERROR.fullmatch(cell) for cell in cells[0]]]
     comments = []
     for line, row in marked.iterrows():

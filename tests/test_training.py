@@ -49,7 +49,9 @@ def predictions(net, problem, members, constructions=ALL, **settings):
 def test_descent_on_a_linearised_network_reaches_the_twin(problem, construction, method):
     (x, y, points), net = problem, predvar.MLP(width=16, outputs=2, activation="softplus")
     paired = PairedMember(net, x, 0, 0, ALL)
-    initial = {name: jax.tree.map(np.float64, each.weights) for name, each in paired.initial.items()}
+    initial = {
+        name: jax.tree.map(partial(np.asarray, dtype=float), each.weights) for name, each in paired.initial.items()
+    }
     start = initial[construction.start]
 
     def g(change, inputs):
@@ -126,7 +128,7 @@ def test_a_wide_softplus_network_lands_near_its_twin_and_a_narrow_one_further_of
 
 def test_training_in_the_span_of_the_inputs_is_exact_and_so_is_fusing(problem):
     (x, y, _), net = problem, predvar.MLP(width=16, outputs=2)
-    weights = jax.tree.map(np.float64, draw(net, (12,), 0, 0))
+    weights = jax.tree.map(partial(np.asarray, dtype=float), draw(net, (12,), 0, 0))
     reduced = NetworkDescent(net, x, training.Descent(tolerance=1e-30, max_steps=77))
     assert reduced.x.shape == (8, 8)
     fast, curve = reduced(weights, y, lambda: 100.0)

@@ -104,9 +104,9 @@ class Labels:
         return members.assign_coords(output=classes[-members.sizes["output"] :])
 
     def points(self, members: xr.Dataset, points: Points, data: Subset | ToySet) -> xr.Dataset:
-        """Add each point's `row` and `target` or, in the plane, its place."""
+        """Add each point's `row` and `target` or, for a toy, its place."""
         if not isinstance(points, SetPoints):
-            return _in_the_plane(members, points)
+            return _with_places(members, points)
         assert isinstance(data, Subset)
         prepared, found = self._prepared(points.file), dict[str, Any]()
         pool = prepared.with_rows.subset(points.test, data.groups if points.familiar else None)
@@ -120,7 +120,8 @@ class Labels:
         return members.assign_coords(found)
 
 
-def _in_the_plane(members: xr.Dataset, points: ToyPoints) -> xr.Dataset:
+def _with_places(members: xr.Dataset, points: ToyPoints) -> xr.Dataset:
     """The probes that follow a grid serve only the claims, and are left out."""
     x = toy.grid(points.grid, points.extent) if isinstance(points, Grid) else toy.evaluation_points(points)
-    return members.isel(point=slice(len(x))).assign_coords(x1=("point", x[:, 0]), x2=("point", x[:, 1]))
+    places = {f"x{axis}": ("point", values) for axis, values in enumerate(x.T, 1)}
+    return members.isel(point=slice(len(x))).assign_coords(places)

@@ -1,0 +1,38 @@
+"""The examples in public docstrings, and the script in examples/."""
+
+import doctest
+import runpy
+
+import pytest
+from project import ROOT
+
+import predvar
+from predvar.api.run import Run
+
+METHODS = [name for name in vars(Run) if not name.startswith("_")]
+PUBLIC = {name: getattr(predvar, name) for name in predvar.__all__} | {name: vars(Run)[name] for name in METHODS}
+
+
+def run_example(name):
+    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, {}, name, None, None)
+    failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
+    assert attempted and not failed
+
+
+@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - {"predictions"}))
+def test_each_public_docstring_has_an_example_that_holds(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    run_example(name)
+
+
+def test_the_example_of_predictions_holds(built, monkeypatch):
+    monkeypatch.chdir(built.root)
+    run_example("predictions")
+
+
+@pytest.mark.long
+def test_the_own_model_example_trains_three_ensembles_that_detect():
+    table = runpy.run_path(str(ROOT / "examples/own_model.py"))["main"]()
+    assert list(table.index) == ["both", "function", "kernel"]
+    assert table["accuracy"].min() > 0.9
+    assert (table["low"] > 0.5).all() and table["auroc"].is_unique

@@ -216,3 +216,55 @@ def test_the_limits_are_well_above_every_preset(preset):
     for key, value in flatten(runs.resolve({"preset": preset}).model_dump()).items():
         if (name := key.rpartition(".")[2]) in limits.MOST and value:
             assert 5 * (max(value) if isinstance(value, list) else value) <= limits.MOST[name], key
+
+
+def trained(settings, entry):
+    return settings(None, "run=mine", f"ood_trained={{cifar10: {entry}}}").ood_trained
+
+
+@pytest.mark.parametrize(
+    ("entry", "fresh"),
+    [
+        ("{data: {train: 1000}}", False),
+        ("{data: {name: cifar100}, ood: [svhn]}", False),
+        ("{data: {classes: [[0], [1]]}}", False),
+        ("{ensembles: {mlp: {train: 1000}}}", False),
+        ("{data: {train: 100}, fresh_data: true}", True),
+        ("{data: {test: 10}}", True),
+    ],
+)
+def test_a_training_set_of_ones_own_does_not_inherit_fresh_data(settings, entry, fresh):
+    found = trained(settings, entry)
+    assert (found["cifar10"].fresh_data, found["mnist"].fresh_data) == (fresh, True)
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    ("entry", "swept"),
+    [
+        ("{replicates: 2}", ["data.standardise"]),
+        ("{data: {standardise: none}}", []),
+        ("{sweep: null}", []),
+        ("{sweep: {data.standardise: null}}", []),
+        ("{sweep: {data.train: [10, 20]}}", ["data.train"]),
+    ],
+)
+def test_an_inherited_sweep_never_overrules_the_user(settings, tmp_path, stored, entry, swept):
+    if stored:
+        runs.store(settings(None, "run=mine"), RunFolder("mine", tmp_path))
+    assert list(trained(settings, entry)["cifar10"].sweep or ()) == swept
+
+
+def test_a_momentum_asks_for_that_method_and_its_own_step(settings, tmp_path):
+    def descent(entry, name="cifar10"):
+        found = trained(settings, entry)[name].descent
+        return found.method, found.step_size
+
+    assert descent("{descent: {momentum: 0.9}}") == ("momentum", 1)
+    assert descent("{descent: {momentum: 0.9}}", "mnist") == descent("{descent: {max_steps: 9}}") == ("flow", 2)
+    assert descent("{descent: {momentum: 0.9, method: flow}}") == ("flow", 2)
+    config = settings("{run: mine, toy_trained: {descent: {momentum: 0}}, erasure: {mnist: {descent: {momentum: 0}}}}")
+    assert config.toy_trained.descent.method == config.erasure["mnist"].descent.method == "momentum"
+    chosen = settings("{run: mine, ood_trained: {cifar10: {descent: {momentum: 0.9, step_size: 0.5}}}}")
+    runs.store(chosen, RunFolder("mine", tmp_path))
+    assert descent("{descent: {momentum: 0.5}}") == ("momentum", 0.5)

@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from predvar.errors import PredvarError
+from predvar.settings.inheritance import inherited
 from predvar.settings.reading import read_file
 from predvar.settings.schema import PRESETS, Config, is_section, types_at
 from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, existing_run, write_text
@@ -17,7 +18,6 @@ from predvar.wording import differences, nearest, some
 
 FREE_KEYS = ("run", "plot", "compute", "require_all")
 """Settings that ask for no other numbers, so a preset's own run may override them."""
-STAR_TOYS = ("toy_variance", "toy_trained")
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -64,7 +64,10 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     base = preset(name)
     if owner and name != owner:
         raise PredvarError(f"run: {run!r} belongs to the preset {owner!r}; for {name!r}, choose another run name")
-    start = earlier.plain() if earlier and not afresh else _without_toy_data(base, overrides)
+    if earlier and not afresh:
+        start = inherited(earlier.plain(), overrides, is_preset=False)
+    else:
+        start = inherited(base, overrides, is_preset=True)
     config = validate(_without_spent_nulls(merge(start, overrides), base))
     if config.run in PRESETS and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
@@ -72,11 +75,6 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
             "Give the run a name of its own: add `run: NAME` to the config file, or run=NAME after --config"
         )
     return config
-
-
-def _without_toy_data(preset: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A toy section of the user's own names its `data`, or gets the star: files older than that key rely on it."""
-    return merge(preset, {kind: {"data": None} for kind in STAR_TOYS if overrides.get(kind) and "data" in preset[kind]})
 
 
 def _without_spent_nulls(settings: Any, preset: Any) -> Any:

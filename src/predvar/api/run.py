@@ -53,7 +53,8 @@ class Run:
 
         >>> import predvar
         >>> claims = predvar.open_run("reference").claims
-        >>> set(claims["verdict"]) <= {"reproduced", "not reproduced", "inconclusive"}
+        >>> verdicts = claims.groupby("claim")["verdict"].value_counts()
+        >>> "removal_helps" in verdicts
         True
         """
         if not self._folder.path("claims.csv").exists():

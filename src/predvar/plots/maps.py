@@ -14,8 +14,8 @@ from scipy.interpolate import RectBivariateSpline
 from predvar.plots import style
 
 KEY = (
-    "Markers: training points, white for a positive target. The curves follow the dashed ray and circle; grey lines "
-    "mark the training points and their rays."
+    "Markers: training points, white for a positive target. The curves follow the dashed ray and circle, "
+    "interpolated from the grid; grey lines mark the training points and their rays."
 )
 COLOURS, LEVELS = "viridis", 16
 

@@ -27,5 +27,7 @@ def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
     pairs = [PAIRS[name] for name in training.constructions]
     yield Test(KERNEL_DRIFT, f"slope of the kernel drift {fitted_over(ensemble.widths)}", pairs[-1][0])
     for model, twin in pairs:
-        yield Test(LINEAR_GAP, f"slope of |{model} - {twin}| {fitted_over(ensemble.widths)}", model)
-        yield Test(SURVIVAL, f"twin error of {model} at h = {ensemble.widths[-1]}", model)
+        # Its interval covers the members, and not the draw that they share.
+        given = ", given the shared draw" if model == "gd_a" else ""
+        yield Test(LINEAR_GAP, f"slope of |{model} - {twin}| {fitted_over(ensemble.widths)}{given}", model)
+        yield Test(SURVIVAL, f"twin error of {model} at h = {ensemble.widths[-1]}{given}", model)

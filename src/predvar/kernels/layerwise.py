@@ -109,18 +109,23 @@ def _mean_field(net: Network, weights: Weights, trace: Trace) -> Float[Array, "N
     return total
 
 
-def _by_signal(w: Array, points: int) -> bool:
-    """Whether a layer's change is cheaper to apply through the training points than through its weights."""
-    return w.ndim == 2 and points <= len(w)
+def _by_signal(w: Array, points: int, repeated: bool) -> bool:
+    """Whether a layer's change is cheaper to apply through the training points than through its weights.
+
+    A `repeated` product with T(X, X) keeps its coupling, and would need two products with the weights each time.
+    """
+    return w.ndim == 2 and points <= (1.5 if repeated else 1) * len(w)
 
 
-@partial(jax.jit, static_argnums=0)
-def _pull(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[Step]:
+@partial(jax.jit, static_argnames=("net", "repeated"))
+def _pull(
+    net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"], repeated: bool = False
+) -> list[Step]:
     """The VJP: alpha as a change of the weights."""
     steps = []
     for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True):
         w = weights[f"W{layer}"]
-        if _by_signal(w, len(a)):
+        if _by_signal(w, len(a), repeated):
             steps.append(Step(None, None, signal))
             continue
         signal = signal.reshape(len(alpha), -1, w.shape[-1])
@@ -130,9 +135,9 @@ def _pull(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N
     return steps
 
 
-def _couplings(net: Network, weights: Weights, at: Trace, train: Trace) -> list[Array | None]:
+def _couplings(net: Network, weights: Weights, at: Trace, train: Trace, repeated: bool = False) -> list[Array | None]:
     return [
-        _coupling(net, weights[f"W{layer}"], a1, a2) if _by_signal(weights[f"W{layer}"], len(a2)) else None
+        _coupling(net, weights[f"W{layer}"], a1, a2) if _by_signal(weights[f"W{layer}"], len(a2), repeated) else None
         for layer, a1, a2 in zip(layers(net), at.inputs, train.inputs, strict=True)
     ]
 
@@ -163,7 +168,7 @@ def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | Non
 
 @partial(jax.jit, static_argnums=0)
 def _apply(net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], alpha: Array) -> Array:
-    return jax.vmap(partial(_push, net, weights, trace, couplings))(_pull(net, weights, trace, alpha))
+    return jax.vmap(partial(_push, net, weights, trace, couplings))(_pull(net, weights, trace, alpha, repeated=True))
 
 
 @partial(jax.jit, static_argnums=0)
@@ -175,7 +180,7 @@ def _predict(
     return at.output, jax.vmap(push, out_axes=1)(steps)
 
 
-_own_couplings = jax.jit(_couplings, static_argnums=0)
+_own_couplings = jax.jit(partial(_couplings, repeated=True), static_argnums=0)
 _forward = jax.jit(forward, static_argnums=0)
 
 

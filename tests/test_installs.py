@@ -7,9 +7,6 @@ import subprocess
 import tomllib
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-from packaging.version import Version
 from project import ROOT
 
 pytestmark = pytest.mark.slow
@@ -58,21 +55,16 @@ def test_the_tests_pass_on_python_3_13_with_the_newest_jax_and_flax(tmp_path):
 
 
 def test_the_fast_tests_pass_at_the_lowest_versions(tmp_path):
+    """Each bound is pinned, since uv's `lowest-direct` passes in silence over one that other packages rule out."""
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert all(">=" in requirement for requirement in needed)
+    lowest = [requirement.replace(">=", "==") for requirement in needed]
     run(UV, "venv", "--python", ROOT / ".venv", "env", cwd=tmp_path)
-    install = (UV, "pip", "install", "--no-config", "--python", "env")
-    run(*install, "--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml", "--extra", "slurm", cwd=tmp_path)
-    run(*install, "--no-deps", "-e", ROOT, cwd=tmp_path)
-    run(*install, "pytest", "pytest-xdist", cwd=tmp_path)
-
-    # The resolver passes over a bound that other packages rule out, which would leave that bound untested.
-    installed = json.loads(run(UV, "pip", "list", "--python", "env", "--format", "json", cwd=tmp_path))
-    versions = {canonicalize_name(each["name"]): Version(each["version"]) for each in installed}
-    for needed in map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]):
-        (lowest,) = (bound.version for bound in needed.specifier if bound.operator == ">=")
-        assert versions[needed.name] == Version(lowest), needed
-
-    fast = ("-q", "-n", "2", "-m", "not (slow or workflow or long)", f"--basetemp={tmp_path / 'tests'}")
-    print(run(tmp_path / "env/bin/python", "-m", "pytest", *fast, cwd=ROOT)[-100:])
+    run(UV, *INSTALL, "--no-config", "--python", "env", "-e", ROOT, *lowest, "pytest", "pytest-xdist", cwd=tmp_path)
+    pytest_there = (tmp_path / "env/bin/python", "-m", "pytest", "-q", f"--basetemp={tmp_path / 'tests'}")
+    print(run(*pytest_there, "-n", "2", "-m", "not (slow or workflow or long)", cwd=ROOT)[-100:])
+    # The fast tests never start Snakemake.
+    assert_builds_quick(tmp_path / "env/bin/predvar", tmp_path / "work")
 
 
 def test_the_conda_environments_follow_the_lock():

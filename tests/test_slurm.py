@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from official_files import write
 from project import QUICK, jobs
 
 pytestmark = pytest.mark.slow
@@ -38,8 +40,11 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=3600
-NodeName={host} NodeAddr={address} CPUs={cores} RealMemory=8000
+GresTypes=gpu
+NodeName={host} NodeAddr={address} CPUs={cores} RealMemory=8000 Gres=gpu:1
 PartitionName=main Nodes=ALL Default=YES State=UP
+PartitionName=plain Nodes=ALL State=UP
+PartitionName=cards Nodes=ALL State=UP
 """
 
 # This cluster keeps no accounts, and is near enough to ask often.
@@ -85,6 +90,8 @@ def slurm(monkeypatch):
             host=host, address=address, ports=ports, user=getpass.getuser(), folder=folder, cores=os.cpu_count()
         )
         (folder / "slurm.conf").write_text(settings)
+        # Any device file stands in for a GPU, so that Slurm takes requests for one.
+        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")
         monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
         # The plugin hides SLURM_CONF from srun, which would then look for the system's cluster.
         srun = f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n'
@@ -96,7 +103,7 @@ def slurm(monkeypatch):
         wait_for((folder / "munge").exists)
         start("slurmctld", "-D")
         start("slurmd", "-D")
-        wait_for(lambda: subprocess.getoutput("sinfo --noheader --format=%T") == "idle")
+        wait_for(lambda: subprocess.getoutput("sinfo --noheader --partition=main --format=%T") == "idle")
         yield
 
 
@@ -108,6 +115,24 @@ def test_quick_through_slurm_matches_the_local_run(built, slurm, fresh):
     assert fresh.audit()["ok"]
     # This run has the embedded data alone, which gives eight tables and the claims.
     assert " in 9 tables" in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout
+
+
+def test_a_gpu_job_goes_to_its_partition_and_its_failure_holds_up_no_other(slurm, fresh):
+    block, data = "train/toy_variance/depth2/h16/members-0-2.npz", "data/digits.test.npz"
+    toy = {"ensembles": {"depth2": {"width": 16, "members": 3}}}
+    fresh.edit("src/predvar/pipeline/costs.py", "cost.seconds > 600", "True")
+    fresh.edit("profiles/slurm/config.yaml", "retries: 5", "retries: 0")
+    with (fresh.root / "profiles/slurm/config.yaml").open("a") as profile:
+        profile.write("default-resources:\n  slurm_partition: plain\n  gpu_partition: cards\n")
+    settings = fresh.config(run="mine", compute={"gpu": True}, toy_variance=toy)
+    targets = f"results/mine/{block}", f"results/mine/{data}"
+    hide_gpus = {"PATH": f"{fresh.root / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    write(fresh.root / "bin/nvidia-smi", b"#!/bin/sh\nexit 6\n").chmod(0o755)
+    said = fresh.snakemake(*targets, *settings, *PROFILE, check=False, env=hide_gpus).stdout
+    ended = subprocess.getoutput("squeue --noheader --states=all --sort=P --format=%P:%T").split()
+    assert ended == ["cards:FAILED", "plain:COMPLETED"], said
+    assert "a GPU is asked for" in fresh.path(f"logs/{block}.log", "mine").read_text()
+    assert fresh.path(data, "mine").exists()
 
 
 def test_a_job_cut_off_at_its_time_limit_is_submitted_again_and_resumes_to_the_same_bytes(slurm, fresh):

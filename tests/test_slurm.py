@@ -137,7 +137,7 @@ def test_a_gpu_job_goes_to_its_partition_and_its_failure_holds_up_no_other(slurm
 
 def test_a_job_cut_off_at_its_time_limit_is_submitted_again_and_resumes_to_the_same_bytes(slurm, fresh):
     key = "train/toy_trained/mlp/h256/members-0-1.npz"
-    settings = {"members": 2, "width": 256, "descent": {"tolerance": 1e-30, "max_steps": 400}}
+    settings = {"members": 2, "width": 256, "descent": {"method": "momentum", "tolerance": 1e-30, "max_steps": 400}}
 
     def command(run, seconds):
         return f"results/{run}/{key}", *fresh.config(

@@ -23,7 +23,8 @@ def run(*command, cwd):
 def assert_builds_quick(predvar, folder):
     folder.mkdir()
     run(predvar, "run", "--config", "preset=quick", cwd=folder)
-    assert len(list(folder.glob("figures/quick/*.png"))) == 8
+    drawn = {figure.stem for figure in folder.glob("figures/quick/*.png")}
+    assert drawn == {table.stem for table in folder.glob("results/quick/tables/*.csv")} > {"toy_variance"}
     assert json.loads(run(predvar, "audit", "--json", cwd=folder))["intact"] > 50
 
 

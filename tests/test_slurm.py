@@ -113,8 +113,9 @@ def test_quick_through_slurm_matches_the_local_run(built, slurm, fresh):
     assert jobs(done.stdout) == planned <= jobs(built.log)
     assert subprocess.getoutput("squeue --noheader --states=COMPLETED").count("\n") + 1 == len(planned)
     assert fresh.audit()["ok"]
-    # This run has the embedded data alone, which gives eight tables and the claims.
-    assert " in 9 tables" in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout
+    # This run has the embedded data alone. Each of its tables is compared, with the claims and the conclusions.
+    tables = 2 + sum(key.startswith("tables/") for key in planned)
+    assert f" in {tables} tables" in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout
 
 
 def test_a_gpu_job_goes_to_its_partition_and_its_failure_holds_up_no_other(slurm, fresh):

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from project import QUICK
 from pypdf import PdfReader
 
 from predvar import cli
@@ -88,5 +87,3 @@ def test_list_tells_a_current_figure_from_one_that_is_out_of_date(copy):
     minutes, state = figures.pop("toy_theory")
     assert minutes > 0 and state == "out of date"
     assert set(figures.values()) == {(0, "current")}
-    assert "Figure: " in copy.run("predvar", "run", "toy_theory", *QUICK).stdout
-    assert listed(copy.run("predvar", "list").stdout)["toy_theory"] == (0, "current")

@@ -66,7 +66,7 @@ def show(config: Config, folder: RunFolder, complete: bool, left_out: list[str],
         caveat = " (the quick preset is too small to settle claims)" if config.preset == "quick" else ""
         parts.append(f"Verdicts{caveat}:\n{verdicts(folder)}")
         if compared := conclusions(folder):
-            parts.append(f"Conclusions of the comparisons, each over all of its rows:\n{compared}")
+            parts.append(f"Conclusions of the comparisons, with intervals widened for the number of rows:\n{compared}")
     if left_out:
         parts.append(f"Left out for lack of data: {', '.join(left_out)}")
     if sets:

@@ -49,7 +49,8 @@ class Watch(logging.Filter):
         self.outputs: dict[int, str] = {}
         """The first output of each job that has started, by Snakemake's number."""
         self.failed: set[str] = set()
-        self.errors: list[str] = []
+        self.errors: list[logging.LogRecord] = []
+        """Kept as records, since the session may still reword one."""
         self.interrupted = False
         self.downloads: dict[str, str] = {}
         """The latest line about each set."""
@@ -81,7 +82,7 @@ class Watch(logging.Filter):
         elif event == LogEvent.JOB_ERROR:
             self._fail(record)
         elif record.levelno >= logging.ERROR:
-            self.errors.append(record.getMessage())
+            self.errors.append(record)
         elif record.getMessage().startswith(("Terminating processes", "Will exit after")):
             self.interrupted = True
 
@@ -143,7 +144,7 @@ class Watch(logging.Filter):
         assert self.display
         name = _name(record)
         if name not in self.failed and len(self.failed) < SHOWN_FAILURES and not self.interrupted:
-            reported = record.rule_msg or "".join(self.errors[-1:])
+            reported = record.rule_msg or "".join(error.getMessage() for error in self.errors[-1:])
             self.display.say(failures.describe(record.rule_name, name, record.log, reported))
             if self.session.workflow.execution_settings.retries:
                 self.display.say("  It is tried again, as often as `retries` allows.")
@@ -193,7 +194,8 @@ class Watch(logging.Filter):
             return f"Interrupted. {again}"
         if self.failed:
             return f"The build stopped: {counted(len(self.failed), 'job')} failed. {again}\nLog: {self.log}"
-        return "\n".join([*"\n".join(self.errors).strip().splitlines()[:15], f"Log: {self.log}"])
+        lines = [line for error in self.errors for line in error.getMessage().strip().splitlines()]
+        return "\n".join([*lines[:15], f"Log: {self.log}"])
 
 
 def _name(record: Any) -> str:

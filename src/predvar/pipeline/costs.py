@@ -75,7 +75,9 @@ class Costs:
             return self._predict(spec)
         if isinstance(spec, TableSpec):
             sources = [jobs[key].spec for key in job.inputs]
-            return Cost(8, RUNTIME_BYTES + 3 * sum(self._results(s) for s in sources if isinstance(s, PredictSpec)))
+            stored = [self._results(source) for source in sources if isinstance(source, PredictSpec)]
+            # A table holds one ensemble at a time, with its replicates.
+            return Cost(8, RUNTIME_BYTES + max(3 / len(spec.ensembles), 1 / len(spec.replicates())) * sum(stored))
         return Cost(5, RUNTIME_BYTES)
 
     def _stored(self, key: str) -> int:

@@ -24,18 +24,23 @@ def _scores(stored: results.LinearPredictions, width: int) -> dict[str, ood.Scor
     }
 
 
+def _by_width(stored: results.LinearPredictions) -> dict[int, tuple[dict[str, ood.Score], int]]:
+    """The scores, and the number of rank-deficient members. They take far less memory than the signals."""
+    return {width: (_scores(stored, width), int(own.deficient.sum())) for width, own in stored.widths.items()}
+
+
 def tabulate(spec: TableSpec, task: Task) -> Table:
     rows, evidence = [], {}
     for name, replicates in spec.replicates().items():
-        ensemble, tests = spec.ensembles[name], [results.linear(spec, task, replicate) for replicate in replicates]
-        others = [key for key in spec.predictions if key != "test"]
-        sets = {key: [results.linear(spec, task, replicate, key) for replicate in replicates] for key in others}
+        sets = {
+            key: [_by_width(results.linear(spec, task, each, key)) for each in replicates] for key in spec.predictions
+        }
+        ensemble, tests = spec.ensembles[name], sets.pop("test")
         for width in ensemble.widths:
-            familiar = [_scores(test, width) for test in tests]
-            deficient = sum(int(test.widths[width].deficient.sum()) for test in tests)
-            counts = {"members": ensemble.members, "replicates": len(replicates), "rank_deficient": deficient}
-            for key, stored in sets.items():
-                pairs = list(zip(familiar, (_scores(each, width) for each in stored), strict=True))
+            familiar, deficient = zip(*(test[width] for test in tests), strict=True)
+            counts = {"members": ensemble.members, "replicates": len(replicates), "rank_deficient": sum(deficient)}
+            for key, others in sets.items():
+                pairs = list(zip(familiar, (other[width][0] for other in others), strict=True))
                 aurocs = {
                     model: ood.over_replicates(ood.auroc, [(a[model], b[model]) for a, b in pairs], spec.seed)
                     for model in familiar[0]

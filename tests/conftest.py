@@ -23,16 +23,16 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def shared(tmp_path_factory, worker_id):
+def common_folder(tmp_path_factory, worker_id):
     """A folder for all workers."""
     base = tmp_path_factory.getbasetemp()
     return base if worker_id == "master" else base.parent
 
 
 @pytest.fixture(autouse=True, scope="session")
-def empty_cache(tmp_path_factory, shared):
+def empty_cache(tmp_path_factory, common_folder):
     # Many tests' jobs compile the same programs.
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(shared / "compiled")
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(common_folder / "compiled")
     os.environ["PREDVAR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["KERAS_HOME"] = str(tmp_path_factory.mktemp("keras"))
 
@@ -48,15 +48,15 @@ def rng():
 
 
 @pytest.fixture(scope="session")
-def built(shared):
+def built(common_folder):
     """The quick preset, built once for all workers on small generated files in the official formats."""
-    with FileLock(shared / "built.lock"):
-        project = Project(shared / "built")
+    with FileLock(common_folder / "built.lock"):
+        project = Project(common_folder / "built")
         if not project.root.exists():
             project.create()
             write_data_folder(project.data, train=400, test=300)
-            (shared / "built.log").write_text(project.snakemake(*QUICK, check=False).stdout)
-    project.log = (shared / "built.log").read_text()
+            (common_folder / "built.log").write_text(project.snakemake(*QUICK, check=False).stdout)
+    project.log = (common_folder / "built.log").read_text()
     assert project.path("report.html").exists(), project.log
     return project
 

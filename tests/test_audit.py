@@ -118,7 +118,7 @@ def test_the_printed_command_mends(built, copy):
         DAMAGE[case][0](copy)
     done = copy.run("predvar", "audit", check=False)
     assert "damaged: figures/quick/toy_trained.png" in done.stdout
-    mended = copy.run(*shlex.split(done.stdout.splitlines()[-1].removeprefix("To mend: ")))
+    mended = copy.run(*shlex.split(done.stdout.splitlines()[-1].removeprefix("To mend: ")), "--verbose")
     assert len(jobs(mended.stdout)) == 9
     assert copy.audit()["ok"]
     assert copy.outputs() == built.outputs()
@@ -135,7 +135,7 @@ def test_every_command_takes_a_directory(copy, tmp_path, monkeypatch, capsys):
     capsys.readouterr()
     assert main(["audit", *there]) == 1
     mend = shlex.split(capsys.readouterr().out.splitlines()[-1].removeprefix("To mend: "))
-    assert len(jobs(copy.run(*mend, cwd=tmp_path).stdout)) == 2
+    assert len(jobs(copy.run(*mend, "--verbose", cwd=tmp_path).stdout)) == 2
     assert copy.audit()["ok"]
 
 

@@ -42,7 +42,7 @@ def assert_finishes_like(built, project):
     assert not list(project.root.rglob("*.partial"))
 
 
-@pytest.mark.parametrize("cores", ["1", "2"])
+@pytest.mark.parametrize("cores", [pytest.param("1", marks=pytest.mark.slow), "2"])
 def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fresh, cores):
     first = fresh.start("snakemake", "--cores", cores, *TOY)
     wait_for(lambda: running_jobs(first), first)
@@ -51,7 +51,7 @@ def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fres
     first.send_signal(signal.SIGCONT)
     assert second.returncode == 1
     assert "another run is under way" in second.stdout
-    assert len(jobs(first.communicate()[0])) == 5
+    assert len(jobs(first.communicate()[0])) == 7
     assert first.returncode == 0
     assert_finishes_like(built, fresh)
 

@@ -58,6 +58,9 @@ def test_an_old_run_rebuilds_to_the_same_values(fresh):
     assert "tables/ood_sgd_trees.csv" in fresh.scheduled("--configfile", "old.yaml")
     fresh.run(*shlex.split(fresh.audit()["mend"]))
     assert fresh.audit()["ok"]
+    block = "results/old/train/ood_trained_trees/mlp/h32/members-0-2.npz"
+    before, after = (np.load(root / block) for root in (OLD, fresh.root))
+    assert {name: before[name].shape for name in before} == {name: after[name].shape for name in after}
     for path in OLD.glob("results/old/tables/*.csv"):
         old = pd.read_csv(path)
         names = list(old.columns[: old.columns.get_loc("value")])

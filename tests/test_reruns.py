@@ -171,7 +171,7 @@ def test_changed_raw_data_reruns_what_was_made_from_it(copy, matching, tmp_path)
     file = copy.data / "svhn/test_32x32.mat"
     shutil.copyfile(write_data_folder(tmp_path / "other", test=300, seed=1) / "svhn/test_32x32.mat", file)
     os.utime(file, (1, 1))
-    assert copy.scheduled() == matching("data/svhn*", "predict/*/svhn.npz", "*s/ood_*_cifar10.*", *SUMMARIES)
+    assert copy.scheduled() == matching("data/svhn*", "predict/*/svhn.npz", "*s/ood_*_cifar10.*", "*/ensemble_size_cifar10.*", *SUMMARIES)
 
 
 def test_members_do_not_depend_on_their_block(fresh):
@@ -186,6 +186,6 @@ def test_members_do_not_depend_on_their_block(fresh):
 def test_a_new_block_size_applies_only_to_work_that_is_not_finished(copy):
     for top in ("results", "figures"):
         (copy.root / top / "quick").rename(copy.root / top / "mine")
-    assert copy.scheduled("toy_trained", *copy.config(run="mine", toy_trained={"block": 2})) == set()
+    assert copy.scheduled("toy_trained", *copy.config(run="mine", toy_trained={"block": 2, "data": "ring"})) == set()
     scheduled = copy.scheduled("toy_trained", *copy.config(run="mine", seed=1, toy_trained={"block": 2}))
     assert {f"train/toy_trained/mlp/h64/members-{bounds}.npz" for bounds in ("0-1", "2-3")} <= scheduled

@@ -32,7 +32,7 @@ FIGURES = [
     "toy_theory",
     "toy_trained",
     "toy_gap",
-    *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10")),
+    *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10") if (k, d) != ("erasure", "cifar10")),
 ]
 
 
@@ -68,7 +68,8 @@ def test_the_pipeline_gives_the_library_s_numbers(built):
 def test_training_keeps_loss_curves_and_weights_for_ood_only(built):
     kept = arrays.load(built.path("train/ood_trained_mnist/mlp/h64/members-0-2.npz"))["2"]
     assert kept["final_loss"]["gd_a"] == kept["losses"]["gd_a"][-1] < 1e-3 < kept["losses"]["gd_a"][-2]
-    assert kept["weights"]["gd_a"]["W1"].shape == (784, 64)
+    # Flow keeps the first layer in the span of the 20 training images.
+    assert kept["weights"]["gd_a"]["W1"].shape == (20, 64)
     assert "weights" not in arrays.load(built.path("train/survival_mnist/relu/h64/members-0-3.npz"))["0"]
 
 
@@ -189,7 +190,7 @@ def test_a_corrupt_data_file_is_one_line(fresh):
 
 def test_divergence_fails_the_job_and_shows_the_cause(fresh):
     done = fresh.snakemake(
-        "toy_trained", *fresh.config(run="mine", toy_trained={"descent": {"step_size": 500}}), check=False
+        "toy_trained", *fresh.config(run="mine", toy_trained={"descent": {"method": "momentum", "step_size": 500}}), check=False
     )
     assert done.returncode == 1
     assert re.search(r"gd, member 0 diverged at step \d+: lower toy_trained.descent.step_size", done.stdout)

@@ -19,11 +19,11 @@ all: setup
 setup: .venv/.at-$(HERE) $(SYNCED)
 
 test: setup
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # For use while editing: all but the tests that run Snakemake or are marked as long.
 test-fast: setup
-	$(BIN)/pytest -n 2 -m "not (slow or workflow or long)"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not (slow or workflow or long)"
 
 test-all: test
 	$(UV) sync --frozen --inexact --extra slurm

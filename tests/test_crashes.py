@@ -98,7 +98,9 @@ TRAININGS = {
 
 
 # SIGTERM is what a cluster sends at a job's time limit. tests/test_slurm.py has a real one do so.
-@pytest.mark.parametrize(("trainer", "stop"), [("gd", signal.SIGTERM), ("sgd", signal.SIGKILL)])
+@pytest.mark.parametrize(
+    ("trainer", "stop"), [("gd", signal.SIGTERM), pytest.param("sgd", signal.SIGKILL, marks=pytest.mark.slow)]
+)
 def test_killed_training_resumes_to_the_same_weights(fresh, trainer, stop):
     kind, settings = TRAININGS[trainer]
     key = {"gd": "train/toy_trained/mlp/h256/members-0-1.npz", "sgd": "train/ood_sgd_mnist/wrn/h1/members-0-0.npz"}[

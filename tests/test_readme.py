@@ -16,7 +16,9 @@ def test_the_table_of_findings_counts_every_published_verdict():
         _, statement, *counts, _ = row.split("|")
         patterns = re.findall(r"`([\w*]+)`", statement)
         rows = claims[claims["claim"].str.fullmatch("|".join(patterns).replace("*", ".+"))]
-        assert [int(count.strip(" *") or 0) for count in counts] == [(rows["verdict"] == v).sum() for v in VERDICTS], row
+        assert [int(count.strip(" *") or 0) for count in counts] == [(rows["verdict"] == v).sum() for v in VERDICTS], (
+            row
+        )
         listed += list(rows.index)
     assert sorted(listed) == list(claims.index)
 

@@ -171,7 +171,9 @@ def test_changed_raw_data_reruns_what_was_made_from_it(copy, matching, tmp_path)
     file = copy.data / "svhn/test_32x32.mat"
     shutil.copyfile(write_data_folder(tmp_path / "other", test=300, seed=1) / "svhn/test_32x32.mat", file)
     os.utime(file, (1, 1))
-    assert copy.scheduled() == matching("data/svhn*", "predict/*/svhn.npz", "*s/ood_*_cifar10.*", "*/ensemble_size_cifar10.*", *SUMMARIES)
+    assert copy.scheduled() == matching(
+        "data/svhn*", "predict/*/svhn.npz", "*s/ood_*_cifar10.*", "*/ensemble_size_cifar10.*", *SUMMARIES
+    )
 
 
 def test_members_do_not_depend_on_their_block(fresh):

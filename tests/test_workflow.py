@@ -190,7 +190,9 @@ def test_a_corrupt_data_file_is_one_line(fresh):
 
 def test_divergence_fails_the_job_and_shows_the_cause(fresh):
     done = fresh.snakemake(
-        "toy_trained", *fresh.config(run="mine", toy_trained={"descent": {"method": "momentum", "step_size": 500}}), check=False
+        "toy_trained",
+        *fresh.config(run="mine", toy_trained={"descent": {"method": "momentum", "step_size": 500}}),
+        check=False,
     )
     assert done.returncode == 1
     assert re.search(r"gd, member 0 diverged at step \d+: lower toy_trained.descent.step_size", done.stdout)

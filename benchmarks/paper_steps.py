@@ -28,11 +28,11 @@ from predvar.store.hashing import Hashes
 
 PROBES = [
     "train/width_scaling_cifar10/mlp/h8192/members-0-127.npz",
-    "train/ood_width_cifar10/mlp/h8192/members-0-15.npz",
-    "train/ood_width_cifar10/cnn/h256/members-0-7.npz",
+    "train/ood_width_cifar10/mlp-channel/h8192/members-0-4.npz",
+    "train/ood_width_cifar10/cnn-channel/h256/members-0-4.npz",
     "train/survival_cifar10/softplus/h8192/members-0-31.npz",
-    "train/ood_trained_cifar10/mlp/h1024/members-0-4.npz",
-    "train/ood_trained_cifar10/cnn/h128/members-0-0.npz",
+    "train/ood_trained_cifar10/mlp-channel/h1024/members-0-4.npz",
+    "train/ood_trained_cifar10/cnn-channel/h128/members-0-0.npz",
     "train/ood_sgd_mnist/cnn/h32/members-0-0.npz",
     "train/ood_sgd_cifar10/wrn/h10/members-0-0.npz",
 ]

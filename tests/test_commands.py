@@ -72,6 +72,7 @@ def listed(output):
     return {name: (int(minutes.replace(",", "") or 0), state) for name, minutes, state in rows}
 
 
+@pytest.mark.long
 def test_list_gives_the_cost_of_a_preset_that_was_never_built(predvar, tmp_path):
     quick, paper = (listed(predvar("list", "--run", preset)) for preset in ("quick", "paper"))
     assert quick["toy_variance"][1] == "not built"

@@ -59,7 +59,7 @@ def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fres
 @pytest.mark.parametrize(
     "stop",
     [
-        pytest.param(lambda pid: os.killpg(pid, signal.SIGINT), id="ctrl-c"),
+        pytest.param(lambda pid: os.killpg(pid, signal.SIGINT), id="ctrl-c", marks=pytest.mark.slow),
         pytest.param(lambda pid: os.kill(pid, signal.SIGKILL), id="kill -9, leaving an orphan"),
     ],
 )
@@ -75,6 +75,7 @@ def test_the_same_command_finishes_an_interrupted_run(built, fresh, stop):
     process.communicate()
 
 
+@pytest.mark.slow
 def test_the_same_command_finishes_after_a_write_fails(built, fresh):
     # A limit on the size of files stands in for a full disk: the predictions are larger than it.
     done = fresh.run(

@@ -20,6 +20,7 @@ def run_example(name):
 
 
 @pytest.mark.parametrize("name", sorted(PUBLIC.keys() - {"predictions"}))
+@pytest.mark.long
 def test_each_public_docstring_has_an_example_that_holds(name, monkeypatch):
     monkeypatch.chdir(ROOT)
     run_example(name)

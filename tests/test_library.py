@@ -29,6 +29,7 @@ def data(rng):
     return rng.normal(size=(4, 6)), np.array([1.0, -1, 1, -1]), rng.normal(size=(5, 6))
 
 
+@pytest.mark.long
 def test_importing_is_lazy_and_nothing_changes_jax_s_settings():
     code = (
         "import sys, predvar; assert 'jax' not in sys.modules; import jax; before = dict(jax.config.values);"
@@ -38,6 +39,7 @@ def test_importing_is_lazy_and_nothing_changes_jax_s_settings():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.long
 def test_the_result_is_labelled_and_chunks_of_points_change_nothing(rng, monkeypatch):
     net, x, y = predvar.CNN(width=4, outputs=2, stride=2), rng.normal(size=(10, 4, 4, 1)), rng.normal(size=(3, 2))
     result = predvar.decompose(net, x[:3], y, x, members=5)
@@ -50,6 +52,7 @@ def test_the_result_is_labelled_and_chunks_of_points_change_nothing(rng, monkeyp
     xr.testing.assert_allclose(predvar.decompose(net, x[:3], y, x, members=5), result, atol=1e-12)
 
 
+@pytest.mark.long
 def test_standard_errors_match_the_spread_over_seeds_and_v_a_its_limit(data):
     net = predvar.MLP(width=64, depth=1, activation="softplus")
     results = xr.concat([predvar.decompose(net, *data, members=40, seed=seed) for seed in range(40)], "seed")
@@ -85,6 +88,7 @@ class Twin(nnx.Module):
 
 
 @pytest.mark.parametrize("model", [Wrapped(), Twin], ids=["linen", "nnx"])
+@pytest.mark.long
 def test_any_flax_model_agrees_with_the_built_in_path(data, model):
     expected = predvar.decompose(predvar.MLP(width=64, depth=1, activation="softplus"), *data, members=600)
     found = predvar.decompose(model, *data, members=600)
@@ -103,6 +107,7 @@ class Lopsided(nn.Module):
         return nn.Dense(2, kernel_init=nn.initializers.uniform(0.5))(hidden) + 5 * jnp.sin(x[:, :2])
 
 
+@pytest.mark.long
 def test_no_symmetry_is_assumed_of_a_model_with_a_non_zero_mean(data, rng):
     (x, _, points), y = data, rng.normal(size=(4, 2))
     result, model, members = predvar.decompose(Lopsided(), x, y, points, members=50), CustomModel(Lopsided(), x, 0), []
@@ -122,6 +127,7 @@ class Muted(predvar.MLP):
         return super().__call__(0 * x)
 
 
+@pytest.mark.long
 def test_a_subclass_of_a_built_in_network_is_measured_as_it_computes(data):
     result = predvar.decompose(Muted(width=8), *data, members=3, reference_draws=2)
     assert_allclose(result["mean"], data[1].mean(), atol=1e-9)
@@ -142,6 +148,7 @@ def nnx_mlp(dtype):
 
 
 @pytest.mark.parametrize("build", [linen_mlp, nnx_mlp])
+@pytest.mark.slow
 def test_a_layer_s_float_type_adds_no_noise(data, build):
     narrow, plain = (predvar.decompose(build(dtype), *data, **FEW) for dtype in (jnp.bfloat16, None))
     xr.testing.assert_allclose(narrow, plain, rtol=1e-9)
@@ -153,6 +160,7 @@ def test_the_user_s_module_keeps_its_float_type(data):
     assert model.layers[0].dtype == jnp.bfloat16
 
 
+@pytest.mark.long
 def test_a_cast_is_refused_only_where_its_rounding_matters(data, rng):
     model = nn.Sequential([linen_mlp(None), lambda f: f.astype(jnp.float32)])
     CustomModel(model, data[0], 0).check()
@@ -176,6 +184,7 @@ class NnxReader(nnx.Module):
 
 
 @pytest.mark.parametrize("model", [LinenReader(), NnxReader], ids=["linen", "nnx"])
+@pytest.mark.slow
 def test_recurrent_models_on_tokens_fit_their_training_set(data, rng, model):
     tokens = rng.integers(10, size=(8, 3))
     result = predvar.decompose(model, tokens[:4], data[1], tokens, **FEW)
@@ -207,6 +216,7 @@ def test_a_custom_gradient_and_targets_shaped_like_the_output_change_nothing(rng
     xr.testing.assert_allclose(predvar.decompose(custom, x, y, x + 1, **FEW), expected)
 
 
+@pytest.mark.long
 def test_data_frames_are_matched_by_name(data):
     frame = pd.DataFrame(data[0], columns=list("abcdef")).assign(flag=[True, False, True, True])
     run = partial(predvar.decompose, predvar.MLP(width=8), frame, data[1], members=2)
@@ -215,6 +225,7 @@ def test_data_frames_are_matched_by_name(data):
         run(frame.rename(columns={"a": "z"}))
 
 
+@pytest.mark.long
 def test_long_work_shows_progress(data, capsys, monkeypatch):
     monkeypatch.setattr(library, "PROGRESS_AFTER", 0)
     run = partial(predvar.decompose, predvar.MLP(width=8), *data, members=7)

@@ -44,6 +44,7 @@ def signals(net, weights, x_train, y, x):
 
 @pytest.mark.parametrize("duplicate", [False, True])
 @pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.long
 def test_a_member_follows_the_definitions(rng, name, duplicate):
     net, shape = NETWORKS[name]
     points, y, weights = rng.normal(size=(11, *shape)), rng.normal(size=(6, net.outputs)), draw(net, shape, 0, 0)
@@ -75,6 +76,7 @@ def test_a_member_follows_the_definitions(rng, name, duplicate):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.long
 def test_blocks_with_a_ragged_end_change_nothing(rng, name):
     net, shape = NETWORKS[name]
     x_train, x, weights = rng.normal(size=(6, *shape)), rng.normal(size=(23, *shape)), draw(net, shape, 0, 1)
@@ -140,6 +142,7 @@ def test_the_pseudo_inverse_finds_the_rank_of_every_singular_kernel(rng):
         assert_allclose(inverse(b)[0], np.linalg.pinv(features @ features.T, rtol=1e-12) @ b[0], rtol=1e-5, atol=1e-7)
 
 
+@pytest.mark.long
 def test_points_on_one_ray_leave_some_members_rank_deficient():
     x, net = np.array([[1.0, 0], [1.1, 0], [1.2, 0]]), predvar.MLP(width=32, depth=1)
     with pytest.warns(UserWarning, match="lower rank"):
@@ -151,6 +154,7 @@ def test_points_on_one_ray_leave_some_members_rank_deficient():
 
 
 @pytest.mark.parametrize("case", ["mlp", "cnn", "duplicates", "too narrow"])
+@pytest.mark.long
 def test_the_matrix_free_solve_is_the_pseudo_inverse(rng, case):
     sizes = {"width": 2 if case == "too narrow" else 32, "outputs": 3, "activation": "softplus"}
     net = predvar.CNN(stride=2, **sizes) if case == "cnn" else predvar.MLP(**sizes)
@@ -167,12 +171,14 @@ def test_the_matrix_free_solve_is_the_pseudo_inverse(rng, case):
     assert_allclose(found.reshape(2, -1), expected, atol=1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.long
 def test_the_largest_eigenvalue(rng):
     net = predvar.MLP(width=16, outputs=10)
     kernel = LayerwiseKernel(net, draw(net, (5,), 0, 0), rng.normal(size=(30, 5)))
     assert solvers.largest_eigenvalue(kernel) == pytest.approx(np.linalg.eigvalsh(kernel.gram())[-1], rel=1e-3)
 
 
+@pytest.mark.long
 def test_the_symmetric_sum_is_the_plain_variance_of_a_symmetrised_ensemble(rng):
     net, (x_train, x), y = predvar.MLP(width=16, outputs=2), rng.normal(size=(2, 4, 3)), rng.normal(size=(4, 2))
     members = []

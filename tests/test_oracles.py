@@ -46,6 +46,7 @@ def test_infinite_mlp(oracles, phi, depth, bias):
 
 
 @pytest.mark.parametrize(("file", "phi", "bias"), FINITE)
+@pytest.mark.long
 def test_finite_network(oracles, file, phi, bias):
     oracle = oracles[file]
     train, y, test = oracle["x_train"], oracle["y_train"], oracle["x_test"]

@@ -34,6 +34,7 @@ def decompose(*arguments):
     return pd.read_csv("out/decomposition.csv")
 
 
+@pytest.mark.long
 def test_the_command_writes_the_library_s_numbers_and_their_auroc(tables):
     table = decompose("train.csv", "--eval", "test.csv", "--ood", "far.csv", "--target", "kind", "--seed", "3")
     assert table["file"].tolist() == ["test.csv"] * 9 + ["far.csv"] * 7
@@ -50,6 +51,7 @@ def test_the_command_writes_the_library_s_numbers_and_their_auroc(tables):
         assert row.auroc == pytest.approx(roc_auc_score(table["file"] == "far.csv", table[row.model]))
 
 
+@pytest.mark.long
 def test_the_auroc_s_interval_covers_the_choice_of_members(tables):
     # With one point a file, resampling the points changes nothing.
     first, *others = files = [f"{row}.csv" for row in range(9)]
@@ -59,6 +61,7 @@ def test_the_auroc_s_interval_covers_the_choice_of_members(tables):
     assert pd.read_csv("out/auroc.csv").eval("high - low").max() > 0.5
 
 
+@pytest.mark.long
 def test_a_spreadsheet_s_export_gives_the_clean_file_s_result(tables):
     arguments = ("train.csv", "--eval", "test.csv", "--target", "kind")
     clean = decompose(*arguments)
@@ -70,6 +73,7 @@ def test_a_spreadsheet_s_export_gives_the_clean_file_s_result(tables):
     assert saved.drop(columns="row").equals(clean.drop(columns="row"))
 
 
+@pytest.mark.long
 def test_regression_is_reported_in_the_target_s_units(tables):
     tables["train"].assign(kind=1000 + 50.1 * tables["train"]["a"]).to_csv("train.csv", index=False)
     table = decompose("train.csv", "--eval", "train.csv", "--target", "kind")
@@ -86,6 +90,7 @@ def write_images(folder, rng, classes, count):
     (folder / ".DS_Store").write_bytes(b"\0")
 
 
+@pytest.mark.long
 def test_image_folders_and_awkward_names(tmp_path, rng, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_images(tmp_path / "pets", rng, ["cat", r"$\dog$"], 3)

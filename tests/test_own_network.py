@@ -135,6 +135,7 @@ def test_own_networks_train_and_their_files_are_part_of_the_provenance(root, cap
     assert "own_layers.py" in audit(capsys)[f"results/mine/{trained}"]
 
 
+@pytest.mark.long
 def test_an_nnx_member_keeps_its_own_random_constants_and_learns_its_statistics(root, rng):
     model, x = load(custom("given"), 0, 3), rng.normal(size=(6, 4)).astype(np.float32)
     drawn = jax.device_put(model.draw((4,), seed=0, member=1))

@@ -69,6 +69,7 @@ def test_an_old_run_rebuilds_to_the_same_values(fresh):
         assert_allclose(both["value_y"], both["value_x"], rtol=1e-6, atol=1e-12)
 
 
+@pytest.mark.long
 def test_the_released_functions_give_the_released_numbers():
     from predvar import CNN, MLP, PredvarError, decompose, infinite_kernels
 

@@ -176,6 +176,7 @@ def test_changed_raw_data_reruns_what_was_made_from_it(copy, matching, tmp_path)
     )
 
 
+@pytest.mark.slow
 def test_members_do_not_depend_on_their_block(fresh):
     for run, block in (("whole", 5), ("ragged", 3)):
         settings = fresh.config(run=run, toy_trained={"members": 5, "block": block})

@@ -36,6 +36,7 @@ def initial(model, member):
     return draws(partial(model.draw, (6, 6, 2), 0), member, ALL)
 
 
+@pytest.mark.long
 def test_sgd_members_start_as_their_construction_says(images):
     x, _ = images
     assert_array_equal(sgd.logits(RESNET, KERNEL, *sgd.start(KERNEL, initial(RESNET, 0)), x), 0)
@@ -46,6 +47,7 @@ def test_sgd_members_start_as_their_construction_says(images):
     assert np.abs(outputs[0] - outputs[1]).mean() > 0.1
 
 
+@pytest.mark.long
 def test_frozen_copies_stay_frozen_and_keep_their_own_batch_statistics(images):
     x, labels = images
     variables = initial(RESNET, 0)
@@ -65,6 +67,7 @@ def test_frozen_copies_stay_frozen_and_keep_their_own_batch_statistics(images):
     assert np.abs(last[0] - last[1]).max() > 1e-3
 
 
+@pytest.mark.long
 def test_sgd_learns_decays_and_shares_its_batches_unless_told_not_to(images):
     model, recipe = classifiers.SmallCNN(4, 1, 3), replace(RECIPE, epochs=40, crop=0, flip=False)
 
@@ -107,6 +110,7 @@ def test_a_randomised_prior_adds_a_second_untrained_network(images):
 
 
 @pytest.mark.parametrize("shape", [(7, 6, 2), (8, 8, 1), (1, 3, 2)])
+@pytest.mark.long
 def test_the_small_cnn_is_flax_s_own_in_value_and_gradient(rng, shape):
     class Usual(nn.Module):
         @nn.compact
@@ -127,6 +131,7 @@ def test_the_small_cnn_is_flax_s_own_in_value_and_gradient(rng, shape):
     jax.tree.map(partial(assert_allclose, rtol=1e-3, atol=1e-3), *found)
 
 
+@pytest.mark.long
 def test_float64_training_forgets_the_last_bit_of_its_inputs(images):
     (x, labels), model = images, classifiers.SmallCNN(4, 1, 3)
     found = []

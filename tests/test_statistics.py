@@ -123,6 +123,7 @@ def test_ratio_intervals_cover(rng):
     assert 0.93 < coverage((planted_ratio(rng, 0.3, 24) for _ in range(1000)), 0.3) < 0.985
 
 
+@pytest.mark.long
 def test_auroc_intervals_cover_with_five_members(rng, monkeypatch):
     monkeypatch.setattr(ood, "RESAMPLES", 60)
     # The truth is the mean over ensembles of this size.

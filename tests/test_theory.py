@@ -53,6 +53,7 @@ def test_closed_form_agrees_with_quadrature_at_other_scales(rng):
 
 
 @pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.long
 def test_sampled_ensembles_give_the_check_values(name):
     table, width = CHECKS[name], 512
     result = predvar.decompose(predvar.MLP(width=width, depth=1), *toy.training_set(name), table[:, :2], members=3000)

@@ -46,6 +46,7 @@ def predictions(net, problem, members, constructions=ALL, **settings):
 
 @pytest.mark.parametrize("method", ["momentum", "flow"])
 @pytest.mark.parametrize("construction", ALL, ids=lambda each: each.name)
+@pytest.mark.long
 def test_descent_on_a_linearised_network_reaches_the_twin(problem, construction, method):
     (x, y, points), net = problem, predvar.MLP(width=16, outputs=2, activation="softplus")
     paired = PairedMember(net, x, 0, 0, ALL)
@@ -69,6 +70,7 @@ def test_descent_on_a_linearised_network_reaches_the_twin(problem, construction,
         assert_allclose(g(change, points), expected, atol=1e-6)
 
 
+@pytest.mark.long
 def test_ramped_momentum_and_flow_give_the_members_of_plain_descent(problem):
     net = predvar.MLP(width=64, outputs=2)
     plain = predictions(net, problem, 12, [PLAIN], momentum=0.0, step_size=0.25)["gd"]
@@ -78,6 +80,7 @@ def test_ramped_momentum_and_flow_give_the_members_of_plain_descent(problem):
         assert np.mean((fast - plain) ** 2) < 0.01 * plain.var(axis=0).mean()
 
 
+@pytest.mark.long
 def test_flow_nears_plain_descent_as_its_step_shrinks(problem):
     net = predvar.MLP(width=32, outputs=2, activation="softplus")
     plain = predictions(net, problem, 3, [PLAIN], momentum=0.0, step_size=0.1)["gd"]
@@ -85,6 +88,7 @@ def test_flow_nears_plain_descent_as_its_step_shrinks(problem):
     assert np.abs(fine - plain).mean() < 0.5 * np.abs(coarse - plain).mean()
 
 
+@pytest.mark.long
 def test_flow_takes_few_steps_where_descent_is_stiff_and_ignores_duplicate_points(rng):
     x = rng.normal(size=(40, 3))
     x, y, net = np.concatenate([x, x[:2]]), np.sign(np.concatenate([x, x[:2]])[:, :1]), predvar.MLP(width=256)
@@ -96,6 +100,7 @@ def test_flow_takes_few_steps_where_descent_is_stiff_and_ignores_duplicate_point
     assert 3 * len(flow) < len(ramp)
 
 
+@pytest.mark.long
 def test_members_in_the_span_predict_as_whole_ones_do(problem):
     (x, y, points), net, every = problem, predvar.MLP(width=16, outputs=2, activation="softplus"), [*ALL, PRIOR]
     spec, reference = training.Descent(method="flow"), PseudoInverse(infinite.kernels(net, x, x)[1])
@@ -118,6 +123,7 @@ def test_the_gaussian_process_has_the_variance_of_the_conditioned_joint_kernel(p
     assert_allclose(posterior.variance(net, x, x), 0, atol=1e-8)
 
 
+@pytest.mark.long
 def test_a_wide_softplus_network_lands_near_its_twin_and_a_narrow_one_further_off(problem):
     narrow, wide = (predictions(predvar.MLP(width, 1, 2, "softplus"), problem, 4) for width in (32, 2048))
     for each in ALL:
@@ -126,6 +132,7 @@ def test_a_wide_softplus_network_lands_near_its_twin_and_a_narrow_one_further_of
         assert far > 10 * near
 
 
+@pytest.mark.long
 def test_training_in_the_span_of_the_inputs_is_exact_and_so_is_fusing(problem):
     (x, y, _), net = problem, predvar.MLP(width=16, outputs=2)
     weights = jax.tree.map(partial(np.asarray, dtype=float), draw(net, (12,), 0, 0))
@@ -138,6 +145,7 @@ def test_training_in_the_span_of_the_inputs_is_exact_and_so_is_fusing(problem):
     jax.tree.map(partial(assert_allclose, atol=1e-11), fast, slow)
 
 
+@pytest.mark.long
 def test_gd_members_start_as_their_construction_says(problem):
     (x, y, points), net = problem, predvar.MLP(width=16, outputs=2)
     members = [PairedMember(net, x, 0, member, ALL) for member in (0, 1)]
@@ -149,6 +157,7 @@ def test_gd_members_start_as_their_construction_says(problem):
     assert np.abs(first["gd_a"] - second["gd_a"]).mean() > 0.1
 
 
+@pytest.mark.long
 def test_descent_reports_divergence(problem):
     (x, y, _), net = problem, predvar.MLP(width=16, outputs=2)
     with pytest.raises(Diverged, match=r"at step \d"):

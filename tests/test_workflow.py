@@ -109,6 +109,7 @@ def test_snakemake_s_own_report_holds_the_figures(copy):
     assert all(f"{name}.png" in (copy.root / "own.html").read_text() for name in FIGURES)
 
 
+@pytest.mark.slow
 def test_an_experiment_builds_from_a_config_file_alone(fresh):
     (fresh.root / "my.yaml").write_text(
         "run: mine\nwidth_scaling:\n  deep_erf:\n    data: {name: mnist, train: 20}\n"

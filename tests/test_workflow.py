@@ -219,7 +219,7 @@ def test_the_paper_preset_plans_resources_that_follow_size(fresh):
         "print(json.dumps(planned.resources, default=dict))"
     )
     asked = json.loads(fresh.run("python", "-c", code).stdout.splitlines()[0])
-    small, large = (asked[f"train/width_scaling_mnist/mlp/h{width}/members-0-127.npz"] for width in (256, 8192))
+    small, large = (asked[f"train/width_scaling_mnist/mlp/h{width}/members-0-127.npz"] for width in (256, 4096))
     assert all(small[name] < large[name] for name in ("mem_mb", "runtime", "threads"))
     assert (small["gpu"], asked["train/ood_sgd_cifar100/wrn/h10/members-4-4.npz"]["gpu"]) == (0, 1)
     assert fresh.scheduled("--config", "preset=paper") == asked.keys()

@@ -78,7 +78,7 @@ def jobs(old: Path, new: Path) -> Iterator[str]:
 def sgd(old: Path, new: Path) -> Iterator[str]:
     for shape in ("28,28,1", "32,32,3"):
         before, after = (float(run(each, HERE / "sgd_epoch.py", shape)) for each in (old, new))
-        yield f"An epoch of each construction, inputs of {shape}: {_ratio(before, after)} (target 1.5)."
+        yield f"An epoch of five members, inputs of {shape}: {_ratio(before, after)} (target 1.5)."
 
 
 def _ratio(before: float, after: float) -> str:

@@ -12,7 +12,7 @@ from predvar.ensembles import batches, sgd
 from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN, PRIOR
 from predvar.ensembles.constructions.base import draws
 from predvar.ensembles.monitor import Diverged
-from predvar.models import classifiers
+from predvar.models import classifiers, convolution
 from predvar.models.classifiers.base import variable_shapes
 from predvar.models.sizes import network_size
 from predvar.specs import training
@@ -140,3 +140,38 @@ def test_float64_training_forgets_the_last_bit_of_its_inputs(images):
         found.append(sgd.logits(model, PLAIN, learned, {}, inputs))
     assert losses.dtype == found[0].dtype == np.float64
     assert 0 < np.abs(found[0] - found[1]).max() < 1e-12
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", [classifiers.SmallCNN(4, 1, 3, dropout=0.3), RESNET])
+def test_sharing_the_frozen_passes_changes_no_bit(images, model):
+    shared, at_points = {}, {}
+    for member in (0, 1):
+        drawn, memory = initial(model, member), {"member": {}, "shared": shared}
+        at_points.pop("member", None)
+        for kind in (FUNCTIONAL, KERNEL):
+            alone, together = (
+                sgd.train(model, kind, drawn, *images, RECIPE, 0, member, None, m) for m in (None, memory)
+            )
+            jax.tree.map(assert_array_equal, alone, together)
+            logits = partial(sgd.logits, model, kind, alone[0], sgd.start(kind, drawn)[1], images[0])
+            assert_array_equal(logits(at_points), logits())
+    assert len(shared) == (0 if model is RESNET else len(alone[1]))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("count", [8, 11])
+def test_a_convolution_in_pieces_is_xla_s_own_in_value_and_gradient(rng, monkeypatch, count):
+    x, w = rng.normal(size=(count, 6, 5, 2)).astype(np.float32), rng.normal(size=(3, 3, 2, 4)).astype(np.float32)
+    monkeypatch.setattr(convolution, "PIECE_BYTES", 1100)
+    ours = partial(convolution.convolve, stride=2)
+    assert "scan" in str(jax.make_jaxpr(ours)(x, w))
+    usual = partial(
+        jax.lax.conv_general_dilated, window_strides=(2, 2), padding="SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
+    )
+    found = []
+    for function in (ours, usual):
+        output, pull = jax.vjp(function, x, w)
+        transposed = jax.linear_transpose(lambda x, function=function: function(x, w), x)
+        found.append((output, pull(np.sin(output)), transposed(np.cos(output))))
+    jax.tree.map(partial(assert_allclose, atol=1e-4), *found)

@@ -15,14 +15,19 @@ from jaxtyping import Array, Float
 
 from predvar.ensembles.batches import batch
 from predvar.ensembles.constructions.base import Construction, Draw
-from predvar.ensembles.isolation.copies import TRAINED
-from predvar.ensembles.isolation.linen import apply_copies
+from predvar.ensembles.isolation.copies import TRAINED, combine
 from predvar.ensembles.monitor import Monitor, check
 from predvar.kernels.blocks import in_blocks
 from predvar.models.classifiers.base import Trainable
 from predvar.specs.training import Sgd
 
-BLOCK_POINTS = 250
+BLOCK_POINTS = 64
+MOST_REMEMBERED = 2**24
+"""Logits of one frozen draw."""
+
+Minibatch = tuple[Array, Array, Array]
+Memory = Mapping[Draw, dict[int, np.ndarray]]
+"""Each frozen draw's logits by step. Trainings that share a draw and their batches can share its entry."""
 
 
 class Learned(NamedTuple):
@@ -40,21 +45,13 @@ def start(construction: Construction, initial: Mapping[Draw, Any]) -> tuple[Lear
     return Learned(first["params"], statistics | {TRAINED: first["batch_stats"]}), frozen
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _logits(
-    model: Trainable,
-    construction: Construction,
-    learned: Learned,
-    frozen: dict[str, Any],
-    x: Array,
-    key: Array | None = None,
-) -> tuple[Array, dict[str, Any]]:
-    """g(x) and the new batch statistics. A key means training mode."""
-    networks = frozen | {TRAINED: learned.params}
-    copies = {name: {"params": params, "batch_stats": learned.statistics[name]} for name, params in networks.items()}
+@partial(jax.jit, static_argnums=0)
+def _apply(model: Trainable, params: Any, statistics: Any, x: Array, key: Array | None = None) -> tuple[Array, Any]:
+    """One network's logits and new batch statistics. A key means training mode."""
     rngs = {} if key is None else {"dropout": jax.random.wrap_key_data(key, impl="threefry2x32")}
-    output, changed = apply_copies(model, construction, copies, x, key is not None, rngs=rngs, mutable=["batch_stats"])
-    return output, {name: variables["batch_stats"] for name, variables in changed.items()}
+    variables = {"params": params, "batch_stats": statistics}
+    output, changed = model.apply(variables, x, key is not None, rngs=rngs, mutable=["batch_stats"])
+    return output, changed["batch_stats"]
 
 
 def _in_precision_of(x: np.ndarray, tree: Any) -> Any:
@@ -62,13 +59,28 @@ def _in_precision_of(x: np.ndarray, tree: Any) -> Any:
     return jax.device_put(jax.tree.map(lambda a: np.array(a, x.dtype if a.dtype.kind == "f" else a.dtype), tree))
 
 
-def logits(
-    model: Trainable, construction: Construction, learned: Learned, frozen: dict[str, Any], x: np.ndarray
-) -> Float[np.ndarray, "n C"]:
-    """g(x) in evaluation mode, in the precision of x."""
+def _evaluate(model: Trainable, params: Any, statistics: Any, x: np.ndarray) -> Float[np.ndarray, "n C"]:
     with jax.enable_x64(x.dtype == np.float64):
-        state = _in_precision_of(x, (learned, frozen))
-        return in_blocks(lambda points: _logits(model, construction, *state, points)[0], x, BLOCK_POINTS)
+        network = _in_precision_of(x, (params, statistics))
+        return in_blocks(lambda points: _apply(model, *network, points)[0], x, BLOCK_POINTS)
+
+
+def logits(
+    model: Trainable,
+    construction: Construction,
+    learned: Learned,
+    frozen: dict[str, Any],
+    x: np.ndarray,
+    known: dict[str, np.ndarray] | None = None,
+) -> Float[np.ndarray, "n C"]:
+    """g(x) in evaluation mode, in the precision of x. `known` keeps the frozen draws' logits at x for other calls."""
+    known = {} if known is None else known
+    outputs = {TRAINED: _evaluate(model, learned.params, learned.statistics[TRAINED], x)}
+    for name, params in frozen.items():
+        if name not in known or jax.tree.leaves(learned.statistics[name]):
+            known[name] = _evaluate(model, params, learned.statistics[name], x)
+        outputs[name] = known[name]
+    return combine(construction, outputs)
 
 
 def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
@@ -79,26 +91,40 @@ def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
     )
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2, 3), donate_argnums=(4, 5))
+@partial(jax.jit, static_argnums=(0, 1, 2), donate_argnums=(3, 4, 5))
 def _step(
     model: Trainable,
-    construction: Construction,
     recipe: Sgd,
     steps: int,
-    learned: Learned,
+    params: Any,
+    statistics: Any,
     optimiser: Any,
-    frozen: dict[str, Any],
-    minibatch: tuple[Array, Array, Array],
-) -> tuple[Learned, Any, Array]:
+    minibatch: Minibatch,
+    offset: Array,
+) -> tuple[Any, Any, Any, Array]:
+    """`offset` is what the frozen draws add to the logits, so that constructions share a compiled step."""
     x, labels, key = minibatch
 
-    def objective(params: Any) -> tuple[Array, dict[str, Any]]:
-        outputs, statistics = _logits(model, construction, learned._replace(params=params), frozen, x, key)
-        return optax.softmax_cross_entropy_with_integer_labels(outputs, labels).mean(), statistics
+    def objective(params: Any) -> tuple[Array, Any]:
+        outputs, changed = _apply(model, params, statistics, x, key)
+        return optax.softmax_cross_entropy_with_integer_labels(outputs + offset, labels).mean(), changed
 
-    (loss, statistics), gradient = jax.value_and_grad(objective, has_aux=True)(learned.params)
-    updates, optimiser = _optimiser(recipe, steps).update(gradient, optimiser, learned.params)
-    return Learned(optax.apply_updates(learned.params, updates), statistics), optimiser, loss
+    (loss, statistics), gradient = jax.value_and_grad(objective, has_aux=True)(params)
+    updates, optimiser = _optimiser(recipe, steps).update(gradient, optimiser, params)
+    return optax.apply_updates(params, updates), statistics, optimiser, loss
+
+
+def _frozen_pass(
+    model: Trainable, params: Any, statistics: Any, minibatch: Minibatch, step: int, known: dict[int, np.ndarray]
+) -> tuple[np.ndarray, Any]:
+    """A frozen draw's logits and new batch statistics. One that has statistics must see every batch itself."""
+    if step in known:
+        return known[step], statistics
+    output, statistics = _apply(model, params, statistics, minibatch[0], minibatch[2])
+    output = np.array(output)
+    if not jax.tree.leaves(statistics) and len(known) * output.size < MOST_REMEMBERED:
+        known[step] = output
+    return output, statistics
 
 
 def train(
@@ -111,9 +137,10 @@ def train(
     seed: int,
     member: int,
     monitor: Monitor | None = None,
+    memory: Memory | None = None,
 ) -> tuple[Learned, np.ndarray]:
     """One trained member, and the loss of each minibatch. It trains in the precision of x."""
-    monitor = monitor or Monitor()
+    monitor, memory = monitor or Monitor(), memory or {}
     size = min(recipe.batch, len(x))
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
     with jax.enable_x64(x.dtype == np.float64):
@@ -122,10 +149,16 @@ def train(
         learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, x.dtype), 0))
         losses = np.array(losses)
         for step in range(int(done), steps):
-            minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
-            learned, optimiser, losses[step] = _step(
-                model, construction, recipe, steps, learned, optimiser, frozen, minibatch
+            minibatch = jax.device_put(batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step))
+            outputs, statistics = {}, dict(learned.statistics)
+            for name, params in frozen.items():
+                known = memory.get(Draw(name), {})
+                outputs[name], statistics[name] = _frozen_pass(model, params, statistics[name], minibatch, step, known)
+            offset = construction.output(np.zeros((), x.dtype), outputs)
+            params, statistics[TRAINED], optimiser, losses[step] = _step(
+                model, recipe, steps, learned.params, statistics[TRAINED], optimiser, minibatch, offset
             )
+            learned = Learned(params, statistics)
             check(losses[: step + 1])
             monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
         return jax.device_get(learned), losses

@@ -18,7 +18,7 @@ class Problem:
             self.x, self.y = toy.training_set(data.toy)
             return
         self.groups = data.groups
-        pool = self._grouped(pools.load(task.input(data.file)).training_subset(data))
+        pool = self._grouped(self._pool(data.file).training_subset(data))
         self.standardise = subsets.standardiser(pool.x, data.standardise, dtype)
         self.x, self.labels = self.standardise(pool.x), pool.labels
         self.classes = 2 if self.groups else len(pool.layout.classes)
@@ -30,11 +30,16 @@ class Problem:
     def evaluation(self, points: Points) -> tuple[np.ndarray, Known]:
         if not isinstance(points, SetPoints):
             return toy.evaluation_points(points), Known()
-        pool = pools.load(self.task.input(points.file)).subset(points.test, self.groups if points.familiar else None)
+        pool = self._pool(points.file).subset(points.test, self.groups if points.familiar else None)
         x = self.standardise(pool.x)
         # Rounded, so that inputs standardised to the same norm tie instead of being ranked by rounding error.
         norm = np.sqrt(np.mean(np.square(x.reshape(len(x), -1)), axis=1, dtype=np.float64)).round(5)
         return x, Known(norm=norm, labels=self._grouped(pool).labels if points.familiar and self.classes else None)
+
+    def _pool(self, key: str) -> pools.Pool:
+        if key not in self.task.loaded:
+            self.task.loaded[key] = pools.load(self.task.input(key))
+        return self.task.loaded[key]
 
     def _grouped(self, pool: pools.Pool) -> pools.Pool:
         """With each label replaced by its group, if the task has groups."""

@@ -1,6 +1,6 @@
 """What a stage is given beside its spec."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ class Task:
     record: Record
     checkpoints: Path
     checkpoint_seconds: float
+    loaded: dict[str, Any] = field(default_factory=dict)
+    """Inputs that the job keeps in memory, by key, because each of its ensembles needs them."""
 
     def input(self, key: str) -> Path:
         """The path of an input. Nothing else may be read, or the record would be incomplete."""

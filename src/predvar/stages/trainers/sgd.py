@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from predvar.ensembles import sgd
 from predvar.ensembles.constructions import CONSTRUCTIONS
-from predvar.ensembles.constructions.base import Construction, draws
+from predvar.ensembles.constructions.base import Construction, Draw, draws
 from predvar.ensembles.monitor import Monitor
 from predvar.models.classifiers import build
 from predvar.specs.data import Points
@@ -26,18 +26,20 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     problem = Problem(task, spec.data, np.dtype(training.sgd.precision).type)
     constructions = [CONSTRUCTIONS[name] for name in training.constructions]
     model, trainings = build(training.network, spec.width, problem.classes), Trainings(spec, task, "sgd.learning_rate")
+    shared: dict[int, np.ndarray] = {}
 
-    def fit(member: int, construction: Construction, monitor: Monitor) -> Tree:
+    def fit(member: int, construction: Construction, memory: sgd.Memory, monitor: Monitor) -> Tree:
         initial = draws(partial(model.draw, problem.x.shape[1:], spec.seed), member, [construction])
         learned, losses = sgd.train(
-            model, construction, initial, problem.x, problem.labels, training.sgd, spec.seed, member, monitor
+            model, construction, initial, problem.x, problem.labels, training.sgd, spec.seed, member, monitor, memory
         )
         last_epoch = losses[-len(losses) // training.sgd.epochs :]
         return learned._asdict() | {"losses": losses, "final_loss": last_epoch.mean()}
 
     def train_member(member: int) -> Tree:
         models = {construction.model("sgd"): construction for construction in constructions}
-        return {name: trainings.train(name, partial(fit, member, each)) for name, each in models.items()}
+        memory: sgd.Memory = {Draw.MEMBER: {}, Draw.SHARED: shared if training.sgd.shared_batches else {}}
+        return {name: trainings.train(name, partial(fit, member, each, memory)) for name, each in models.items()}
 
     return trainings.block(train_member)
 
@@ -49,9 +51,11 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     constructions = [CONSTRUCTIONS[name] for name in training.constructions]
     x, known = problem.evaluation(points)
     model, outputs = build(training.network, width, problem.classes), []
+    untrained_logits: dict[str, np.ndarray] = {}
     for block in ensemble.blocks:
         for member in block.indices:
             initial = draws(partial(model.draw, x.shape[1:], ensemble.seed), member, constructions)
+            untrained_logits = {name: each for name, each in untrained_logits.items() if name == Draw.SHARED}
             probabilities = {}
             for construction in constructions:
                 name = construction.model("sgd")
@@ -59,7 +63,7 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
                 untrained, frozen = sgd.start(construction, initial)
                 # A model without batch norm has stored no statistics.
                 learned = untrained._replace(**{part: stored[part] for part in untrained._fields if part in stored})
-                logits = sgd.logits(model, construction, learned, frozen, x)
+                logits = sgd.logits(model, construction, learned, frozen, x, untrained_logits)
                 probabilities[name] = softmax(logits.astype(np.float64), axis=-1)
             outputs.append(probabilities)
     return vars(TrainedPredictions(arrays.stack(outputs), **vars(known)))

@@ -85,6 +85,7 @@ def test_every_claim_has_a_verdict_and_the_run_ends_with_them(built):
         "target",
         "verdict",
         "outcome",
+        "replicates_needed",
     ]
     assert list(claims["claim"].unique()) == CLAIMS
     assert ((claims["low"] <= claims["estimate"]) & (claims["estimate"] <= claims["high"])).all()

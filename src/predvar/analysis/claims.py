@@ -3,11 +3,14 @@
 import math
 from collections.abc import Collection
 
+from predvar.analysis.estimates import Estimate
 from predvar.specs.present import Claim, Target
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 NEGLIGIBLE = 0.02
 """Two AUROCs or accuracies that differ by less than this count as the same."""
+
+MOST_REPLICATES = 10_000
 
 
 def verdict(target: Target, low: float, high: float) -> str:
@@ -42,6 +45,19 @@ def outcome(low: float, high: float) -> str:
     if high < 0:
         return "worse"
     return "same" if low > -NEGLIGIBLE and high < NEGLIGIBLE else "unresolved"
+
+
+def replicates_needed(estimate: Estimate, replicates: int, confidence: float) -> int | None:
+    """How many would resolve a difference if it kept its value, and its variance fell as one over their number.
+
+    None if that is over `MOST_REPLICATES`.
+    """
+    for count in range(replicates + 1, MOST_REPLICATES + 1):
+        dof = estimate.dof + count - replicates if replicates > 1 else count - 1
+        expected = Estimate(estimate.value, estimate.se * math.sqrt(replicates / count), dof)
+        if outcome(*expected.interval(confidence)) != "unresolved":
+            return count
+    return None
 
 
 def judge(claim: Claim, low: float, high: float) -> str:

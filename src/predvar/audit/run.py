@@ -11,7 +11,7 @@ from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
 from predvar.settings import runs
-from predvar.settings.schema import PRESETS, Config
+from predvar.settings.schema import Config
 from predvar.specs.present import PlotSpec
 from predvar.store import raw, records
 from predvar.store.folders import REFERENCE, RunFolder, existing_run, run_names
@@ -111,7 +111,7 @@ def _recorded_inputs(folder: RunFolder) -> set[str]:
 
 def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
     """A named run answers to its stored settings, and a preset's run to the preset as it is now."""
-    if folder.name not in PRESETS or not folder.results.is_dir():
+    if not runs.is_of_preset(folder) or not folder.results.is_dir():
         return runs.stored(folder), []
     preset = runs.validate(runs.preset(folder.name))
     try:
@@ -136,6 +136,6 @@ def _command(folder: RunFolder, config: Config, ends: list[Job]) -> str:
     if all(job.stage != "report" for job in ends):
         targets = [job.spec.name if isinstance(job.spec, PlotSpec) else str(folder.path(job.key)) for job in ends]
     overrides = [f"run={folder.name}"]
-    if folder.name in PRESETS and config.plot != runs.validate(runs.preset(folder.name)).plot:
+    if folder.name == config.preset and config.plot != runs.validate(runs.preset(folder.name)).plot:
         overrides.append(f"plot={config.plot.model_dump_json()}")
     return shlex.join(["predvar", "run", *targets, "--config", *overrides])

@@ -25,7 +25,7 @@ BLOCK_POINTS = 64
 MOST_REMEMBERED = 2**24
 """Logits of one frozen draw."""
 
-Minibatch = tuple[Array, Array, Array]
+Minibatch = tuple[np.ndarray, np.ndarray, np.ndarray]
 Memory = Mapping[Draw, dict[int, np.ndarray]]
 """Each frozen draw's logits by step. Trainings that share a draw and their batches can share its entry."""
 
@@ -91,6 +91,11 @@ def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
     )
 
 
+@partial(jax.jit, static_argnums=(0, 1))
+def _initial_state(recipe: Sgd, steps: int, params: Any) -> Any:
+    return _optimiser(recipe, steps).init(params)
+
+
 @partial(jax.jit, static_argnums=(0, 1, 2), donate_argnums=(3, 4, 5))
 def _step(
     model: Trainable,
@@ -145,11 +150,11 @@ def train(
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
     with jax.enable_x64(x.dtype == np.float64):
         learned, frozen = _in_precision_of(x, start(construction, initial))
-        optimiser = jax.jit(_optimiser(recipe, steps).init)(learned.params)
+        optimiser = _initial_state(recipe, steps, learned.params)
         learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, x.dtype), 0))
         losses = np.array(losses)
         for step in range(int(done), steps):
-            minibatch = jax.device_put(batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step))
+            minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
             outputs, statistics = {}, dict(learned.statistics)
             for name, params in frozen.items():
                 known = memory.get(Draw(name), {})

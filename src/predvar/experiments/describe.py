@@ -64,5 +64,6 @@ def claim_rows(experiment: Experiment) -> Iterator[tuple[Claim, ClaimRow]]:
                 file=f"evidence/{experiment.name}.json",
                 ensemble=name,
                 key=evidence_key(test.claim, name, test.subject, test.ood),
+                replicates=ensemble.replicates,
             )
             yield test.claim, row

@@ -190,7 +190,8 @@ def _on_device(weights: Weights) -> Weights:
 
 
 def _block(net: Network, x: np.ndarray) -> int:
-    pixels = x.shape[1] * x.shape[2] // net.stride**2 if net.convolutional else 1
+    # A convolution's pixels count twice, since it also holds their patches.
+    pixels = 2 * x.shape[1] * x.shape[2] // net.stride**2 if net.convolutional else 1
     return max(8, BLOCK_VALUES // (max(pixels, 1) * net.width))
 
 

@@ -66,8 +66,8 @@ def overview(folder: RunFolder) -> Overview:
 
 def _settings(folder: RunFolder) -> Config:
     """A preset's run answers to the preset, whether or not it has been started."""
-    if folder.name in PRESETS:
-        return runs.resolve({"run": folder.name}, root=folder.root)
+    if runs.is_of_preset(folder) or (folder.name in PRESETS and not folder.config.exists()):
+        return runs.resolve({"preset": folder.name}, root=folder.root)
     if folder.name not in run_names(folder.root):
         known = [*run_names(folder.root), *PRESETS]
         raise PredvarError(f"there is no run or preset {folder.name!r}; {suggestion(folder.name, known)}")

@@ -9,14 +9,14 @@ from predvar.analysis.claims import VERDICTS
 from predvar.errors import PredvarError
 from predvar.settings import runs
 from predvar.settings.inheritance import STAR_TOYS
-from predvar.settings.schema import PRESETS, Config
+from predvar.settings.schema import Config
 from predvar.store.folders import RunFolder, run_names
 from predvar.wording import some, suggestion
 
 
 def opening(config: Config, folder: RunFolder) -> str | None:
     """What a slip would bring about unnoticed: a new run under a mistyped name, or one that loses experiments."""
-    if config.run in PRESETS:
+    if config.run == config.preset:
         return None
     if not folder.config.exists():
         notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."

@@ -20,6 +20,16 @@ FREE_KEYS = ("run", "plot", "compute", "require_all")
 """Settings that ask for no other numbers, so a preset's own run may override them."""
 
 
+def is_of_preset(folder: RunFolder) -> bool:
+    """Whether this is a preset's own run. A user may have a run named `study`, so its settings decide."""
+    if folder.name != "study":
+        return folder.name in PRESETS
+    try:
+        return stored(folder).preset == folder.name
+    except PredvarError:
+        return False
+
+
 def merge(base: Any, override: Any) -> Any:
     """Mappings merge key by key, anything else replaces, and null removes."""
     if not isinstance(override, Mapping):
@@ -48,18 +58,20 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     other numbers, `run=NAME` goes on from the settings which that run stored.
     """
     run = validate({"run": overrides["run"]}).run if "run" in overrides else None
+    if run is None and overrides.get("preset") in PRESETS:
+        run = overrides["preset"]
     if run and RunFolder(run).is_published:
         raise PredvarError(
             f"run: {REFERENCE!r} and names that start with '{REFERENCE}-' are reserved for published runs, "
             "so choose another"
         )
     afresh = from_file and not overrides.keys() <= {"preset", *FREE_KEYS}
-    earlier = None
-    if run and run not in PRESETS and RunFolder(run, root).config.exists():
+    earlier, of_preset = None, run and is_of_preset(RunFolder(run, root))
+    if run and not of_preset and RunFolder(run, root).config.exists():
         # A file that describes the run also mends its stored settings.
         with suppress(PredvarError) if afresh else nullcontext():
             earlier = stored(RunFolder(run, root))
-    owner = earlier.preset if earlier else run if run in PRESETS else None
+    owner = earlier.preset if earlier else run if of_preset else None
     name = overrides.get("preset", owner or "default")
     base = preset(name)
     if owner and name != owner:
@@ -69,7 +81,7 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     else:
         start = inherited(base, overrides, is_preset=True)
     config = validate(_without_spent_nulls(merge(start, overrides), base))
-    if config.run in PRESETS and (changed := numerical_differences(validate(base), config)):
+    if config.run == config.preset and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
             f"{some(changed)}: overriding this would overwrite the run {config.run!r} with other numbers. "
             "Give the run a name of its own: add `run: NAME` to the config file, or run=NAME after --config"

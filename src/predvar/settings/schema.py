@@ -17,7 +17,7 @@ from predvar.specs.prepare import Reading
 from predvar.specs.present import Plot
 from predvar.wording import nearest
 
-PRESETS = ("quick", "default", "paper")
+PRESETS = ("quick", "default", "study", "paper")
 
 
 class OwnSet(Reading):
@@ -47,7 +47,7 @@ class RunSettings(Section):
     """`Config` adds a key for each kind of experiment."""
 
     format: Literal[1] = 1
-    preset: Literal["quick", "default", "paper"] = "default"
+    preset: Literal["quick", "default", "study", "paper"] = "default"
     run: Name = "default"
     seed: Whole = 0
     require_all: bool = False

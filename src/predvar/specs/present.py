@@ -53,6 +53,7 @@ class ClaimRow(Section):
     file: str
     ensemble: str
     key: str
+    replicates: int = 1
 
 
 class ClaimsSpec(Section):

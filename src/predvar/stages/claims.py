@@ -5,13 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from predvar.analysis.claims import conclusion, in_words, judge, level, outcome
+from predvar.analysis.claims import conclusion, in_words, judge, level, outcome, replicates_needed
 from predvar.analysis.estimates import Estimate
 from predvar.specs.present import Claim, ClaimRow, ClaimsSpec
 from predvar.stages.evidence import Evidence
 from predvar.stages.task import Task
 
-COLUMNS = ("claim", "setting", "statistic", "estimate", "low", "high", "target", "verdict", "outcome")
+COLUMNS = (
+    "claim",
+    "setting",
+    "statistic",
+    "estimate",
+    "low",
+    "high",
+    "target",
+    "verdict",
+    "outcome",
+    "replicates_needed",
+)
 CONCLUSION_COLUMNS = ("claim", "rows", "supporting", "conclusion")
 
 
@@ -39,14 +50,16 @@ def _lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence])
     comparisons, target = Counter((row.file, row.ensemble) for row in rows), in_words(claim.target)
     for row in rows:
         if (estimate := _estimate(row, evidence)) is None:
-            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", ""]
+            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", "", ""]
             continue
         doubt = evidence[row.file].includes.get(row.ensemble)
         statistic = f"{row.statistic} (includes {doubt})" if doubt else row.statistic
-        low, high = estimate.interval(level(comparisons[row.file, row.ensemble] if claim.holds_if else 1))
+        confidence = level(comparisons[row.file, row.ensemble] if claim.holds_if else 1)
+        low, high = estimate.interval(confidence)
         numbers = [f"{number:.8g}" for number in (estimate.value, low, high)]
         found = outcome(low, high) if claim.holds_if else ""
-        yield [claim.name, row.setting, statistic, *numbers, target, judge(claim, low, high), found]
+        needed = replicates_needed(estimate, row.replicates, confidence) if found == "unresolved" else None
+        yield [claim.name, row.setting, statistic, *numbers, target, judge(claim, low, high), found, str(needed or "")]
 
 
 def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:

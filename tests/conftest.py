@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -71,3 +72,17 @@ def copy(built, tmp_path):
 def fresh(tmp_path):
     """A checkout with nothing built, and no data but the embedded sets."""
     return Project(tmp_path / "fresh").create()
+
+
+@pytest.fixture
+def folders(tmp_path, monkeypatch):
+    """Empty folders in each place where data is looked for."""
+    data, cache = tmp_path / "data", tmp_path / "cache"
+    data.mkdir()
+    monkeypatch.setenv("PREDVAR_DATA", str(data))
+    monkeypatch.setenv("PREDVAR_CACHE", str(cache))
+    monkeypatch.setenv("PREDVAR_OFFLINE", "1")
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path / "keras"))
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return SimpleNamespace(data=data, cache=cache, keras=tmp_path / "keras/datasets", here=tmp_path / "work/data")

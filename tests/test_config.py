@@ -268,3 +268,23 @@ def test_a_momentum_asks_for_that_method_and_its_own_step(settings, tmp_path):
     chosen = settings("{run: mine, ood_trained: {cifar10: {descent: {momentum: 0.9, step_size: 0.5}}}}")
     runs.store(chosen, RunFolder("mine", tmp_path))
     assert descent("{descent: {momentum: 0.5}}") == ("momentum", 0.5)
+
+
+def test_a_user_s_own_run_may_be_named_study(tmp_path):
+    mine = runs.resolve({"run": "study", "seed": 3}, root=tmp_path)
+    assert (mine.preset, mine.seed) == ("default", 3)
+    folder = RunFolder("study", tmp_path)
+    runs.store(mine, folder)
+    assert not runs.is_of_preset(folder)
+    assert runs.resolve({"run": "study"}, root=tmp_path) == mine
+    with pytest.raises(PredvarError, match="choose another run name"):
+        runs.resolve({"preset": "study"}, root=tmp_path)
+
+
+def test_the_study_s_own_run_follows_its_preset(tmp_path):
+    study, folder = runs.resolve({"preset": "study"}, root=tmp_path), RunFolder("study", tmp_path)
+    runs.store(study.model_copy(update={"seed": 9}), folder)
+    assert runs.is_of_preset(folder)
+    assert runs.resolve({"run": "study"}, root=tmp_path) == study
+    with pytest.raises(PredvarError, match="would overwrite the run 'study'"):
+        runs.resolve({"preset": "study", "seed": 3}, root=tmp_path)

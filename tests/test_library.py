@@ -226,9 +226,11 @@ def test_data_frames_are_matched_by_name(data):
 
 
 @pytest.mark.long
-def test_long_work_shows_progress(data, capsys, monkeypatch):
+def test_long_work_shows_progress_in_a_terminal(data, capsys, monkeypatch):
     monkeypatch.setattr(library, "PROGRESS_AFTER", 0)
     run = partial(predvar.decompose, predvar.MLP(width=8), *data, members=7)
+    run()
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     run(progress=False)
     assert not capsys.readouterr().err
     run()

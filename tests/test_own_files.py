@@ -155,7 +155,7 @@ def test_a_row_may_be_wider_than_any_of_its_lines(table):
         ("y,a\ncat,1\ndog,2\nAll,3\n", "line 4: 'All' starts a summary row"),
         *[(f"a,y\n1,cat\n2,{e}\n3,dog\n", "line 3, column 'y': the value is missing") for e in SPREADSHEET_ERRORS],
         ("y,a\ncat,1\n#REF!,\ndog,3\n", "line 3, column 'a': the value is missing"),
-        ("y,a\ncat,1\n#1,\ndog,3\n", "line 3: '#1' could start a comment or an example"),
+        ("y,a\ncat,1\n#1,\ndog,3\n", "line 3, column 'a': the value is missing"),
         (",a,y\n170,2,cat\n165,3,dog\n170,1,cat\n", "line 2: column 1 has a value but no name"),
         ('a,y\n1,"c"at\n2,dog\n', "line 2: a quotation mark"),
         ('y,a\ncat,1\n#2,"2"x\ndog,3\n', "line 3: a quotation mark"),

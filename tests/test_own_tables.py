@@ -102,6 +102,8 @@ def test_other_encodings_are_read_by_name_and_never_garbled(encoding, names):
     [
         ("y,a\nred,1\nblue,3\n#red,7\n", "line 4: '#red' could start a comment or an example"),
         ("y,a\nred,1\n# blue,3\nblue,7\n", "line 3: '# blue' could start a comment"),
+        ("n,a,y\n1,1,u\n#2,3,v\n3,7,v\n", "line 3: '#2' could start a comment"),
+        ("n,a,y\nA1,1,u\n#A2,3,v\nA3,7,v\n", "line 3: '#A2' could start a comment"),
         ("a,y\n1,01\n2,1\n3,2\n", "line 3, column 'y': '1' and '01' are one number"),
         ("a,y\n1,1.1\n2,1.10\n3,2\n", "'1.10' and '1.1' are one number"),
         ("a,y\n1,90071992547409921\n2,90071992547409922\n3,2\n", "are one number"),
@@ -120,6 +122,19 @@ def test_rows_that_only_resemble_those_are_examples():
     assert load_training(table('y,a\nred,1\n"#red",3\n'), "y").layout.classes == ("#red", "red")
     assert load_training(table("a,y\n1,01\n2,02\n3,01\n"), "y").y.tolist() == [0, 1, 0]
     assert len(load_training(table("a,y\n1,1.5\n2,3\n3,4.5\n"), "y").x) == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,a,y\n#1,1,u\nB,2,v\n",
+        "id,a,y\nred,1,u\n#00ff00,2,v\n",
+        "Trees, by size\n\n# a\ty\tid\n1\tu\ta;b;c\n2\tv\ta;b\n# end\n",
+        "My set of trees\nmade in May\nby us\n# a|y|id\n1|u|\n2|v|\n",
+    ],
+)
+def test_names_and_headers_that_start_with_a_hash_are_no_comments(content):
+    assert load_training(table(content), "y", ignore=["id"]).x.tolist() == [[1], [2]]
 
 
 def test_text_columns_are_one_hot_and_an_unseen_category_is_named():

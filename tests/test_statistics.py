@@ -9,9 +9,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from predvar.analysis import ood
-from predvar.analysis.claims import conclusion, judge, level, outcome
+from predvar.analysis.claims import conclusion, judge, level, outcome, replicates_needed
 from predvar.analysis.decomposition import variance_shares
-from predvar.analysis.estimates import mean, of_means
+from predvar.analysis.estimates import Estimate, mean, of_means
 from predvar.analysis.slopes import slope
 from predvar.experiments.describe import claim_rows
 from predvar.settings import runs
@@ -177,3 +177,12 @@ def test_a_conclusion_needs_one_row_to_hold_and_all_to_fail():
     assert conclusion(["not reproduced", "reproduced", "inconclusive"]) == "reproduced"
     assert conclusion(["not reproduced"] * 3) == "not reproduced"
     assert conclusion(["not reproduced", "inconclusive"]) == conclusion(["not reproduced", "not run"]) == "inconclusive"
+
+
+@pytest.mark.parametrize(("value", "room"), [(0.03, 0.03), (-0.03, 0.03), (0.004, 0.016), (0.01, 0.01)])
+def test_the_replicates_needed_are_the_fewest_whose_interval_would_resolve(value, room):
+    spread = 0.05  # of one replicate
+    needed = replicates_needed(Estimate(value, spread / 2, 3), 4, 0.99)
+    enough, too_few = (stats.t.ppf(0.995, count - 1) * spread / count**0.5 for count in (needed, needed - 1))
+    assert enough < room < too_few
+    assert replicates_needed(Estimate(value, np.inf, 3), 4, 0.99) is None

@@ -81,6 +81,16 @@ def test_ramped_momentum_and_flow_give_the_members_of_plain_descent(problem):
 
 
 @pytest.mark.long
+def test_flow_gives_the_members_of_plain_descent_in_a_narrow_cnn(problem):
+    x, y, points = problem
+    images, net = (x.reshape(8, 4, 3, 1), y, points.reshape(20, 4, 3, 1)), predvar.CNN(width=32, outputs=2, stride=2)
+    plain = predictions(net, images, 4, [PLAIN], momentum=0.0, step_size=0.25)["gd"]
+    flow = predictions(net, images, 4, [PLAIN], method="flow")["gd"]
+    assert flow.var(axis=0).mean() == pytest.approx(plain.var(axis=0).mean(), rel=0.05)
+    assert np.mean((flow - plain) ** 2) < 0.01 * plain.var(axis=0).mean()
+
+
+@pytest.mark.long
 def test_flow_nears_plain_descent_as_its_step_shrinks(problem):
     net = predvar.MLP(width=32, outputs=2, activation="softplus")
     plain = predictions(net, problem, 3, [PLAIN], momentum=0.0, step_size=0.1)["gd"]

@@ -47,7 +47,8 @@ def decompose(
 
     `net` is a `predvar.MLP` or `predvar.CNN`, any other Linen module, or a function from `nnx.Rngs` to an
     NNX module. For the last two the reference kernel is the mean of `reference_draws` separate draws, and
-    no symmetry is assumed. Work that takes more than a few seconds shows a bar, unless `progress` is false.
+    no symmetry is assumed. Work that takes more than a few seconds shows a bar in a terminal or notebook,
+    unless `progress` is false.
 
     Without a `ridge`, members fit every target exactly. For noisy targets give one, as a share of the reference
     kernel's mean diagonal, or "auto" for the one with the least leave-one-out error.

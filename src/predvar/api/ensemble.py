@@ -100,7 +100,8 @@ class LinearEnsemble:
         """
         ranges = linear.chunks(len(self.points), self.family.entries_per_point)
         work = len(ranges) * (self.members + self.family.draws) + self.family.draws
-        with tqdm(total=work, unit="network", delay=PROGRESS_AFTER, leave=False, disable=not progress) as bar:
+        hidden = None if progress else True  # None hides it unless there is a terminal or a notebook
+        with tqdm(total=work, unit="network", delay=PROGRESS_AFTER, leave=False, disable=hidden) as bar:
             reference = self._reference(bar.update)
             parts = [self._totals(part, reference, bar.update, observe, np.asarray(units)) for part in ranges]
         errors = reference.left_out_errors * units

@@ -5,8 +5,10 @@ import json
 import re
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import chardet
+import numpy as np
 import pandas as pd
 from clevercsv.detect_pattern import pattern_score
 from clevercsv.dialect import SimpleDialect
@@ -20,11 +22,18 @@ SEPARATORS = "\t;|,"  # the comma loses ties, because it may be a decimal mark
 TOP_ROWS = 200  # the separator and the header are looked for among this many rows
 
 
-def read_cells(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str, list[int]]:
-    """The rows that hold anything, the separator, and the lines that start with a bare #.
+class Grid(NamedTuple):
+    """The rows that hold anything. Their index holds line numbers, and is named after the file."""
 
-    The index holds line numbers and is named after the file. A short row ends in missing values.
-    """
+    cells: pd.DataFrame
+    sizes: pd.Series
+    """How many cells each row had, before short ones were filled up."""
+    separator: str
+    hashed: list[int]
+    """The lines that start with a # outside quotation marks."""
+
+
+def read_cells(path: Path, encoding: str | None) -> Grid:
     text = _decode(path, encoding)
     if hint := re.match(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', text):
         separator, text = hint[1], text[hint.end() :]
@@ -33,22 +42,21 @@ def read_cells(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str, lis
     lines = [_without_prose_quotes(line, separator) for line in text.split("\n")]
     if separator == " ":
         lines = [re.sub(r"[ \t]+", " ", line.strip()) for line in lines]
-    rows, line = {}, 1
-    for record in _split(path, lines, separator).to_numpy():
-        cells = [cell for cell in record if isinstance(cell, str)]
-        if any(stripped := list(map(str.strip, cells))):
-            rows[line] = [*stripped, *record[len(cells) :]]
-        line += 1 + "".join(cells).count("\n")
-    if not rows:
+    split = _split(path, lines, separator)
+    sizes, written = split.count(axis=1).to_numpy(), split.to_numpy(na_value="")
+    starts = np.cumsum([1, *(1 + "".join(row).count("\n") for row in written.tolist())])[:-1]
+    cells = np.frompyfunc(str.strip, 1, 1)(written)
+    if not (used := cells.astype(bool).any(axis=1)).any():
         raise PredvarError(f"{path}: the file is empty")
-    frame = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name=str(path)), dtype=object)
-    return frame, separator, [line for line in rows if lines[line - 1].lstrip().startswith("#")]
+    index = pd.Index(starts[used], name=str(path))
+    hashed = [line for line in index if lines[line - 1].lstrip().startswith("#")]
+    return Grid(pd.DataFrame(cells[used], index, dtype=object), pd.Series(sizes[used], index), separator, hashed)
 
 
 def _decode(path: Path, encoding: str | None) -> str:
     limits.check(path, path.stat().st_size, limits.TABLE_BYTES, "bytes")
     data = path.read_bytes()
-    # JSON's rule tells the forms of Unicode apart by a mark or by where the zero bytes fall.
+    # chardet misreads UTF-16 that has no byte-order mark. JSON's rule goes by where the zero bytes fall.
     unicode = json.detect_encoding(data)
     used = encoding or chardet.detect(data, include_encodings=(unicode, "cp1252"), max_bytes=len(data) + 1)["encoding"]
     try:
@@ -66,7 +74,9 @@ def _decode(path: Path, encoding: str | None) -> str:
 
 def _unquoted(text: str, separators: str) -> list[str]:
     """A line for each row, with an x in place of every quoted cell."""
-    return re.sub(rf'(?m)(^|[{re.escape(separators)}]) *"[^"]*(""[^"]*)*"', r"\1x", text).split("\n")
+    if '"' in text:
+        text = re.sub(rf'(?m)(^|[{re.escape(separators)}]) *"[^"]*(""[^"]*)*"', r"\1x", text)
+    return text.split("\n")
 
 
 def _separator(text: str) -> str:
@@ -74,9 +84,15 @@ def _separator(text: str) -> str:
     rows = [line for line in lines if not re.match("#+ ", line)]
     holding = {mark: sum(mark in row for row in rows) for mark in SEPARATORS + " "}
     # Names hold spaces too, so a space separates only where nothing else does.
-    if 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS):
+    if 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS) and " " in rows[-1]:
         return " "
-    return max(SEPARATORS, key=lambda mark: pattern_score("\n".join(rows or lines), SimpleDialect(mark, "", "")))
+
+    def regularity(mark: str) -> float:
+        """A line that starts with # may be a comment, or the header."""
+        parts = (rows, lines) if holding[mark] or not rows else (rows,)
+        return max(pattern_score("\n".join(part), SimpleDialect(mark, "", "")) for part in parts)
+
+    return max(SEPARATORS, key=regularity)
 
 
 def _without_prose_quotes(line: str, separator: str) -> str:

@@ -16,6 +16,9 @@ from predvar.errors import PredvarError
 NO_HEADER = "if the file has no header row, use --no-header (config key no_header)"
 NUMERIC = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
+HASHED_NAME = re.compile(r"#(\d+|[0-9a-fA-F]{6})")
+"""A rank or a colour. Only among numbers could it be an example that was commented out."""
+
 SUMMARY = re.compile(
     r"(?i:(grand )?total[se]?|totaal|gesamt\w*|sum(m?a|me)?|somm[ae]|mean|average|avg|mittelwert|moyenne|promedio):?"
     "|All"  # the margin of a pandas table
@@ -35,8 +38,7 @@ class Table(NamedTuple):
 
 def read_table(path: Path, expected: Sequence[str] | None, encoding: str | None) -> Table:
     """Names `expected` in the header help to tell it from a title. None means no header: columns are numbered."""
-    cells, separator, hashed = read_cells(path, encoding)
-    sizes, cells = cells.count(axis=1), cells.fillna("")
+    cells, sizes, separator, hashed = read_cells(path, encoding)
     if expected is None:
         header_line, header = None, [str(number + 1) for number in range(sizes.mode().max())]
         top = cells.iloc[:TOP_ROWS]
@@ -105,7 +107,9 @@ def _without_comments(
         if (alone or misfits[line]) if prose else (alone and misfits[line]):
             comments.append(line)
     doubtful = marked.index.drop(comments)
-    # If every row starts with #, that is part of a name such as #1 or #ff0000.
+    if len(doubtful) and not any(map(NUMERIC.fullmatch, cells[0])):
+        doubtful = doubtful[[not HASHED_NAME.fullmatch(cell) for cell in cells[0][doubtful]]]
+    # If every row starts with #, that is part of the names.
     if len(marked) < len(cells):
         for line in doubtful[doubtful.isin(hashed)][:1]:
             raise PredvarError(

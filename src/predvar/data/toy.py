@@ -26,7 +26,7 @@ def polar(radius: Any, angle: Any) -> np.ndarray:
 
 
 def training_set(toy: str | OwnPoints) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs and targets. docs/configuration.md describes each named set."""
+    """Inputs and targets. docs/data.md describes each named set."""
     if not isinstance(toy, str):
         return np.array(toy)[:, :2], np.array(toy)[:, 2:]
     if toy == "point":

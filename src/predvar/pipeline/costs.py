@@ -12,16 +12,16 @@ from predvar.pipeline.job import Job
 from predvar.settings.schema import Compute
 from predvar.specs.data import Points, SetPoints, Subset
 from predvar.specs.members import EnsembleSpec, PredictSpec, TableSpec, TrainSpec
-from predvar.specs.training import GdTraining, SgdTraining
+from predvar.specs.training import GdTraining, LinearTraining, SgdTraining
 
-PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 2e10, "wrn": 4e10, "custom": 2e10}
+PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 1.2e10, "wrn": 4e10, "custom": 2e10}
 """Multiply-adds that one CPU thread gets through."""
 
-START_SECONDS = 3.0
+START_SECONDS = 2.5
 """What a job spends on importing JAX and on compiling."""
 
 DRAWS_PER_SECOND = 1e8
-CG_ITERATIONS = 150
+CG_ITERATIONS = 60
 DESCENT_STEPS = {"momentum": 3000, "flow": 200}
 GPU_THREADS = 100
 """How many CPU threads a GPU is assumed to be worth."""
@@ -59,6 +59,11 @@ def resources(job: Job, cost: Cost, compute: Compute) -> Resources:
     )
 
 
+def _kept_in_training(ensemble: EnsembleSpec, points: Points) -> bool:
+    """Whether the train jobs have made the predictions, as they do for the five terms on a data set."""
+    return isinstance(ensemble.training, LinearTraining) and ensemble.training.expand and isinstance(points, SetPoints)
+
+
 class Costs:
     """`contents(key)` describes a prepared set."""
 
@@ -77,8 +82,8 @@ class Costs:
             sources = [jobs[key].spec for key in job.inputs]
             stored = [self._results(source) for source in sources if isinstance(source, PredictSpec)]
             # A table holds one ensemble at a time, with its replicates.
-            return Cost(8, RUNTIME_BYTES + max(3 / len(spec.ensembles), 1 / len(spec.replicates())) * sum(stored))
-        return Cost(5, RUNTIME_BYTES)
+            return Cost(3, RUNTIME_BYTES + max(3 / len(spec.ensembles), 1 / len(spec.replicates())) * sum(stored))
+        return Cost(4, RUNTIME_BYTES)
 
     def _stored(self, key: str) -> int:
         contents = self.contents(key)
@@ -112,14 +117,15 @@ class Costs:
             bytes_each = 8 if training.sgd.precision == "float64" else 4
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
             return Cost(START_SECONDS + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
-        sweep, kernel = points * size.products, points * outputs
+        # An MLP's first layer trains in the span of its inputs. Under flow, its twins are solved there too.
+        spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
+        flows = isinstance(training, GdTraining) and training.descent.method == "flow"
+        sweep, kernel = points * (size.products - (spared if flows else 0)), points * outputs
         solve = kernel**2 * (size.units + size.filters + kernel) if outputs == 1 or kernel <= 1200 else 0
         products: float = 6 * sweep + (solve or CG_ITERATIONS * 4 * sweep)
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if isinstance(training, GdTraining):
             steps = min(DESCENT_STEPS[training.descent.method] / training.descent.step_size, training.descent.max_steps)
-            # An MLP's first layer trains in the span of its inputs.
-            spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)
             # A finer training takes twice the steps.
             trainings = len(training.constructions) + (2 if training.finer else 0)
@@ -147,6 +153,7 @@ class Costs:
                     passes, working = 6 * count, RUNTIME_BYTES + 2000 * size.units
                 else:
                     passes, working = 6 * count + 4 * points, linear_member_bytes(size, points, outputs)
-                seconds += ensemble.members * (passes * size.products / rate + size.weights / DRAWS_PER_SECOND)
+                if not _kept_in_training(ensemble, spec.evaluate):
+                    seconds += ensemble.members * (passes * size.products / rate + size.weights / DRAWS_PER_SECOND)
                 need = max(need, working + 60 * size.weights + 24 * (count + points) * values)
         return Cost(seconds, need + 2 * self._results(spec))

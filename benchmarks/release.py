@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -77,7 +78,10 @@ def jobs(old: Path, new: Path) -> Iterator[str]:
 
 def sgd(old: Path, new: Path) -> Iterator[str]:
     for shape in ("28,28,1", "32,32,3"):
-        before, after = (float(run(each, HERE / "sgd_epoch.py", shape)) for each in (old, new))
+        # Side by side, so that a change in the machine's speed meets both.
+        with ThreadPoolExecutor(2) as pool:
+            sides = [pool.submit(run, each, HERE / "sgd_epoch.py", shape) for each in (old, new)]
+        before, after = (float(side.result()) for side in sides)
         yield f"An epoch of five members, inputs of {shape}: {_ratio(before, after)} (target 1.5)."
 
 

@@ -81,6 +81,11 @@ def test_list_gives_the_cost_of_a_preset_that_was_never_built(predvar, tmp_path)
     assert [path.name for path in tmp_path.glob("*/*")] == ["old"]
 
 
+@pytest.mark.long
+def test_list_names_the_command_that_starts_a_preset(predvar):
+    assert "`predvar run --config preset=study` builds" in predvar("list", "--run", "study")
+
+
 def test_list_tells_a_current_figure_from_one_that_is_out_of_date(copy):
     with copy.path("tables/toy_theory.csv").open("a") as table:
         table.write("\n")

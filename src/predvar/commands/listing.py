@@ -34,7 +34,9 @@ def main(options: Namespace) -> int:
             print(f"  {figure.name:{width}}  {minutes:>10}  {figure.state}")
     print()
     if found.seconds and not folder.is_published:
-        print(f"`predvar run --config run={folder.name}` builds the rest, in about {duration(found.seconds)}.")
+        # Only a preset can be listed before it has stored any settings.
+        key = "run" if folder.config.exists() else "preset"
+        print(f"`predvar run --config {key}={folder.name}` builds the rest, in about {duration(found.seconds)}.")
     if others := [name for name in run_names() if name != folder.name]:
         print(f"Other runs in this folder: {', '.join(others)}.")
     print("`predvar draw FIGURE --run NAME --out FILE` draws any figure that a run has built or published.")

@@ -127,6 +127,7 @@ def test_rows_that_only_resemble_those_are_examples():
 @pytest.mark.parametrize(
     "content",
     [
+        "id a y\nA 1 u\nB 2 v\n#end\n",
         "id,a,y\n#1,1,u\nB,2,v\n",
         "id,a,y\nred,1,u\n#00ff00,2,v\n",
         "Trees, by size\n\n# a\ty\tid\n1\tu\ta;b;c\n2\tv\ta;b\n# end\n",

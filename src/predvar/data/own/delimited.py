@@ -84,7 +84,8 @@ def _separator(text: str) -> str:
     rows = [line for line in lines if not re.match("#+ ", line)]
     holding = {mark: sum(mark in row for row in rows) for mark in SEPARATORS + " "}
     # Names hold spaces too, so a space separates only where nothing else does.
-    if 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS) and " " in rows[-1]:
+    mostly_spaces = 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS)
+    if mostly_spaces and any(" " in row for row in rows[-2:]):  # and not only in titles
         return " "
 
     def regularity(mark: str) -> float:

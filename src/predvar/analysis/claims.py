@@ -48,13 +48,14 @@ def outcome(low: float, high: float) -> str:
 
 
 def replicates_needed(estimate: Estimate, replicates: int, confidence: float) -> int | None:
-    """How many would resolve a difference if it kept its value, and its variance fell as one over their number.
+    """How many would resolve a difference if it kept its value. Its variance above the floor falls as 1/R.
 
-    None if that is over `MOST_REPLICATES`.
+    None if that is over `MOST_REPLICATES`, as when the floor itself is too high.
     """
+    falling = (estimate.se**2 - estimate.floor**2) * replicates
     for count in range(replicates + 1, MOST_REPLICATES + 1):
         dof = estimate.dof + count - replicates if replicates > 1 else count - 1
-        expected = Estimate(estimate.value, estimate.se * math.sqrt(replicates / count), dof)
+        expected = Estimate(estimate.value, math.sqrt(estimate.floor**2 + falling / count), dof)
         if outcome(*expected.interval(confidence)) != "unresolved":
             return count
     return None

@@ -14,6 +14,8 @@ class Estimate(NamedTuple):
     value: float
     se: float
     dof: float
+    floor: float = 0.0
+    """The error that would remain with endless replicates, because they share their evaluation points."""
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """Student's interval."""

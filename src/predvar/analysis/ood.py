@@ -124,7 +124,16 @@ class Measured:
             parts.append(((max(between, within) if count < FEW_REPLICATES else between) / count, count - 1))
         elif members:
             parts.append((within, members - 1))
-        return combined(float(self.values.mean()), *zip(*parts, strict=True))
+        estimate = combined(float(self.values.mean()), *zip(*parts, strict=True))
+        return estimate._replace(floor=self._shared_error())
+
+    def _shared_error(self) -> float:
+        """The error over points that replicates have in common, from their covariance. One replicate cannot show it."""
+        count = len(self.values)
+        if count == 1:
+            return 0.0
+        covariances = np.cov(self.resampled)[~np.eye(count, dtype=bool)]
+        return float(np.sqrt(max(covariances.mean(), 0)))
 
     def share(self) -> dict[str, float]:
         """The `value`, and its 95 % interval from `low` to `high`.
@@ -132,7 +141,7 @@ class Measured:
         That is Wilson's score interval for as many trials as would give this standard error, so it keeps within
         0 and 1, and has a width there too.
         """
-        value, se, dof = self.estimate()
+        value, se, dof, _ = self.estimate()
         spread = value * (1 - value)
         trials = spread / se**2 if spread > 0 else self.points
         pull = stdtrit(dof, 0.975) ** 2 / trials

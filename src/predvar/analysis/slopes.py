@@ -33,7 +33,7 @@ def slope(widths: Sequence[int], values: Sequence[Estimate]) -> Slope:
     widths, values = widths[-FITTED_WIDTHS:], values[-FITTED_WIDTHS:]
     x = np.log(widths) - np.log(widths).mean()
     weights = x / (x @ x)
-    y, se, dof = np.array(values).T
+    y, se, dof, _ = np.array(values).T
     size = np.maximum(np.abs(y), 1e-60)
     fitted = combined(float(weights @ np.log(size)), list((weights * se / size) ** 2), list(dof))
     return Slope(fitted, all(value.resolved for value in values) and len(set(np.sign(y))) == 1)

@@ -16,13 +16,15 @@ class Finding(BaseModel):
     value: float
     se: float | None
     dof: float
+    floor: float = 0.0
 
     @classmethod
     def of(cls, estimate: Estimate) -> Self:
-        return cls(value=estimate.value, se=estimate.se if math.isfinite(estimate.se) else None, dof=estimate.dof)
+        value, se, dof, floor = estimate
+        return cls(value=value, se=se if math.isfinite(se) else None, dof=dof, floor=floor)
 
     def estimate(self) -> Estimate:
-        return Estimate(self.value, math.inf if self.se is None else self.se, self.dof)
+        return Estimate(self.value, math.inf if self.se is None else self.se, self.dof, self.floor)
 
 
 class Evidence(BaseModel):

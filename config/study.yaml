@@ -1,15 +1,18 @@
-# The default, with more replicates for its CNN and SGD comparisons: about two hours on two cores.
+# The default, with many replicates for its CNN and SGD comparisons: about two hours on two cores.
 # Only what differs from default.yaml. docs/ood.md says how the numbers were chosen.
 require_all: true
 
+# This keeps the published table under 1 MB.
+toy_variance: {grid: 45}
+
 ood_width:
-  mnist: {ensembles: {cnn: {replicates: 24}}}
-  cifar10: {ensembles: {cnn: {replicates: 7}}}
+  mnist: {ensembles: {cnn: {replicates: 30}}}
+  cifar10: {ensembles: {cnn: {replicates: 9}}}
 
 ood_trained:
-  mnist: {ensembles: {cnn: {replicates: 30}}}
-  cifar10: {ensembles: {cnn: {replicates: 15}}}
+  mnist: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 42}}}
+  cifar10: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 21}}}
 
 ood_sgd:
-  mnist: {replicates: 11}
-  cifar10: {replicates: 9}
+  mnist: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 44}
+  cifar10: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 23}

@@ -186,3 +186,21 @@ def test_the_replicates_needed_are_the_fewest_whose_interval_would_resolve(value
     enough, too_few = (stats.t.ppf(0.995, count - 1) * spread / count**0.5 for count in (needed, needed - 1))
     assert enough < room < too_few
     assert replicates_needed(Estimate(value, np.inf, 3), 4, 0.99) is None
+
+
+def test_replicates_cannot_lower_the_error_that_they_share():
+    se, many = 0.006, 10**6
+    needed = replicates_needed(Estimate(0.01, se, many, floor=0.003), 20, 0.95)
+    # The interval must be narrower than 0.01, and only the variance above the floor falls.
+    assert needed == np.ceil(20 * (se**2 - 0.003**2) / ((0.01 / stats.norm.ppf(0.975)) ** 2 - 0.003**2))
+    assert replicates_needed(Estimate(0.01, se, many, floor=0.0055), 20, 0.95) is None
+
+
+@pytest.mark.parametrize("shared", [0.0, 0.5])
+def test_the_floor_is_the_error_of_the_part_of_a_score_that_replicates_share(rng, shared):
+    points = 400
+    common = shared * rng.normal(size=points)
+    replicates = [[ood.fixed(common + rng.normal(size=points))] for _ in range(40)]
+    estimate = ood.over_replicates(np.mean, replicates, seed=0).estimate()
+    assert estimate.floor == pytest.approx(shared / points**0.5, abs=0.004)
+    assert ood.over_replicates(np.mean, replicates[:1], seed=0).estimate().floor == 0

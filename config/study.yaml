@@ -2,9 +2,6 @@
 # Only what differs from default.yaml. docs/ood.md says how the numbers were chosen.
 require_all: true
 
-# This keeps the published table under 1 MB.
-toy_variance: {grid: 45}
-
 ood_width:
   mnist: {ensembles: {cnn: {replicates: 30}}}
   cifar10: {ensembles: {cnn: {replicates: 9}}}

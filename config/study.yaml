@@ -1,4 +1,4 @@
-# The default, with many replicates for its CNN and SGD comparisons: about two hours on two cores.
+# The default, with many replicates for its CNN and SGD comparisons: up to two hours on two cores.
 # Only what differs from default.yaml. docs/ood.md says how the numbers were chosen.
 require_all: true
 

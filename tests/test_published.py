@@ -34,6 +34,11 @@ def test_the_reference_run_is_intact_and_names_its_commit(reference, capsys):
     assert report["intact"] > 30
 
 
+def test_the_study_is_intact(capsys):
+    assert main(["audit", "--run", "reference-study", "--directory", str(ROOT)]) == 0
+    assert "is intact, made by commit" in capsys.readouterr().out
+
+
 def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):
     recorded = {}
     for path in reference.records.rglob("*.json"):

@@ -1,4 +1,4 @@
-"""The README's findings are those of the published run, and the manual's links lead somewhere."""
+"""The README's findings are those of the published study, and the manual's links lead somewhere."""
 
 import re
 
@@ -10,7 +10,7 @@ VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
 
 
 def test_the_table_of_findings_counts_every_published_verdict():
-    claims, listed = pd.read_csv(ROOT / "results/reference/claims.csv"), []
+    claims, listed = pd.read_csv(ROOT / "results/reference-study/claims.csv"), []
     findings = (ROOT / "README.md").read_text().partition("## Findings")[2].partition("\n## ")[0]
     for row in (line for line in findings.splitlines() if line.startswith("| ") and "`" in line):
         _, statement, *counts, _ = row.split("|")

@@ -1,4 +1,4 @@
-# The default, with many replicates for its CNN and SGD comparisons: up to two hours on two cores.
+# The default, with many replicates for its CNN and SGD comparisons. docs/performance.md gives its time.
 # Only what differs from default.yaml. docs/ood.md says how the numbers were chosen.
 require_all: true
 

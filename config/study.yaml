@@ -3,12 +3,12 @@
 require_all: true
 
 ood_width:
-  mnist: {ensembles: {cnn: {replicates: 40}}}
+  mnist: {ensembles: {cnn: {replicates: 30}}}
   cifar10: {ensembles: {cnn: {replicates: 18}}}
 
 ood_trained:
-  mnist: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 80}}}
-  cifar10: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 42}}}
+  mnist: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 42}}}
+  cifar10: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 21}}}
 
 ood_sgd:
   mnist: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 88}

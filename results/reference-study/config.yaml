@@ -130,7 +130,7 @@ ood_width:
         block: 256
         network: {kind: cnn, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
         widths: [8, 16, 32]
-        replicates: 9
+        replicates: 18
 survival:
   mnist:
     data: {name: mnist, train: 50, test: 200, classes: auto, standardise: channel}
@@ -226,7 +226,7 @@ ood_sgd:
     block: 256
     width: 8
     data: {name: mnist, train: 4000, test: 1000, classes: auto, standardise: channel}
-    replicates: 44
+    replicates: 88
     fresh_data: false
     constructions: [plain, a, c]
     network: {kind: cnn, depth: 3, dropout: 0.0}
@@ -237,7 +237,7 @@ ood_sgd:
     block: 256
     width: 8
     data: {name: cifar10, train: 5000, test: 1000, classes: auto, standardise: channel}
-    replicates: 23
+    replicates: 46
     fresh_data: false
     constructions: [plain, a, c]
     network: {kind: cnn, depth: 3, dropout: 0.0}

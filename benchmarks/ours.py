@@ -13,12 +13,12 @@ import optax
 from timing import measure
 
 import predvar
-from predvar.ensembles.descent.momentum import RAMP, WARM_STEPS
-from predvar.ensembles.descent.network import NetworkDescent
+from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
+from predvar.ensembles.span import Span
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.specs.training import Descent, Method
+from predvar.settings.gd import Descent, Method
 
 Case = dict[str, Any]
 Job = Callable[[], np.ndarray]
@@ -45,24 +45,39 @@ def lin(case: Case) -> Job:
     return job
 
 
+def _trainer(net: Any, weights: Any, x: np.ndarray, spec: Descent) -> Callable[[np.ndarray], Any]:
+    """From targets to the whole trained weights and the losses, in the span of the inputs as the pipeline has it."""
+    curvature = largest_eigenvalue(LayerwiseKernel(net, weights, x))
+    span = Span(x) if Span.saves_work(net, x) else None
+    descend = NetworkDescent(net, span.x if span else x, spec)
+
+    def train(y: np.ndarray) -> Any:
+        start = span.reduce(weights) if span else weights
+        trained, losses = descend(start, y, lambda: curvature)
+        if span:
+            trained["W1"] = weights["W1"] + span.basis @ (trained["W1"] - start["W1"])
+        return trained, losses
+
+    return train
+
+
 def descent(case: Case) -> Job:
     net, weights = _member(case)
-    curvature = largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
-    train = NetworkDescent(net, case["x_train"], Descent(tolerance=1e-30, max_steps=STEPS, precision="float32"))
-    return lambda: evaluate(net, train(weights, case["y"], lambda: curvature)[0], case["x"])
+    spec = Descent(method="momentum", tolerance=1e-30, max_steps=STEPS, precision="float32")
+    train = _trainer(net, weights, case["x_train"], spec)
+    return lambda: evaluate(net, train(case["y"])[0], case["x"])
 
 
 def to_tolerance(case: Case, method: Method) -> Job:
     """A plain member of a ReLU MLP, trained in float32 to the default tolerance."""
     net, weights = _member(case, "relu")
-    curvature = largest_eigenvalue(LayerwiseKernel(net, weights, case["x_train"]))
     spec = Descent(method=method, precision="float32")
-    train = NetworkDescent(net, case["x_train"], spec)
+    train = _trainer(net, weights, case["x_train"], spec)
     # Targets that are met at the first step, so that compilation is not timed.
-    train(weights, evaluate(net, weights, case["x_train"]), lambda: curvature)
+    train(evaluate(net, weights, case["x_train"]))
 
     def job() -> np.ndarray:
-        losses = train(weights, case["y"], lambda: curvature)[1]
+        losses = train(case["y"])[1]
         assert losses[-1] < spec.tolerance
         return losses
 

@@ -21,8 +21,9 @@ from predvar.pipeline.plan import Plan
 from predvar.pipeline.runner import keep_freed_memory, limit_threads
 from predvar.pipeline.status import Status
 from predvar.settings import runs
-from predvar.specs.members import TrainSpec
-from predvar.specs.training import GdTraining, SgdTraining
+from predvar.settings.gd import GdTraining
+from predvar.settings.members import TrainSpec
+from predvar.settings.sgd import SgdTraining
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 
@@ -57,11 +58,10 @@ class Stopwatch:
 
 def probe(spec: TrainSpec) -> tuple[str, float]:
     """What was run, and the seconds that one member would take."""
-    from predvar.ensembles import linear, sgd, twins
-    from predvar.ensembles.constructions import KERNEL, PLAIN
-    from predvar.ensembles.constructions.base import Draw, draws
-    from predvar.ensembles.descent import loop
-    from predvar.ensembles.descent.network import NetworkDescent
+    from predvar.ensembles import descent, linear, sgd, twins
+    from predvar.ensembles.constructions import KERNEL, PLAIN, Draw, draws
+    from predvar.ensembles.descent import NetworkDescent
+    from predvar.ensembles.span import Span
     from predvar.kernels import infinite, solvers
     from predvar.models import classifiers, networks
 
@@ -87,9 +87,10 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
     y = subsets.encode(labels, 2 if data.groups else 10)
     net = networks.build(training.network, spec.width, y.shape[1])
     if isinstance(training, GdTraining):
-        loop.STRIDE = 3
-        train = NetworkDescent(net, x, training.descent.model_copy(update={"max_steps": 10}))
-        twins.PairedMember(net, x, 0, 0, [KERNEL]).train(KERNEL, train, y, watch)
+        descent.STRIDE = 3
+        span = Span(x) if Span.saves_work(net, x) else None
+        train = NetworkDescent(net, span.x if span else x, training.descent.model_copy(update={"max_steps": 10}))
+        twins.PairedMember(net, x, 0, 0, [KERNEL], span).train(KERNEL, train, y, watch)
         steps = DESCENT_STEPS[training.descent.method] * len(training.constructions)
         return f"10 steps of gd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
 

@@ -16,7 +16,7 @@ import numpy as np
 
 import predvar
 from predvar.data import formats, sources, subsets
-from predvar.models.weights import draw
+from predvar.models.networks import draw
 
 HERE = Path(__file__).parent
 POINTS, AGREEMENT = 2000, 1e-5

@@ -19,18 +19,15 @@ toy_variance:
 
 toy_theory: {width: 512, members: 8192, block: 8192}
 
-toy_trained: {data: ring, grid: 49, network: {depth: 2}, width: 256, members: 48, block: 48, descent: {method: flow}}
+toy_trained: {data: ring, grid: 49, network: {depth: 2}, width: 256, members: 48, block: 48}
 
-toy_gap: {network: {depth: 2, activation: erf}, width: 128, members: 32, descent: {method: flow}}
+toy_gap: {network: {depth: 2, activation: erf}, width: 128, members: 32}
 
 width_scaling:
   mnist: &width_scaling
     data: {name: mnist, train: 20, test: 64}
-    network: {kind: mlp, depth: 2, activation: softplus}
-    widths: [128, 256, 512, 1024]
-    members: 512
-    block: 1024
     ensembles:
+      mlp: {network: {depth: 2, activation: softplus}, widths: [128, 256, 512, 1024], members: 512, block: 1024}
       depth1: {network: {depth: 1, activation: softplus}, widths: [128, 256, 512], members: 384, block: 1024}
       depth3: {network: {depth: 3, activation: softplus}, widths: [256, 512, 1024], members: 128, train: 10}
       conv: {network: {kind: cnn, activation: softplus, stride: 3}, widths: [32, 64, 128], members: 96, train: 10}
@@ -56,7 +53,7 @@ survival:
     ensembles:
       softplus: {network: {depth: 1, activation: softplus}, widths: [128, 512, 2048], members: 16}
       relu: {network: {depth: 1, activation: relu}, widths: [128, 512, 2048], members: 16, constructions: [c]}
-    descent: {method: flow, tolerance: 1.0e-6}
+    descent: {tolerance: 1.0e-6}
   cifar10:
     <<: *survival
     data: {name: cifar10, train: 50, test: 200}
@@ -80,7 +77,7 @@ ood_trained:
     ensembles:
       mlp: {network: {kind: mlp}, width: 256, members: 5}
       cnn: {network: {kind: cnn}, width: 32, members: 5, train: 50, replicates: 1}
-    descent: {method: flow, step_size: 2, tolerance: 1.0e-4}
+    descent: {step_size: 2, tolerance: 1.0e-4}
   cifar10:
     <<: *ood_trained
     data: {name: cifar10, train: 200, test: 1000}
@@ -94,11 +91,11 @@ ood_sgd:
     network: {kind: cnn, depth: 3}
     width: 16
     members: 5
-    sgd: {epochs: 6, crop: 2, precision: float64}
+    sgd: {epochs: 6, crop: 2}
   cifar10:
     data: {name: cifar10, train: 5000, test: 1000}
     constructions: [plain, a, c, prior]
     network: {kind: cnn, depth: 3}
     width: 16
     members: 5
-    sgd: {epochs: 6, crop: 2, flip: true, precision: float64}
+    sgd: {epochs: 6, crop: 2, flip: true}

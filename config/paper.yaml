@@ -28,10 +28,8 @@ toy_gap: {width: 512, members: 256, block: 64, grid: 241}
 width_scaling:
   mnist: &width_scaling
     data: {train: 100, test: 256}
-    widths: [256, 512, 1024, 2048, 4096, 8192]
-    members: 1024
-    block: 128
     ensembles:
+      mlp: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 1024, block: 128}
       depth1: {widths: [256, 512, 1024, 2048, 4096, 8192], members: 1024, block: 512}
       depth3: {widths: [256, 512, 1024, 2048, 4096], members: 1024, block: 128, train: null}
       conv: {widths: [64, 128, 256, 512], members: 1024, block: 64, train: 20}

@@ -22,17 +22,15 @@ toy_gap: {width: 64, members: 4, grid: 61, descent: {tolerance: 1.0e-3}}
 width_scaling:
   mnist:
     data: {train: 10, test: 16}
-    widths: [64, 128, 256]
-    members: 64
     ensembles:
+      mlp: {widths: [64, 128, 256], members: 64}
       depth1: null
       depth3: null
       conv: {network: {activation: erf}, widths: [4, 8], members: 16}
   cifar10:
     data: {train: 10, test: 16}
-    widths: [64, 128]
-    members: 32
     ensembles:
+      mlp: {widths: [64, 128], members: 32}
       depth1: {widths: [64, 128], members: 16}
       depth3: {widths: [64, 128], members: 16}
       conv: null

@@ -4,7 +4,7 @@ import os
 from contextlib import chdir
 
 from predvar.pipeline import runner
-from predvar.pipeline.handover import Handover
+from predvar.pipeline.job import Handover
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
 from predvar.settings import runs

@@ -2,18 +2,14 @@
 #
 #   .reads(prefix)   a job's inputs under that prefix; `ancient` unless the job is out of date
 #   .stale           a marker that makes the job run again, if its record no longer holds
-#   .command         runs the job, and writes its record and its log
 #
 # docs/architecture.md says why records, and not time stamps, decide what runs.
 
-from predvar.pipeline import fetch
-from predvar.pipeline.dispatch import Dispatch
-from predvar.pipeline.session import Session
+from predvar.pipeline.session import Session, python_command
 
 session = Session(workflow)
-# Caps `mem_mb` and `gpu` in a local run, and holds back the jobs that depend on a download.
-dispatch = Dispatch(session, after_downloads=lambda: checkpoints.download_sets.get())
-Jobs = dispatch.jobs
+Jobs = session.jobs
+python = python_command()
 
 
 wildcard_constraints:

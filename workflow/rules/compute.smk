@@ -1,28 +1,15 @@
 # From raw data to tables.
 
-downloads = session.jobs(fetch.KEY)
 prepared = Jobs("data/{dataset}.{split}.npz")
 block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
 prediction = Jobs("predict/{experiment}/{points}.npz")
 table = Jobs("tables/{experiment}.csv")
 
 
-checkpoint download_sets:
-    """Fetch the missing sets while other jobs run. What follows is then planned with the sets that came."""
+rule download_sets:
+    """Fetch the missing data sets, and build nothing."""
     input:
-        stale=dispatch.stale,
-    output:
-        str(fetch.OUTCOME),
-    log:
-        downloads.log,
-    localrule: True
-    threads: 0
-    params:
-        key=fetch.KEY,
-    message:
-        "download the missing data sets"
-    shell:
-        downloads.command
+        session.download,
 
 
 rule prepare:
@@ -42,7 +29,8 @@ rule prepare:
     message:
         "prepare {output[0]}"
     shell:
-        prepared.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"
 
 
 rule train:
@@ -62,7 +50,8 @@ rule train:
     message:
         "train {output[0]}"
     shell:
-        block.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"
 
 
 rule predict:
@@ -83,7 +72,8 @@ rule predict:
     message:
         "predict {output[0]}"
     shell:
-        prediction.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"
 
 
 rule decompose:
@@ -105,4 +95,5 @@ rule decompose:
     message:
         "decompose {output[0]}"
     shell:
-        table.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"

@@ -26,7 +26,8 @@ for experiment in session.experiments.values():
         message:
             "plot {output[0]}"
         shell:
-            figure.command
+            "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+            " 2>&1 | tee {log:q} >&2"
 
 
 rule claims:
@@ -47,7 +48,8 @@ rule claims:
     message:
         "claims {output[0]}"
     shell:
-        verdicts.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"
 
 
 rule html_report:
@@ -70,4 +72,5 @@ rule html_report:
     message:
         "report {output[0]}"
     shell:
-        page.command
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"

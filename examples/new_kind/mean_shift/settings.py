@@ -1,7 +1,11 @@
-"""The section `mean_shift` of the config."""
+"""The section `mean_shift` of the config, and its claim: a member approaches the infinite-width mean."""
 
+from collections.abc import Iterator, Sequence
+
+from predvar.analysis.slopes import fitted_over
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
-from predvar.specs.training import LinearTraining
+from predvar.settings.linear import LinearTraining
+from predvar.settings.present import Claim, Target, Test
 
 
 class Settings(DataEntry, NetworkAtWidths):
@@ -9,3 +13,10 @@ class Settings(DataEntry, NetworkAtWidths):
 
     def resolve(self) -> dict[str, Ensemble]:
         return {self.network.kind: self.ensemble(self.data, LinearTraining(network=self.network))}
+
+
+SHRINKS = Claim(name="shift_shrinks", text="A wider member lies nearer the infinite-width mean", target=Target(high=0))
+
+
+def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+    yield Test(SHRINKS, f"slope of |lin_c - Qbar Y| {fitted_over(ensemble.widths)}")

@@ -1,12 +1,12 @@
 """The distance of `lin_c` from the infinite-width mean, which is `lin_a - a0`, against width."""
 
 import numpy as np
-from predvar.experiments.mean_shift.claims import SHRINKS
+from predvar.experiments.mean_shift.settings import SHRINKS
 
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.estimates import mean
 from predvar.analysis.slopes import slope
-from predvar.specs.members import TableSpec
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task

@@ -1,83 +1,64 @@
-"""Out-of-distribution metrics, with errors over both members and points. A higher score means more unfamiliar."""
+"""Out-of-distribution metrics, with errors over both members and points.
 
-from collections.abc import Callable, Iterable, Sequence
+A resample only changes how often each point counts. So the scores are sorted once, and not once for each resample.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
-from jaxtyping import Float
-from scipy.special import entr, stdtrit
+from jaxtyping import Float, Int
+from scipy.special import stdtrit
 
-from predvar.analysis import bootstrap
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
+from predvar.analysis.scoring import Score
+
+MOST_COUNTED = 30_000
+"""Larger sets are resampled one at a time, to bound the memory."""
+
+Counts = Int[np.ndarray, "n B"]
+
+
+def resamples(sizes: tuple[int, ...], count: int, seed: int) -> Iterator[list[np.ndarray]]:
+    """For each resample, the rows that it takes from each set."""
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        yield [rng.integers(size, size=size) for size in sizes]
+
+
+@lru_cache(maxsize=4)
+def counts(sizes: tuple[int, ...], count: int, seed: int) -> list[Counts]:
+    """For each set, how often each of those resamples takes each point."""
+    by_set = zip(*resamples(sizes, count, seed), strict=True)
+    return [np.stack([np.bincount(rows, minlength=len(rows)) for rows in picks], 1, dtype=np.int32) for picks in by_set]
+
+
+def _running(scores: np.ndarray, weights: Counts) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted scores, and in row i how many points each resample takes from the lowest i."""
+    order, totals = np.argsort(scores), np.zeros((len(scores) + 1, weights.shape[1]), np.int32)
+    np.cumsum(weights[order], axis=0, out=totals[1:])
+    return scores[order], totals
+
+
+def aurocs(familiar: np.ndarray, unfamiliar: np.ndarray, first: Counts, second: Counts) -> Float[np.ndarray, " B"]:
+    """`auroc` of each resample."""
+    ordered, totals = _running(familiar, first)
+    below = totals[np.searchsorted(ordered, unfamiliar, "left")] + totals[np.searchsorted(ordered, unfamiliar, "right")]
+    return (below * second).sum(axis=0, dtype=np.int64) / len(unfamiliar) / (2 * len(familiar))
+
+
+def fpr95s(familiar: np.ndarray, unfamiliar: np.ndarray, first: Counts, second: Counts) -> Float[np.ndarray, " B"]:
+    """`fpr95` of each resample."""
+    ordered, totals = _running(familiar, first)
+    rank = np.quantile(np.arange(len(familiar)), 0.95, method="inverted_cdf")
+    thresholds = ordered[(totals[1:] > rank).argmax(axis=0)]
+    return (second * (unfamiliar[:, None] <= thresholds)).sum(axis=0) / len(unfamiliar)
+
 
 RESAMPLES = 400
-GROUPS = 32
 FEW_REPLICATES = 4
 """Fewer than this often agree by chance, so the jackknife within them is a floor for the variance between them."""
-
-
-class Score(NamedTuple):
-    """A value per point, and the same with each member left out. A baseline has no members."""
-
-    value: Float[np.ndarray, " n"]
-    left_out: Float[np.ndarray, "M n"]
-
-    def plus(self, other: "Score") -> "Score":
-        return Score(self.value + other.value, self.left_out + other.left_out)
-
-
-def fixed(value: np.ndarray) -> Score:
-    """A score that no member has a part in."""
-    return Score(value, np.empty((0, len(value))))
-
-
-def variance(predictions: Float[np.ndarray, "M n C"]) -> Score:
-    """The sample variance over members, averaged over outputs."""
-    count = len(predictions)
-    squares = np.mean((predictions - predictions.mean(axis=0)) ** 2, axis=-1)
-    total = squares.sum(axis=0)
-    return Score(total / (count - 1), (total - squares * count / (count - 1)) / (count - 2))
-
-
-class StreamedScore:
-    """A score that is the mean of one share per member, from members that stream past.
-
-    The jackknife leaves out up to `GROUPS` groups of members in turn, so memory does not grow with them.
-    """
-
-    def __init__(self, members: int, points: int) -> None:
-        self.sizes = np.bincount(np.arange(members) % GROUPS)
-        self.sums = np.zeros((len(self.sizes), points))
-
-    def add(self, member: int, points: slice, share: np.ndarray) -> None:
-        self.sums[member % GROUPS, points] += share
-
-    def at(self, points: np.ndarray) -> Score:
-        sums, count = self.sums[:, points], self.sizes.sum()
-        total = sums.sum(axis=0)
-        return Score(total / count, (total - sums) / (count - self.sizes)[:, None])
-
-
-def of_mean(function: Callable[[np.ndarray], np.ndarray], predictions: Float[np.ndarray, "M n C"]) -> Score:
-    """A function of the ensemble's mean, which takes away the axis of outputs."""
-    total, count = predictions.sum(axis=0), len(predictions)
-    return Score(function(total / count), function((total - predictions) / (count - 1)))
-
-
-def mean_square(predictions: Float[np.ndarray, "M n C"]) -> Score:
-    """The variance of predictions whose mean is known to be zero."""
-    return of_mean(lambda squares: squares.mean(axis=-1), predictions**2)
-
-
-def entropy(probabilities: Float[np.ndarray, "M n C"]) -> Score:
-    """The entropy of the mean prediction."""
-    return of_mean(lambda p: entr(np.maximum(p, 0)).sum(axis=-1), probabilities)
-
-
-def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
-    """Whether the ensemble's mean gives the label. A single output means class 1 if it is positive."""
-    return of_mean(lambda f: 1.0 * ((f[..., 0] > 0 if f.shape[-1] == 1 else f.argmax(axis=-1)) == labels), predictions)
 
 
 def auroc(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
@@ -92,7 +73,7 @@ def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
     return float(np.mean(unfamiliar <= np.quantile(familiar, 0.95, method="inverted_cdf")))
 
 
-ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: bootstrap.aurocs, fpr95: bootstrap.fpr95s}
+ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: aurocs, fpr95: fpr95s}
 
 
 @dataclass(frozen=True)
@@ -161,10 +142,10 @@ def measure(metric: Callable[..., float], *scores: Score, seed: int) -> Measured
     left_out = [metric(*rows) for rows in zip(*(score.left_out for score in scores), strict=True)]
     values = [score.value for score in scores]
     sizes = tuple(map(len, values))
-    if metric in ON_COUNTS and max(sizes) <= bootstrap.MOST_COUNTED:
-        resampled = ON_COUNTS[metric](*values, *bootstrap.counts(sizes, RESAMPLES, seed))
+    if metric in ON_COUNTS and max(sizes) <= MOST_COUNTED:
+        resampled = ON_COUNTS[metric](*values, *counts(sizes, RESAMPLES, seed))
     else:
-        picks = bootstrap.resamples(sizes, RESAMPLES, seed)
+        picks = resamples(sizes, RESAMPLES, seed)
         resampled = np.array([metric(*(v[rows] for v, rows in zip(values, pick, strict=True))) for pick in picks])
     return Measured(np.array([metric(*values)]), np.array([left_out]), np.array([resampled]), min(sizes))
 

@@ -1,4 +1,4 @@
-"""Power laws in the width."""
+"""Power laws in the width: how they are fitted, and when a fit is evidence for an order."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from predvar.analysis.estimates import Estimate, combined
-from predvar.analysis.orders import FITTED_WIDTHS
+from predvar.settings.present import Target
+
+FITTED_WIDTHS = 3
+"""A slope is fitted over this many of the largest widths."""
+
+
+def near(power: float) -> Target:
+    return Target(low=power - 0.3, high=power + 0.3)
+
+
+def fitted_over(widths: Sequence[int]) -> str:
+    return f"over h = {', '.join(map(str, widths[-FITTED_WIDTHS:]))}"
 
 
 class Slope(NamedTuple):

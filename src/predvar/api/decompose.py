@@ -11,8 +11,7 @@ from predvar.api import inputs
 from predvar.api.ensemble import LinearEnsemble, Ridge
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
-from predvar.models.networks import spec_of
-from predvar.models.networks.base import Network, weight_shapes
+from predvar.models.networks import Network, spec_of, weight_shapes
 
 
 def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from predvar.analysis import ood
+from predvar.analysis import ood, scoring
 from predvar.api import inputs
-from predvar.api.arguments import whole_number
+from predvar.api.inputs import whole_number
 from predvar.errors import PredvarError
 
 
@@ -30,7 +30,7 @@ def detection(familiar: ArrayLike, unfamiliar: ArrayLike, *, seed: int = 0) -> p
             f"familiar has shape {first.shape} and unfamiliar {second.shape}, but as members x points x outputs "
             "they may differ only in their points"
         )
-    scores = ood.variance(first), ood.variance(second)
+    scores = scoring.variance(first), scoring.variance(second)
     metrics = {"auroc": ood.auroc, "fpr95": ood.fpr95}
     rows = {name: ood.measure(metric, *scores, seed=seed).share() for name, metric in metrics.items()}
     return pd.DataFrame.from_dict(rows, orient="index")

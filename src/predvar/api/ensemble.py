@@ -16,15 +16,13 @@ from tqdm.auto import tqdm
 from predvar.analysis.decomposition import MODELS, TERMS, Shares, Signals, shares
 from predvar.analysis.estimates import RunningMean
 from predvar.api import inputs
-from predvar.api.arguments import whole_number
 from predvar.api.cautions import Cautions, clashing_rows
 from predvar.api.families import BuiltIn, Sampled, refuse_bound
+from predvar.api.inputs import whole_number
 from predvar.ensembles import linear
 from predvar.errors import PredvarError
-from predvar.kernels.empirical import EmpiricalKernel
-from predvar.kernels.ridge import RidgedKernel, best_ridge, plus_diagonal
-from predvar.kernels.solvers import PseudoInverse
-from predvar.kernels.spectrum import Spectrum
+from predvar.kernels.ridge import RidgedKernel, Spectrum, best_ridge, plus_diagonal
+from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
 from predvar.models.networks import spec_of
 
 PROGRESS_AFTER = 3.0

@@ -10,12 +10,11 @@ import numpy as np
 
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
-from predvar.kernels.empirical import EmpiricalKernel
 from predvar.kernels.layerwise import LayerwiseKernel
-from predvar.models.networks.base import Network, weight_shapes
+from predvar.kernels.solvers import EmpiricalKernel
+from predvar.models.networks import Network, draw, weight_shapes
 from predvar.models.sizes import linear_member_bytes, network_size
-from predvar.models.weights import draw
-from predvar.specs import networks as specs
+from predvar.settings import networks as specs
 from predvar.store.machine import require_memory
 
 
@@ -37,7 +36,7 @@ class BuiltIn:
 
     draws, symmetric, takes_indices = 0, True, False
 
-    def __init__(self, net: Network, spec: specs.Network, train: np.ndarray, seed: int) -> None:
+    def __init__(self, net: Network, spec: specs.NetworkSettings, train: np.ndarray, seed: int) -> None:
         self.net, self.train, self.seed = net, train, seed
         self.output_shape: tuple[int, ...] = (net.outputs,)
         self.entries_per_point = max(len(train), 64 * net.outputs)

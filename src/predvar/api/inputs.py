@@ -1,5 +1,6 @@
-"""Check the arrays that a user hands to the library."""
+"""Check the arrays and numbers that a user hands to the library."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -36,3 +37,8 @@ def matching(names: tuple[str, str], first: Any, second: Any) -> tuple[np.ndarra
     if a.shape[1:] != b.shape[1:]:
         raise PredvarError(f"the points of {names[1]} have shape {b.shape[1:]}, but should have {a.shape[1:]}")
     return a, b
+
+
+def whole_number(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise PredvarError(f"{name} must be a whole number of at least {least}, not {value!r}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import flax.linen as nn
 
-from predvar.api.arguments import whole_number
+from predvar.api.inputs import whole_number
 from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN
 from predvar.ensembles.isolation import linen
 from predvar.errors import PredvarError
@@ -33,7 +33,7 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
         raise PredvarError(f"keep must be 'kernel', 'function' or 'both', not {keep!r}")
     whole_number("seed", seed, least=0)
     if isinstance(model, nn.Module) and model.scope is None:
-        return linen.Isolated(linen.Blueprint(model, KEPT[keep], seed))
+        return linen.IsolatedLinen(linen.Blueprint(model, KEPT[keep], seed))
 
     from flax import nnx  # slow to import
 

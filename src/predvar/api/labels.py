@@ -1,9 +1,5 @@
 """What a run's predictions are of: the units or classes of their outputs, and the source of each point."""
 
-import warnings
-from collections import defaultdict
-from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +9,9 @@ import xarray as xr
 from predvar.data import toy
 from predvar.data.catalogue import CATALOGUE
 from predvar.errors import PredvarError
-from predvar.specs.data import Grid, Points, SetPoints, Subset, ToyPoints, ToySet
-from predvar.specs.prepare import PrepareSpec
+from predvar.settings.data import Grid, Points, PrepareSpec, SetPoints, Subset, ToyPoints, ToySet
 from predvar.stages import pools
-from predvar.store import lineage, raw
+from predvar.store import lineage, upgrade
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
@@ -37,8 +32,9 @@ class _Prepared:
     """One prepared set, as a job read it."""
 
     def __init__(self, folder: RunFolder, job: Record, key: str) -> None:
-        self.folder, self.pool = folder, pools.load(input_of(folder, job, key))
+        pool = pools.load(input_of(folder, job, key))
         self.spec = PrepareSpec.model_validate(lineage.matching_record(folder, key).settings)
+        self.pool = upgrade.prepared_set(pool, self.spec, folder)
 
     @property
     def classes(self) -> np.ndarray:
@@ -47,31 +43,8 @@ class _Prepared:
             return np.arange(CATALOGUE[self.spec.name].classes)
         return np.array(self.pool.layout.classes)
 
-    @cached_property
-    def with_rows(self) -> pools.Pool:
-        """A set that an earlier version prepared has no rows, so they are looked up in its raw data by content."""
-        pool, spec = self.pool, self.spec
-        if pool.rows is not None:
-            return pool
-        if spec.path:
-            spec = spec.model_copy(update={"path": str(self.folder.root / Path(spec.path).expanduser())})
-        places = defaultdict(list)
-        if source := raw.locate(spec):
-            stage = import_module("predvar.stages.prepare_own" if spec.path or spec.like else "predvar.stages.prepare")
-            whole = stage.examples(spec, source.files, pool.layout if spec.like else None)
-            for example, target, row in zip(whole.x, whole.y, whole.rows, strict=True):
-                places[example.tobytes(), target.tobytes()].append(row)
-        try:
-            rows = [places[x.tobytes(), y.tobytes()].pop(0) for x, y in zip(pool.x, pool.y, strict=True)]
-        except IndexError:
-            warnings.warn(
-                f"The points have no `row`: the raw data of {spec.name} is missing or has changed.", stacklevel=1
-            )
-            return pool
-        return pool._replace(rows=np.array(rows))
 
-
-class Labels:
+class Labeller:
     """Labels the predictions of one job. Each prepared set is read once."""
 
     def __init__(self, folder: RunFolder, job: Record) -> None:
@@ -109,7 +82,7 @@ class Labels:
             return _with_places(members, points)
         assert isinstance(data, Subset)
         prepared, found = self._prepared(points.file), dict[str, Any]()
-        pool = prepared.with_rows.subset(points.test, data.groups if points.familiar else None)
+        pool = prepared.pool.subset(points.test, data.groups if points.familiar else None)
         if pool.rows is not None:
             numbered = all(str(row).isdecimal() for row in pool.rows)
             found["row"] = ("point", pool.rows.astype(int) if numbered else pool.rows)

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from predvar.analysis.decomposition import MODELS
 from predvar.api import labels
 from predvar.errors import PredvarError
-from predvar.specs.data import Points, Subset, ToySet
-from predvar.specs.members import split_replicate
+from predvar.settings.data import Points, Subset, ToySet
+from predvar.settings.members import split_replicate
 from predvar.stages.results import LinearPredictions
 from predvar.store import arrays, lineage
 from predvar.store.folders import RunFolder
@@ -38,7 +38,7 @@ class _Settings(BaseModel):
 
 def read(folder: RunFolder, name: str, points: str) -> xr.Dataset:
     job = _job(folder, name, points)
-    settings, about = _Settings.model_validate(job.settings), labels.Labels(folder, job)
+    settings, about = _Settings.model_validate(job.settings), labels.Labeller(folder, job)
     replicates = defaultdict(list)
     for key, ensemble in settings.ensembles.items():
         parts = [_dataset(models).assign_coords(width=width) for width, models in _by_width(folder, job, key, ensemble)]

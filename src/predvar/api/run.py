@@ -8,8 +8,8 @@ import pandas as pd
 
 from predvar.errors import PredvarError
 from predvar.pipeline import figures
-from predvar.store import lineage
-from predvar.store.folders import RunFolder, existing_run
+from predvar.store import lineage, upgrade
+from predvar.store.folders import RunFolder, default_run, existing_run
 from predvar.wording import suggestion
 
 if TYPE_CHECKING:
@@ -17,15 +17,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def open_run(name: str = "default", directory: str | PathLike[str] = ".") -> "Run":
+def open_run(name: str | None = None, directory: str | PathLike[str] = ".") -> "Run":
     """Open the run `results/<name>` of a folder. It is only read, and may be stale or made by an earlier version.
+
+    Without a name it is `default`, or else your only run, or else the published study.
 
     >>> import predvar
     >>> run = predvar.open_run("reference")
     >>> "toy_variance" in run.experiments
     True
     """
-    return Run(existing_run(name, Path(directory).expanduser().absolute()))
+    root = Path(directory).expanduser().absolute()
+    return Run(existing_run(default_run(root) if name is None else name, root))
 
 
 class Run:
@@ -59,7 +62,7 @@ class Run:
         """
         if not self._folder.path("claims.csv").exists():
             raise PredvarError(f"the run {self._folder.name!r} has no claims yet: build it without naming a target")
-        return pd.read_csv(self._intact("claims.csv"))
+        return upgrade.claims(pd.read_csv(self._intact("claims.csv"), dtype={"ensemble": str}), self._folder)
 
     def table(self, name: str) -> pd.DataFrame:
         """The numbers that an experiment's figure shows.

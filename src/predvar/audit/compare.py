@@ -113,8 +113,7 @@ def _allowance(key: str, left: pd.DataFrame, right: pd.DataFrame, float32: list[
     if not float32 or not {"low", "high"} <= set(left.columns) & set(right.columns):
         return np.zeros(len(left))
     if key == CLAIMS:
-        # A setting starts with its experiment, and then names its ensemble if there are several.
-        names = [setting.partition(":")[0] for setting in left["setting"]]
+        names = list(left["experiment"] + "/" + left["ensemble"])
     else:
         experiment = re.sub(r"^tables/|\.csv$", "", key)
         names = [f"{experiment}/{ensemble}" for ensemble in left.get("ensemble", [""] * len(left))]

@@ -60,7 +60,7 @@ def _seal(source: RunFolder, draft: RunFolder) -> None:
         inputs={REPORT: hashes(source.path(REPORT))},
         raw=None,
         settings={"run": source.name},
-        code=code.fingerprint([]),
+        code=code.digest([]),
         git=records.git_state(),
         python=platform.python_version(),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from predvar.pipeline.status import DAMAGED, UNCHECKABLE, Finding
-from predvar.store import code, records
+from predvar.store import code, records, upgrade
 from predvar.store.folders import SEAL, RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Git, Record
@@ -23,7 +23,7 @@ class Origin:
 def is_kept(key: str, record: Record) -> bool:
     """Whether a published run holds this output of a job."""
     if key.startswith("evidence/"):
-        return record.format > 1
+        return upgrade.has_fingerprints(record)
     return key.startswith("tables/") or key.endswith((".png", "claims.csv", "conclusions.csv", SEAL))
 
 
@@ -32,17 +32,8 @@ class Publication:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.hashes = folder, Hashes()
-        self.records: dict[str, Record] = {}
-        self._corrupt: set[str] = set()
-        for path in sorted(folder.records.rglob("[!.]*.json")):
-            key = path.relative_to(folder.records).as_posix().removesuffix(".json")
-            try:
-                record = records.read(path)
-            except records.CorruptRecord:
-                self._corrupt.add(key)
-                continue
-            if record and key in record.outputs:
-                self.records |= dict.fromkeys(record.outputs, record)
+        found = records.RunRecords(folder)
+        self.records, self._corrupt, self._read = found.by_output, found.corrupt, found.inputs
 
     def findings(self) -> list[Finding]:
         return list(dict.fromkeys([*self._of_records(), *self._of_files()]))
@@ -51,7 +42,7 @@ class Publication:
         """A run was current when it was sealed, so that one commit stands for all of its jobs."""
         makers = [self.records[SEAL]] if SEAL in self.records else list(self.records.values())
         used = {module for record in self.records.values() for module in record.code.modules.items()}
-        changed = {name for name, digest in used if code.digest_of(name) != digest}
+        changed = {name for name, digest in used if code.module_hash(name) != digest}
         return Origin(list(dict.fromkeys(record.git for record in makers)), sorted(changed))
 
     def _finding(self, state: str, key: str, reason: str) -> Finding:
@@ -59,8 +50,8 @@ class Publication:
 
     def _of_records(self) -> Iterator[Finding]:
         """Each record that another one names is there, and describes the very file that the other read."""
-        needed = {key for record in self.records.values() for key in record.inputs} | {REPORT}
-        if any(record.format > 1 for record in self.records.values()):
+        needed = self._read | {REPORT}
+        if any(upgrade.is_sealed(record) for record in self.records.values()):
             needed.add(SEAL)
         elif not self.folder.config.exists():
             yield self._finding(DAMAGED, SEAL, "the file is missing")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predvar.pipeline.job import Job
-from predvar.specs.members import Block, PredictSpec, TrainSpec
-from predvar.stages import fingerprints
+from predvar.settings.members import Block, PredictSpec, TrainSpec
+from predvar.stages import evidence
 from predvar.stages.results import ByModel
 from predvar.stages.task import Task
 from predvar.store import arrays, raw
@@ -16,7 +16,7 @@ from predvar.store.folders import RunFolder
 from predvar.store.records import Record
 
 
-class Member(NamedTuple):
+class RecordedMember(NamedTuple):
     """`train` is the job of its block and `record` that job's. Without a `predict` job, training evaluates it."""
 
     ensemble: str
@@ -26,13 +26,13 @@ class Member(NamedTuple):
     record: Record
 
 
-class Workshop:
+class Retrainer:
     """Reads the run in `folder`, whose plan has these `jobs`, and writes only under `scratch`."""
 
     def __init__(self, folder: RunFolder, jobs: Mapping[str, Job], scratch: Path) -> None:
         self.folder, self.jobs, self.scratch = folder, jobs, RunFolder(folder.name, scratch)
 
-    def predictions(self, member: Member) -> ByModel:
+    def predictions(self, member: RecordedMember) -> ByModel:
         """Of each of its models, on the test points."""
         spec, bounds = member.train.spec, (member.number, member.number)
         assert isinstance(spec, TrainSpec)
@@ -50,7 +50,7 @@ class Workshop:
         task = self._task(member.predict.model_copy(update={"inputs": [*sets, file]}), member.record)
         tree = task.variant.predict(asked.ensembles[member.ensemble].model_copy(update=only), asked.evaluate, task)
         # A trainer may leave room for the members before this one.
-        return {model: rows[-1] for model, rows in fingerprints.predicted(tree, spec.width).items()}
+        return {model: rows[-1] for model, rows in evidence.predicted(tree, spec.width).items()}
 
     def _run(self, job: Job, record: Record) -> None:
         import_module(job.module).run(job.spec, self._task(job, record))

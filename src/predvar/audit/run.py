@@ -1,9 +1,7 @@
 """Check every output of a run against its record."""
 
 import shlex
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from predvar.audit.published import Origin, Publication
 from predvar.errors import PredvarError
@@ -11,10 +9,10 @@ from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
 from predvar.settings import runs
-from predvar.settings.schema import Config
-from predvar.specs.present import PlotSpec
+from predvar.settings.present import PlotSpec
+from predvar.settings.schema import PRESETS, Config
 from predvar.store import raw, records
-from predvar.store.folders import REFERENCE, RunFolder, existing_run, run_names
+from predvar.store.folders import RunFolder, existing_run
 from predvar.store.hashing import Hashes
 from predvar.wording import some
 
@@ -31,19 +29,6 @@ class Audit:
     origin: Origin | None = None
 
 
-def default_run(root: Path = Path()) -> str:
-    """`default`, or else the only run that was built in this folder, or else `reference`."""
-    names = run_names(root)
-    own = [name for name in names if not RunFolder(name, root).is_published]
-    if "default" in own:
-        return "default"
-    if len(own) == 1:
-        return own[0]
-    if not own and REFERENCE in names:
-        return REFERENCE
-    raise PredvarError(f"choose a run with --run: {', '.join(names)}" if names else "there is no run in this folder")
-
-
 def audit(folder: RunFolder) -> Audit:
     """Judge what has been built. Outputs that were never asked for are no fault."""
     if folder.is_published:
@@ -51,7 +36,7 @@ def audit(folder: RunFolder) -> Audit:
     config, findings = _settings(folder)
     status = Status(folder, Hashes())
 
-    used = _recorded_inputs(folder)
+    used = records.RunRecords(folder).inputs
 
     def prepared(job: Job) -> bool:
         return job.key in used or folder.path(job.key).exists() or folder.record(job.key).exists()
@@ -99,19 +84,9 @@ def _of_published(folder: RunFolder) -> Audit:
     return Audit(folder.name, len(intact), findings, mend, [], publication.origin())
 
 
-def _recorded_inputs(folder: RunFolder) -> set[str]:
-    """Every file that a record says was read, and so once existed."""
-    used: set[str] = set()
-    for path in folder.records.rglob("*.json"):
-        with suppress(records.CorruptRecord):
-            if record := records.read(path):
-                used.update(record.inputs)
-    return used
-
-
 def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
     """A named run answers to its stored settings, and a preset's run to the preset as it is now."""
-    if not runs.is_of_preset(folder) or not folder.results.is_dir():
+    if folder.name not in PRESETS or not folder.results.is_dir():
         return runs.stored(folder), []
     preset = runs.validate(runs.preset(folder.name))
     try:

@@ -1,7 +1,6 @@
-"""A run's tables as `compare` reads them: as text, and only if they match their records."""
+"""A run's tables as `compare` reads them, and which of them can repeat only on the machine that trained them."""
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predvar.audit.precision import arithmetic, trains_in_float32
-from predvar.specs.members import split_replicate
-from predvar.store import records
+from predvar.settings.members import split_replicate
+from predvar.store import records, upgrade
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
@@ -57,14 +55,11 @@ class RunTables:
 
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
-        self._records: dict[str, Record] = {}
-        for path in folder.records.rglob("[!.]*.json"):
-            with suppress(records.CorruptRecord):
-                if record := records.read(path):
-                    self._records |= dict.fromkeys(record.outputs, record)
+        found = records.RunRecords(folder)
+        self._records = found.by_output
         files = [*folder.results.glob("tables/[!.]*.csv"), *folder.results.glob("*.csv")]
         known = {path.relative_to(folder.results).as_posix() for path in files} | self._records.keys()
-        known |= {key for record in self._records.values() for key in record.inputs}
+        known |= found.inputs
         self.keys = {key for key in known if key in (CLAIMS, CONCLUSIONS) or PurePosixPath(key).match("tables/*.csv")}
 
     def read(self, key: str) -> RecordedTable:
@@ -77,6 +72,8 @@ class RunTables:
             raise Damaged(f"{path}: the file differs from its record")
         try:
             cells = pd.read_csv(path, dtype=str, keep_default_na=False)
+            if key == CLAIMS:
+                cells = upgrade.claims(cells, self.folder)
             columns = list(cells.columns)
             labels = columns[: 1 if key == CONCLUSIONS else columns.index("estimate" if key == CLAIMS else "value")]
         except ValueError as error:
@@ -99,3 +96,15 @@ class RunTables:
                     _, experiment, ensemble, *_ = key.split("/")
                     found[f"{experiment}/{split_replicate(ensemble)[0]}"].add(arithmetic(record))
         return found
+
+
+def trains_in_float32(record: Record) -> bool:
+    settings = flatten(upgrade.training(record)) if record.stage == "train" else {}
+    return any(key.endswith(".precision") and value == "float32" for key, value in settings.items())
+
+
+def arithmetic(record: Record) -> str:
+    """All that a record says of how its job's numbers were rounded."""
+    ran = record.execution
+    assert ran
+    return repr([ran.device, ran.processor, ran.threads, record.xla_flags, record.code.packages])

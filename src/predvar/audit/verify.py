@@ -11,17 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from predvar.audit.precision import arithmetic, trains_in_float32
-from predvar.audit.retrain import Member, Workshop
+from predvar.audit.retrain import RecordedMember, Retrainer
+from predvar.audit.tables import arithmetic, trains_in_float32
 from predvar.errors import PredvarError
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
-from predvar.specs.members import PredictSpec, TableSpec
+from predvar.settings.members import PredictSpec, TableSpec
 from predvar.stages import environment
-from predvar.stages.evidence import Evidence
-from predvar.stages.fingerprints import Fingerprints
-from predvar.store import code, lineage, machine, raw, records
+from predvar.stages.evidence import Evidence, Fingerprints
+from predvar.store import code, lineage, machine, raw, records, upgrade
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
@@ -37,7 +36,7 @@ class Candidate(NamedTuple):
     """A member that can be checked, and how long that should take."""
 
     experiment: str
-    member: Member
+    member: RecordedMember
     recorded: Fingerprints
     seconds: float
 
@@ -92,9 +91,9 @@ class Verification:
     def distances(self, sample: list[Candidate]) -> Iterator[float]:
         """How far each member is from its fingerprint, once it has been trained again."""
         with TemporaryDirectory(prefix="predvar-") as scratch:
-            workshop = Workshop(self.folder, self._jobs, Path(scratch))
+            retrainer = Retrainer(self.folder, self._jobs, Path(scratch))
             for each in sample:
-                distance = each.recorded.distance(each.member.number, workshop.predictions(each.member))
+                distance = each.recorded.distance(each.member.number, retrainer.predictions(each.member))
                 yield math.inf if math.isnan(distance) else distance
 
     def other_raw_data(self, candidate: Candidate) -> list[str]:
@@ -127,10 +126,10 @@ class Verification:
         key, record = f"evidence/{name}.json", self._record(f"tables/{name}.csv")
         if record is None:
             return []
-        if record.format > 1 and self.hashes(self.folder.path(key)) != record.outputs[key]:
+        if upgrade.has_fingerprints(record) and self.hashes(self.folder.path(key)) != record.outputs[key]:
             self.damaged.append(f"{self.folder.path(key)}: the file is missing, or differs from its record")
             return []
-        found = Evidence.read(self.folder.path(key)).fingerprints if record.format > 1 else []
+        found = Evidence.read(self.folder.path(key)).fingerprints if upgrade.has_fingerprints(record) else []
         if not found:
             self._leave_out(name, "it has no fingerprints")
         return found
@@ -152,7 +151,7 @@ class Verification:
                 if not self.folder.record(block.file).exists():
                     self._leave_out(name, "some members have no record; see `predvar audit`")
                 elif record := self._record(block.file):
-                    member = Member(prints.ensemble, 0, self._jobs[block.file], predict, record)
+                    member = RecordedMember(prints.ensemble, 0, self._jobs[block.file], predict, record)
                     seconds = START_SECONDS + _seconds(record) / len(block.indices) + evaluating
                     if reason := self._obstacle(member):
                         self._leave_out(name, reason)
@@ -165,11 +164,11 @@ class Verification:
         record = self._record(predict.key)
         return _seconds(record) / members if record else 0
 
-    def _sets(self, member: Member) -> list[str]:
+    def _sets(self, member: RecordedMember) -> list[str]:
         read = [*member.train.inputs, *(member.predict.inputs if member.predict else ())]
         return [key for key in dict.fromkeys(read) if self._jobs[key].raw_data]
 
-    def _obstacle(self, member: Member) -> str | None:
+    def _obstacle(self, member: RecordedMember) -> str | None:
         """Why the members of a block cannot be checked here."""
         for key in self._sets(member):
             spec = self._jobs[key].raw_data
@@ -191,9 +190,9 @@ def _seconds(record: Record) -> float:
     return record.execution.seconds * record.execution.threads if record.execution else 0
 
 
-def _as_if_here(member: Member) -> Record:
+def _as_if_here(member: RecordedMember) -> Record:
     """The record of a member's block, had it been trained by this process: on one thread of the CPU."""
     assert member.record.execution
     here = replace(member.record.execution, device="cpu", processor=machine.processor(), threads=1)
-    now = code.fingerprint(member.train.code)
+    now = code.digest(member.train.code)
     return replace(member.record, execution=here, xla_flags=environment.xla_flags(), code=now)

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from predvar.store.folders import RunFolder
+from predvar.store.folders import RunFolder, default_run
 from predvar.wording import some
 
 if TYPE_CHECKING:
@@ -21,12 +21,14 @@ SHOWN_FINDINGS = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="`default`, or the only run, unless given")
+    parser.add_argument(
+        "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
+    )
     parser.add_argument("--json", action="store_true", help="print every finding as JSON")
 
 
 def main(options: Namespace) -> int:
-    from predvar.audit.run import audit, default_run
+    from predvar.audit.run import audit
 
     result = audit(RunFolder(options.run or default_run()))
     if result.mend and options.directory != Path():

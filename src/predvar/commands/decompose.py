@@ -4,6 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
+from predvar.activations import ACTIVATIONS
+
 HELP = "decompose the variance on your own data"
 DEFAULT = "default: %(default)s"
 
@@ -30,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-header", action="store_true", help="name columns by their number from 1, or `last`")
     parser.add_argument("--drop-missing", action="store_true", help="leave out rows with a missing value")
     parser.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: Unicode or Windows-1252")
+    parser.add_argument("--sep", metavar="MARK", help="one character, `tab` or `space`; default: detected")
     parser.add_argument(
         "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns that are no features"
     )
@@ -39,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--size", type=int, metavar="PIXELS", help="resize images to this side")
     parser.add_argument("--standardise", choices=("channel", "image", "none"), default="channel", help=DEFAULT)
     parser.add_argument("--network", choices=("mlp", "cnn"), default="mlp", help=DEFAULT)
-    parser.add_argument("--activation", choices=("relu", "softplus", "erf"), default="relu", help=DEFAULT)
+    parser.add_argument("--activation", choices=list(ACTIVATIONS), default="relu", help=DEFAULT)
     parser.add_argument("--width", type=int, help="default: 512, or 32 for a CNN")
     for name, default in (("depth", 2), ("members", 64), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=default, help=DEFAULT)

@@ -6,7 +6,7 @@ import textwrap
 from argparse import ArgumentParser, Namespace
 from itertools import groupby
 
-from predvar.store.folders import RunFolder, run_names
+from predvar.store.folders import RunFolder, default_run, run_names
 from predvar.wording import counted, duration
 
 HELP = "say what each figure shows, whether it is current, and how long it takes to build"
@@ -14,15 +14,16 @@ HELP = "say what each figure shows, whether it is current, and how long it takes
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--run", metavar="NAME", help="a run or a preset; `default`, or your only run in this folder, unless given"
+        "--run",
+        metavar="NAME",
+        help="a run or a preset; unless given: `default`, or your only run, or the published study",
     )
 
 
 def main(options: Namespace) -> int:
     from predvar.pipeline.overview import overview
 
-    own = [name for name in run_names() if not RunFolder(name).is_published]
-    folder = RunFolder(options.run or (own[0] if len(own) == 1 else "default"))
+    folder = RunFolder(options.run or default_run())
     found = overview(folder)
     width = max((len(figure.name) for figure in found.figures), default=0)
     print(f"Run {folder.name!r}. Times are estimates for {counted(found.cores, 'core')}, without downloads.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predvar.analysis import ood
+from predvar.analysis import ood, scoring
 from predvar.analysis.decomposition import MODELS, Shares
 from predvar.analysis.fit import Fit
 from predvar.api.ensemble import LinearEnsemble
@@ -20,8 +20,7 @@ from predvar.data import subsets
 from predvar.data.own.examples import Examples
 from predvar.data.own.load import load_like, load_training
 from predvar.errors import PredvarError
-from predvar.models.networks import CNN, MLP
-from predvar.models.networks.base import Network
+from predvar.models.networks import CNN, MLP, Network
 from predvar.wording import printable, some
 
 
@@ -40,7 +39,7 @@ def run(options: Namespace) -> None:
     _say(line)
     standardise = subsets.standardiser(train.x, options.standardise)
     x = standardise(np.concatenate([examples.x for examples in sets.values()]))
-    scores = defaultdict[str, ood.StreamedScore](lambda: ood.StreamedScore(options.members, len(x)))
+    scores = defaultdict[str, scoring.StreamedScore](lambda: scoring.StreamedScore(options.members, len(x)))
 
     def observe(member: int, points: slice, shares: Shares) -> None:
         for model in MODELS if options.ood else ():
@@ -105,7 +104,7 @@ def _check_paths(options: Namespace) -> None:
 
 def _read(options: Namespace) -> tuple[Examples, dict[Path, Examples], dict[Path, Examples]]:
     """The training set, the points of each other file, and the examples with a target in each --eval file."""
-    reading = {"no_header": options.no_header, "drop_missing": options.drop_missing, "encoding": options.encoding}
+    reading = {key: getattr(options, key) for key in ("no_header", "drop_missing", "encoding", "sep")}
     train = load_training(options.train, options.target, options.task, options.size, ignore=options.ignore, **reading)
     sets = {path: load_like(path, train.layout, **reading) for path in (*options.eval, *options.ood)}
     for path, examples in sets.items():
@@ -118,7 +117,7 @@ def _read(options: Namespace) -> tuple[Examples, dict[Path, Examples], dict[Path
     truths = {}
     for path in options.eval:
         try:
-            truths[path] = own_fit.labelled(path, train, options.encoding)
+            truths[path] = own_fit.labelled(path, train, reading)
         except PredvarError as error:
             _say(f"No fit is measured on {error}")
     return train, sets, truths
@@ -143,7 +142,7 @@ def _network(options: Namespace, outputs: int) -> Network:
 
 
 def _aurocs(
-    scores: Mapping[str, ood.StreamedScore], files: np.ndarray, unfamiliar: list[str], seed: int
+    scores: Mapping[str, scoring.StreamedScore], files: np.ndarray, unfamiliar: list[str], seed: int
 ) -> Iterator[dict[str, Any]]:
     familiar = ~np.isin(files, unfamiliar)
     for file in unfamiliar:

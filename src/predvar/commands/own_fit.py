@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from predvar.data.own.load import load_like
 from predvar.errors import PredvarError
 
 
-def labelled(path: Path, train: Examples, encoding: str | None) -> Examples:
+def labelled(path: Path, train: Examples, reading: dict[str, Any]) -> Examples:
     """The examples of an evaluation file that have a target."""
-    found = load_like(path, train.layout, labelled=True, encoding=encoding, drop_missing=True)
+    found = load_like(path, train.layout, labelled=True, **reading | {"drop_missing": True})
     if np.asarray(found.y).shape[1:] != np.asarray(train.y).shape[1:]:
         raise PredvarError(f"{path}: has another number of targets per example than the training set")
     return found

@@ -40,12 +40,12 @@ def start(arguments: Sequence[str]) -> int:
     from snakemake.exceptions import WorkflowError
 
     from predvar.pipeline.watch import watching
-    from predvar.settings import overrides
+    from predvar.settings import reading
 
     try:
         parser, options = _parse(for_snakemake(arguments))
         # Snakemake reads these before the workflow can, and has no limit on their size.
-        overrides.read(options.configfile, options.config or ())
+        reading.read_overrides(options.configfile, options.config or ())
         if _wants_full_output(options):
             options.verbose = list(arguments).count("--verbose") > 1
             return 0 if args_to_api(options, parser) else 1

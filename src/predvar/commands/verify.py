@@ -4,7 +4,7 @@ import secrets
 from argparse import ArgumentParser, Namespace
 
 from predvar.errors import PredvarError
-from predvar.store.folders import existing_run
+from predvar.store.folders import default_run, existing_run
 from predvar.wording import some
 
 HELP = "train a few of a run's members again, and compare them with its fingerprints"
@@ -15,7 +15,9 @@ For those, build the run and use `predvar compare`. Whether the files are intact
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="`default`, the only run, or `reference`, unless given")
+    parser.add_argument(
+        "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
+    )
     parser.add_argument(
         "--sample", type=int, metavar="K", help="how many members; unless given, one an experiment for a few minutes"
     )
@@ -36,7 +38,6 @@ def main(options: Namespace) -> int:
 
 
 def _verify(options: Namespace, seed: int) -> int:
-    from predvar.audit.run import default_run
     from predvar.audit.verify import TOLERANCE, Verification
 
     folder = existing_run(options.run or default_run())

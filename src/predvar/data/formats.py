@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from predvar.data import embedded
-from predvar.data.catalogue import Entry, lookup, picture_number
+from predvar.data.catalogue import DataSet, lookup, picture_number
 from predvar.data.containers import gunzip, reading, tar_members, zip_member
 from predvar.data.libraries import KERAS_MNIST
 from predvar.errors import PredvarError
@@ -43,7 +43,7 @@ def read_with_rows(name: str, split: str, files: Sequence[Path]) -> tuple[np.nda
     return np.require(images, np.uint8, ["C", "W"]), labels.astype(np.int64), rows
 
 
-def _checked_images(images: np.ndarray, entry: Entry) -> np.ndarray:
+def _checked_images(images: np.ndarray, entry: DataSet) -> np.ndarray:
     if images.dtype != np.uint8:
         raise PredvarError(f"images are {images.dtype}, not uint8")
     shaped = images[..., None] if images.ndim == 3 else images
@@ -55,7 +55,7 @@ def _checked_images(images: np.ndarray, entry: Entry) -> np.ndarray:
     return shaped
 
 
-def _checked_labels(labels: np.ndarray, count: int, entry: Entry, first: int = 0) -> np.ndarray:
+def _checked_labels(labels: np.ndarray, count: int, entry: DataSet, first: int = 0) -> np.ndarray:
     """One whole number per image, among the set's classes when those are numbered from `first`."""
     if labels.shape not in ((labels.size,), (labels.size, 1)):
         raise PredvarError(f"labels have shape {labels.shape}, not one number per image")
@@ -69,7 +69,7 @@ def _checked_labels(labels: np.ndarray, count: int, entry: Entry, first: int = 0
     return labels.ravel().astype(np.int64)
 
 
-def _read_npz(entry: Entry, split: str, files: list[Path]) -> Examples:
+def _read_npz(entry: DataSet, split: str, files: list[Path]) -> Examples:
     x, y = (f"x_{split}", f"y_{split}") if files[0].name == KERAS_MNIST else ("images", "labels")
     with reading(files[0]):
         if not zipfile.is_zipfile(files[0]):
@@ -92,7 +92,7 @@ def _npz_array(arrays: np.lib.npyio.NpzFile, key: str) -> np.ndarray:
         raise
 
 
-def _read_idx(entry: Entry, split: str, files: list[Path]) -> Examples:
+def _read_idx(entry: DataSet, split: str, files: list[Path]) -> Examples:
     """An image file and a label file, or EMNIST's zip archive of them."""
     zipped = files[0].suffix == ".zip"
     if not zipped and len(files) != 2:
@@ -124,7 +124,7 @@ def _idx_array(data: bytes, axes: int) -> np.ndarray:
     return np.frombuffer(data, np.uint8, offset=start).reshape(shape)
 
 
-def _read_cifar(entry: Entry, split: str, files: list[Path]) -> Examples:
+def _read_cifar(entry: DataSet, split: str, files: list[Path]) -> Examples:
     """The binary or the Python version: its archive, or the batches from it."""
     assert entry.pickles
     published, batches = entry.pickles.batches[split], []
@@ -151,7 +151,7 @@ def _all_members(archive: Path, names: Sequence[str], needed: str) -> dict[str, 
     return members
 
 
-def _pickled_batch(data: bytes, md5: str, entry: Entry) -> Examples:
+def _pickled_batch(data: bytes, md5: str, entry: DataSet) -> Examples:
     """A pickle can run code, so the very bytes that are loaded must have the published checksum."""
     if hashlib.md5(data).hexdigest() != md5:
         raise PredvarError(
@@ -165,7 +165,7 @@ def _pickled_batch(data: bytes, md5: str, entry: Entry) -> Examples:
     return batch["data"].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), np.array(labels)
 
 
-def _cifar_batch(data: bytes, entry: Entry) -> Examples:
+def _cifar_batch(data: bytes, entry: DataSet) -> Examples:
     start = 2 if entry.classes == 100 else 1  # CIFAR-100 puts a coarse label before the fine one.
     length = start + math.prod(entry.shape)
     if len(data) % length:
@@ -175,7 +175,7 @@ def _cifar_batch(data: bytes, entry: Entry) -> Examples:
     return images, _checked_labels(records[:, start - 1], len(images), entry)
 
 
-def _read_svhn(entry: Entry, split: str, files: list[Path]) -> Examples:
+def _read_svhn(entry: DataSet, split: str, files: list[Path]) -> Examples:
     from scipy.io import loadmat
 
     with reading(files[0]):
@@ -186,7 +186,7 @@ def _read_svhn(entry: Entry, split: str, files: list[Path]) -> Examples:
         return images, _checked_labels(arrays["y"], len(images), entry, first=1) % 10
 
 
-def _read_pictures(entry: Entry, split: str, files: list[Path]) -> Examples:
+def _read_pictures(entry: DataSet, split: str, files: list[Path]) -> Examples:
     """An archive of numbered pictures, or the pictures from it."""
     pictures: dict[str, np.ndarray] = {}
     for path in files:
@@ -202,7 +202,7 @@ def _read_pictures(entry: Entry, split: str, files: list[Path]) -> Examples:
     return np.stack([pictures[name] for name in order]), np.zeros(len(order))
 
 
-def _picture(name: str, data: bytes, entry: Entry) -> np.ndarray:
+def _picture(name: str, data: bytes, entry: DataSet) -> np.ndarray:
     height, width, _ = entry.shape
     try:
         with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as picture:

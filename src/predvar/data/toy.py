@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from predvar.specs.data import Grid, Line, OwnPoints, ToyPoints, ToySet
+from predvar.settings.data import Grid, Line, OwnPoints, ToyPoints, ToySet
 
 ARMS = 6
 DISC_POINTS = 256
@@ -88,10 +88,7 @@ def probes(spec: Grid, data: ToySet) -> Probes:
 
 def _plane(spec: Grid) -> list[np.ndarray]:
     parts = [grid(spec.grid, spec.extent)]
-    if spec.probed is None:
-        arms = 2 * np.pi * np.arange(ARMS) / ARMS
-        parts += [polar(3.0, arms), polar(6.0, arms), polar(6.0, arms + np.pi / ARMS)]
-    elif spec.probed:
+    if spec.probed:
         parts.append(disc(spec.extent))
         for data in spec.probed:
             parts += neighbours(training_set(data.toy)[0])

@@ -10,8 +10,7 @@ import numpy as np
 
 from predvar.errors import PredvarError
 from predvar.kernels.autodiff import BLOCK_POINTS, AutodiffKernel, Differentiated
-from predvar.kernels.blocks import in_blocks
-from predvar.kernels.precision import full_precision
+from predvar.kernels.execution import full_precision, in_blocks
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.adapters import adapt
 

@@ -14,8 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from predvar.kernels.empirical import EmpiricalKernel
-from predvar.kernels.solvers import PseudoInverse, multiply, solve
+from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse, multiply, solve
 
 POINTS_TIMES_TRAIN = 2**22
 """The most entries of Tbar(x, X) that are held at once."""

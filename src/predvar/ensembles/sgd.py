@@ -1,4 +1,4 @@
-"""Minibatch SGD on the cross-entropy, with the constructions applied to the logits.
+"""Minibatch SGD, with the constructions applied to the outputs before any softmax.
 
 Frozen draws see the same augmented batch and dropout mask as the trained network. They get no gradient and
 no decay, but each keeps batch statistics of its own.
@@ -6,6 +6,7 @@ no decay, but each keeps batch statistics of its own.
 
 from collections.abc import Mapping
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import jax
@@ -14,12 +15,12 @@ import optax
 from jaxtyping import Array, Float
 
 from predvar.ensembles.batches import batch
-from predvar.ensembles.constructions.base import Construction, Draw
-from predvar.ensembles.isolation.copies import TRAINED, combine
+from predvar.ensembles.constructions import Construction, Draw
+from predvar.ensembles.isolation import TRAINED, combine
 from predvar.ensembles.monitor import Monitor, check
-from predvar.kernels.blocks import in_blocks
-from predvar.models.classifiers.base import Trainable
-from predvar.specs.training import Sgd
+from predvar.kernels.execution import in_blocks
+from predvar.models.classifiers import Trainable
+from predvar.settings.sgd import LOSSES, Sgd
 
 BLOCK_POINTS = 64
 MOST_REMEMBERED = 2**24
@@ -112,7 +113,8 @@ def _step(
 
     def objective(params: Any) -> tuple[Array, Any]:
         outputs, changed = _apply(model, params, statistics, x, key)
-        return optax.softmax_cross_entropy_with_integer_labels(outputs + offset, labels).mean(), changed
+        targets = jax.nn.one_hot(labels, outputs.shape[-1], dtype=outputs.dtype)
+        return resolve_name(LOSSES[recipe.loss].function)(outputs + offset, targets).mean(), changed
 
     (loss, statistics), gradient = jax.value_and_grad(objective, has_aux=True)(params)
     updates, optimiser = _optimiser(recipe, steps).update(gradient, optimiser, params)

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.linalg
 from jaxtyping import Float
 
-from predvar.models.networks.base import Network, Weights
+from predvar.models.networks import Network, Weights
 
 
 class Projected(NamedTuple):
@@ -47,7 +47,3 @@ class Span:
     def reduce(self, weights: Weights) -> dict[str, np.ndarray]:
         """The weights of the same network on coordinates, in their own precision."""
         return {**weights, "W1": self.basis.astype(weights["W1"].dtype, copy=False).T @ weights["W1"]}
-
-    def expand(self, change: Float[np.ndarray, "N h"]) -> Float[np.ndarray, "d h"]:
-        """A change of the reduced first layer, as one of the whole."""
-        return self.basis.astype(change.dtype, copy=False) @ change

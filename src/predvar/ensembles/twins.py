@@ -10,15 +10,13 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float
 
-from predvar.ensembles.constructions import PRIOR
-from predvar.ensembles.constructions.base import Construction, Draw, draws
-from predvar.ensembles.descent.network import NetworkDescent
+from predvar.ensembles.constructions import PRIOR, Construction, Draw, draws
+from predvar.ensembles.descent import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.span import Projected, Span
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.models.networks.base import Network, Weights
-from predvar.models.weights import SHARED, draw
+from predvar.models.networks import SHARED, Network, Weights, draw
 
 
 class Initial:

@@ -1,1 +1,1 @@
-"""A folder per kind of experiment. `registry.py` lists them, and `kind.py` says what one provides."""
+"""A folder per kind of experiment. `kind.py` lists them, and says what one provides."""

@@ -1,31 +1,21 @@
 """What a kind of experiment provides. Its folder holds:
 
-settings.py    `Settings`: its section of the config, and the ensembles that this asks for
-claims.py      its claims, and `tests(ensemble, ood)`, which gives their rows. Optional
+settings.py    `Settings`: its section of the config, and the ensembles that this asks for. If it has claims,
+               also those, and `tests(ensemble, ood)`, which gives their rows
 table.py       `tabulate(spec, task)`, which gives the `Table`
 figure.py      `draw(table, labels)`, which gives the figure
 caption.rst    the figure's caption
 
-The planner imports the first two, so they import neither JAX nor Matplotlib.
+The planner imports the first, so that imports neither JAX nor Matplotlib.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from predvar.experiments.sections import Ensemble, Entry, ToyEntry
-from predvar.specs.present import Claim
-
-
-class Test(NamedTuple):
-    """One row of claims.csv. `subject` is the term or model that it is about, and `ood` the set."""
-
-    claim: Claim
-    statistic: str
-    subject: str = ""
-    ood: str = ""
+from predvar.settings.present import Test
 
 
 @dataclass(frozen=True)
@@ -64,5 +54,21 @@ class Kind:
 
     def tests(self, ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
         """They follow from the settings alone, so they are fixed before any result is seen."""
-        if self.caption_file.with_name("claims.py").exists():
-            yield from import_module(self.module("claims")).tests(ensemble, ood)
+        if not self.reuses and (tests := getattr(import_module(self.module("settings")), "tests", None)):
+            yield from tests(ensemble, ood)
+
+
+KINDS = [
+    Kind("toy_variance"),
+    Kind("toy_theory"),
+    Kind("toy_trained"),
+    Kind("toy_gap"),
+    Kind("width_scaling"),
+    Kind("ood_width"),
+    Kind("survival"),
+    Kind("erasure"),
+    Kind("ood_trained"),
+    Kind("ensemble_size", reuses="ood_trained"),
+    Kind("ood_sgd"),
+]
+"""Every kind of experiment, in the order of the report."""

@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from predvar.specs.data import Standardise, ToyPoints, ToySet
-from predvar.specs.fields import Amount, Count, Name, Section, Whole, Widths
-from predvar.specs.networks import Network
-from predvar.specs.training import Training
+from predvar.settings.data import Standardise, ToyPoints, ToySet
+from predvar.settings.fields import Amount, Count, Name, Replicates, Section, Whole, Width, Widths
+from predvar.settings.members import Training
+from predvar.settings.networks import NetworkSettings
 
 Group = Annotated[list[Whole], Field(min_length=1)]
 
@@ -50,23 +50,23 @@ class Ensemble(NamedTuple):
 
 
 class Members(Section):
-    members: Annotated[Whole, Field(ge=2)]
+    members: Annotated[Whole, Field(ge=2, le=10_000_000)]
     block: Count = 256
 
 
 class OneWidth(Members):
-    width: Count
+    width: Width
 
     def ensemble(self, data: Data | ToySet, training: Training) -> Ensemble:
         return Ensemble(data, training, [self.width], self.members, self.block)
 
 
 class NetworkAtWidth(OneWidth):
-    network: Network = Network()
+    network: NetworkSettings = NetworkSettings()
 
 
 class NetworkAtWidths(Members):
-    network: Network = Network()
+    network: NetworkSettings = NetworkSettings()
     widths: Widths
 
     def ensemble(self, data: Data | ToySet, training: Training) -> Ensemble:
@@ -114,7 +114,7 @@ class DetectionEntry(DataEntry):
     least_members = 3
 
     ood: list[Name] | None = None
-    replicates: Count = 1
+    replicates: Replicates = 1
     fresh_data: bool = False
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
 

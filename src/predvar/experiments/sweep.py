@@ -51,4 +51,5 @@ def _with(entry: DetectionEntry, values: Mapping[str, Any], place: str) -> Detec
         return type(entry).model_validate(settings)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise ValueError(f"{place}.sweep: with {dict(values)}: {fault['msg']}") from None
+        key = ".".join(map(str, fault["loc"]))
+        raise ValueError(f"{place}.sweep: with {dict(values)}: {key}: {fault['msg']}") from None

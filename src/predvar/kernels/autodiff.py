@@ -9,8 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from predvar.kernels.blocks import in_blocks
-from predvar.kernels.precision import full_precision
+from predvar.kernels.execution import full_precision, in_blocks
 
 BLOCK_POINTS = 256
 JACOBIAN_VALUES = 2**25

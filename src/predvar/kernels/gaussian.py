@@ -3,9 +3,11 @@
 Each function takes the variances `q1`, `q2` and the covariance `c`, which broadcast against each other.
 """
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 import numpy as np
+
+from predvar.activations import ACTIVATIONS
 
 Moments = tuple[np.ndarray, np.ndarray]
 
@@ -94,8 +96,41 @@ def _softplus_by_mixture(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Momen
     return value, slope
 
 
-MOMENTS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], Moments]] = {
-    "relu": relu,
-    "erf": erf,
-    "softplus": softplus,
-}
+def tanh(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """tanh(z) = E[sign(z + logistic noise / 2)], so these are the sign's kernels averaged over an added variance.
+
+    As for softplus, the average is a series in the correlation unless the variances are very large.
+    """
+    added = _VARIANCES / 4
+    square, totals = correlation(q1, q2, c) ** 2, [q[..., None] + added for q in (q1, q2)]
+    largest = np.array([q.max() / (q.max() + added) for q in (q1, q2)])
+    value, slope = np.zeros_like(square), np.zeros_like(square)
+    small = (m for m in range(SERIES_TERMS) if square.max() ** m * np.prod(largest**m @ _WEIGHTS) < SERIES_TOLERANCE)
+    if (terms := next(small, None)) is None:
+        for variance, weight in zip(added, _WEIGHTS, strict=True):
+            root = np.sqrt((q1[..., None] + variance) * totals[1] - c[..., None] ** 2)
+            value += weight * (np.arctan2(c[..., None], root) @ _WEIGHTS)
+            slope += weight * (1 / root @ _WEIGHTS)
+        return 2 / np.pi * value, 2 / np.pi * slope
+    damp1, damp2 = (1 / np.sqrt(total) for total in totals)
+    power = np.full_like(square, 2 / np.pi)
+    for m in range(terms):
+        term = power * (damp1 @ _WEIGHTS) * (damp2 @ _WEIGHTS)
+        slope += term
+        value += term / (2 * m + 1)
+        power *= square * (2 * m + 1) / (2 * m + 2)
+        damp1, damp2 = damp1 * q1[..., None] / totals[0], damp2 * q2[..., None] / totals[1]
+    return c * value, slope
+
+
+def gelu(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    """The closed form for z Phi(z). The second moment is the first one's derivative in c."""
+    both, minor = (1 + q1) * (1 + q2), np.maximum(q1 * q2 - c**2, 0)
+    root = np.sqrt(1 + q1 + q2 + minor)
+    active = 0.25 + np.arctan2(c, root) / (2 * np.pi)
+    value = c * active + (q1 * q2 * root**2 + c**2) / (2 * np.pi * both * root)
+    return value, active + c * (1 / (1 + q1) + 1 / (1 + q2) + 1 / root**2) / (2 * np.pi * root)
+
+
+def moments(activation: str, q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
+    return resolve_name(ACTIVATIONS[activation].moments)(q1, q2, c)

@@ -9,8 +9,9 @@ Arrays here have the axes (row, column, point, other point); an MLP is a single 
 import numpy as np
 from jaxtyping import Float
 
-from predvar.kernels.gaussian import MOMENTS
-from predvar.models.networks.base import Network
+from predvar.kernels.gaussian import moments
+from predvar.kernels.solvers import PseudoInverse
+from predvar.models.networks import Network
 
 TILE_VALUES = 2**16
 """Kernels are filled in tiles of about this many values, which stay in the CPU's cache."""
@@ -39,7 +40,7 @@ def _variances(net: Network, pixels: np.ndarray) -> list[Float[np.ndarray, "H W 
     result = [_gather(net, 1, np.mean(pixels**2, axis=-1)) + net.sigma_b**2]
     for layer in range(2, net.depth + 2):
         q = result[-1]
-        result.append(_gather(net, layer, MOMENTS[net.activation](q, q, q)[0]) + net.sigma_b**2)
+        result.append(_gather(net, layer, moments(net.activation, q, q, q)[0]) + net.sigma_b**2)
     return result
 
 
@@ -54,7 +55,7 @@ def ntk_diagonal(net: Network, x: np.ndarray) -> Float[np.ndarray, " n"]:
     variances = _variances(net, _as_pixels(net, x))
     t = variances[0]
     for layer, q in enumerate(variances[:-1]):
-        t = variances[layer + 1] + _gather(net, layer + 2, MOMENTS[net.activation](q, q, q)[1] * t)
+        t = variances[layer + 1] + _gather(net, layer + 2, moments(net.activation, q, q, q)[1] * t)
     return t[0, 0]
 
 
@@ -78,8 +79,21 @@ def kernels(
                 continue
             k = t = _gather(net, 1, pixels1 @ pixels2.swapaxes(2, 3)) / pixels1.shape[-1] + net.sigma_b**2
             for layer in range(net.depth):
-                value, slope = MOMENTS[net.activation](q1[layer][..., None], q2[layer][..., None, :], k)
+                value, slope = moments(net.activation, q1[layer][..., None], q2[layer][..., None, :], k)
                 k = _gather(net, layer + 2, value) + net.sigma_b**2
                 t = k + _gather(net, layer + 2, slope * t)
             nngp[rows, columns], ntk[rows, columns] = k[0, 0], t[0, 0]
     return nngp, ntk
+
+
+BLOCK_POINTS = 1024
+
+
+def posterior_variance(net: Network, x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
+    """Of the NTK as a Gaussian process, a rival that needs no members: Tbar(x,x) - Tbar(x,X) Tbar(X,X)^+ Tbar(X,x)."""
+    inverse, parts = PseudoInverse(kernels(net, x_train, x_train)[1]).matrix, []
+    for start in range(0, len(x), BLOCK_POINTS):
+        block = x[start : start + BLOCK_POINTS]
+        cross = kernels(net, block, x_train)[1]
+        parts.append(ntk_diagonal(net, block) - np.sum((cross @ inverse) * cross, axis=1))
+    return np.maximum(np.concatenate(parts), 0)

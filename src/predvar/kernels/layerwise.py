@@ -16,11 +16,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from predvar.kernels.blocks import in_blocks
-from predvar.kernels.precision import full_precision
-from predvar.models.activations import ACTIVATIONS
+from predvar.kernels.execution import full_precision, in_blocks
 from predvar.models.convolution import patches
-from predvar.models.networks.base import Network, Weights, affine, forward, gain, layers, linear
+from predvar.models.functions import activation
+from predvar.models.networks import Network, Weights, affine, forward, gain, layers, linear
 
 BLOCK_VALUES = 2**18
 """A block of evaluation points holds about this many activations a layer, which keeps it in the CPU's cache."""
@@ -37,7 +36,7 @@ class Trace(NamedTuple):
     output: Array
 
 
-class Step(NamedTuple):
+class WeightChange(NamedTuple):
     """k changes to one layer's weights: as they are, or as signals at the training points."""
 
     weight: Array | None
@@ -53,7 +52,7 @@ def _trace(net: Network, weights: Weights, x: Array, offset: Array | None = None
         z = affine(net, weights, layer, inputs[-1])
         if layer == 1 and offset is not None:
             z += offset
-        value, slope = jax.jvp(ACTIVATIONS[net.activation], (z,), (jnp.ones_like(z),))
+        value, slope = jax.jvp(activation(net.activation), (z,), (jnp.ones_like(z),))
         inputs.append(value)
         slopes.append(slope)
     return Trace(inputs, slopes, affine(net, weights, readout, inputs[-1]))
@@ -120,18 +119,18 @@ def _by_signal(w: Array, points: int, repeated: bool) -> bool:
 @partial(jax.jit, static_argnames=("net", "repeated"))
 def _pull(
     net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"], repeated: bool = False
-) -> list[Step]:
+) -> list[WeightChange]:
     """The VJP: alpha as a change of the weights."""
     steps = []
     for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True):
         w = weights[f"W{layer}"]
         if _by_signal(w, len(a), repeated):
-            steps.append(Step(None, None, signal))
+            steps.append(WeightChange(None, None, signal))
             continue
         signal = signal.reshape(len(alpha), -1, w.shape[-1])
         seen = (patches(a, net.stride) if w.ndim == 4 else a).reshape(signal.shape[1], -1)
         weight = gain(net, w) * jnp.einsum("nf,knh->kfh", seen, signal).reshape(-1, *w.shape)
-        steps.append(Step(weight, net.sigma_b * signal.sum(axis=1), None))
+        steps.append(WeightChange(weight, net.sigma_b * signal.sum(axis=1), None))
     return steps
 
 
@@ -142,7 +141,7 @@ def _couplings(net: Network, weights: Weights, at: Trace, train: Trace, repeated
     ]
 
 
-def _direct(net: Network, at: Trace, couplings: list[Array | None], steps: list[Step]) -> list[Array]:
+def _direct(net: Network, at: Trace, couplings: list[Array | None], steps: list[WeightChange]) -> list[Array]:
     """What one change of the weights adds to each layer's pre-activations, with the layer's input held still."""
     added = []
     for layer, a, coupling, step in zip(layers(net), at.inputs, couplings, steps, strict=True):
@@ -153,7 +152,7 @@ def _direct(net: Network, at: Trace, couplings: list[Array | None], steps: list[
     return added
 
 
-def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[Step]) -> Array:
+def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | None], steps: list[WeightChange]) -> Array:
     """The JVP: one change of the weights, as a change of the outputs."""
     change, *later = added = _direct(net, at, couplings, steps)
     if net.outputs == 1:
@@ -173,7 +172,7 @@ def _apply(net: Network, weights: Weights, trace: Trace, couplings: list[Array |
 
 @partial(jax.jit, static_argnums=0)
 def _predict(
-    net: Network, weights: Weights, train: Trace, steps: list[Step], x: Array, offset: Array | None = None
+    net: Network, weights: Weights, train: Trace, steps: list[WeightChange], x: Array, offset: Array | None = None
 ) -> tuple[Array, Array]:
     at = _trace(net, weights, x, offset)
     push = partial(_push, net, weights, at, _couplings(net, weights, at, train))

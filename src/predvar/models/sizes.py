@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from predvar.specs.networks import Classifier, Network
+from predvar.settings.networks import NetworkSettings
+from predvar.settings.sgd import Classifier
 
 RUNTIME_BYTES = 700_000_000
 """Python, JAX and the compiler."""
@@ -36,8 +37,8 @@ def _wide_resnet(spec: Classifier, width: int) -> Outline:
 
 
 OUTLINES: dict[tuple[type, str], Callable[[Any, int], Outline]] = {
-    (Network, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
-    (Network, "cnn"): lambda spec, width: Outline([(spec.stride, width)] * spec.depth),
+    (NetworkSettings, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
+    (NetworkSettings, "cnn"): lambda spec, width: Outline([(spec.stride, width)] * spec.depth),
     (Classifier, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
     (Classifier, "cnn"): lambda spec, width: Outline([(2, width * 2**i) for i in range(spec.depth)], [8 * width]),
     (Classifier, "wrn"): _wide_resnet,
@@ -46,15 +47,15 @@ OUTLINES: dict[tuple[type, str], Callable[[Any, int], Outline]] = {
 }
 
 
-def outline(spec: Network | Classifier, width: int) -> Outline:
+def outline(spec: NetworkSettings | Classifier, width: int) -> Outline:
     return OUTLINES[type(spec), spec.kind](spec, width)
 
 
-def needs_images(spec: Network | Classifier) -> bool:
+def needs_images(spec: NetworkSettings | Classifier) -> bool:
     return bool(outline(spec, 1).convolutions)
 
 
-def network_size(spec: Network | Classifier, width: int, example: Sequence[int], outputs: int) -> Size:
+def network_size(spec: NetworkSettings | Classifier, width: int, example: Sequence[int], outputs: int) -> Size:
     """Biases are not counted."""
     layers = list(_layers(outline(spec, width), example, outputs))
     return Size(

@@ -1,14 +1,19 @@
-"""Whether the data can meet what an experiment asks of it. Faults show before any job starts."""
+"""Whether the data and a user's own network can meet what an experiment asks. Faults show before any job starts."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
 
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
 from predvar.models.sizes import needs_images
-from predvar.pipeline import own_network
-from predvar.pipeline.inventory import Contents, Inventory
-from predvar.pipeline.sets import prepare_jobs
-from predvar.specs.data import Groups
-from predvar.specs.training import SgdTraining
+from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
+from predvar.settings.data import Groups
+from predvar.settings.sgd import Sgd, SgdTraining
+from predvar.store.folders import PACKAGE
 
 
 def check(experiment: Experiment, inventory: Inventory) -> None:
@@ -47,14 +52,18 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
         if not images and (training.sgd.crop or training.sgd.flip):
             raise PredvarError(f"{key}.sgd: crop and flip need images, and {data.name} holds none")
         if training.network.file:
-            own_network.check(key, training, ensemble.widths[0], 2 if groups else classes, train.layout.shape)
+            _check_custom_network(key, training, ensemble.widths[0], 2 if groups else classes, train.layout.shape)
     if needs_images(training.network) and not images:
         raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)
     _enough(f"{place}.train", data.train, f"{data.name}'s training split", train, groups)
     if ensemble.fresh_data and ensemble.replicates > 1:
-        needed = ensemble.replicates * train.resolve(data.train, groups)
-        _enough(f"{key}.fresh_data", needed, f"{data.name}'s training split", train, groups)
+        each, there = train.resolve(data.train, groups), train.resolve("all", groups)
+        if ensemble.replicates * each > there:
+            raise PredvarError(
+                f"{key}.fresh_data: {ensemble.replicates} replicates of {each} examples need more than the {there} "
+                f"that {data.name} has: set `fresh_data: false`, or lower `replicates`"
+            )
 
 
 def _enough(key: str, amount: int | str, what: str, contents: Contents, groups: Groups | None) -> None:
@@ -62,3 +71,26 @@ def _enough(key: str, amount: int | str, what: str, contents: Contents, groups: 
     if not 0 < contents.resolve(amount, groups) <= there:
         among = " in those classes" if groups else ""
         raise PredvarError(f"{key}: asks for {amount} examples, but {what} has {there}{among}")
+
+
+def _check_custom_network(key: str, training: SgdTraining, width: int, classes: int, example: tuple[int, ...]) -> None:
+    """`key` is where the experiment stands in the config."""
+    network = training.network
+    if not Path(network.file or "").expanduser().is_file():
+        raise PredvarError(f"{key}.network.factory: there is no file {network.file}, seen from {Path.cwd()}")
+    # No other setting bears on the trial, so a sweep over them needs only one.
+    trial = SgdTraining(network=network, sgd=Sgd(precision=training.sgd.precision))
+    if fault := _fault(trial.model_dump_json(), *map(str, (width, classes, *example))):
+        raise PredvarError(f"{key}.network.factory: {network.factory}: {fault}")
+
+
+@cache
+def _fault(*arguments: str) -> str | None:
+    variables = {"JAX_PLATFORMS": "cpu"}
+    if PACKAGE.parent.name == "src":
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", "-m", "predvar.stages.try_network", *arguments]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
+    if done.returncode == 0:
+        return None
+    return done.stderr.strip().rpartition("\n")[2] or f"trying it ended with the exit status {done.returncode}"

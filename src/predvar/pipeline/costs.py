@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from predvar.data import toy
 from predvar.models.sizes import RUNTIME_BYTES, Size, linear_member_bytes, needs_images, network_size
-from predvar.pipeline.handover import Resources
 from predvar.pipeline.inventory import Contents
-from predvar.pipeline.job import Job
+from predvar.pipeline.job import Job, Resources
+from predvar.settings.data import Points, SetPoints, Subset
+from predvar.settings.gd import GdTraining
+from predvar.settings.linear import LinearTraining
+from predvar.settings.members import EnsembleSpec, PredictSpec, TableSpec, TrainSpec
 from predvar.settings.schema import Compute
-from predvar.specs.data import Points, SetPoints, Subset
-from predvar.specs.members import EnsembleSpec, PredictSpec, TableSpec, TrainSpec
-from predvar.specs.training import GdTraining, LinearTraining, SgdTraining
+from predvar.settings.sgd import SgdTraining
 
 PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 1.2e10, "wrn": 4e10, "custom": 2e10}
 """Multiply-adds that one CPU thread gets through."""
@@ -37,7 +38,7 @@ class Cost(NamedTuple):
     bytes: float
 
 
-class Problem(NamedTuple):
+class Dimensions(NamedTuple):
     """A network's size, and the numbers of training points, of outputs and of values in one input."""
 
     size: Size
@@ -89,7 +90,7 @@ class Costs:
         contents = self.contents(key)
         return len(contents.labels) * math.prod(contents.layout.shape) * (1 if contents.pixels else 8)
 
-    def _problem(self, spec: TrainSpec | EnsembleSpec, width: int) -> Problem:
+    def _dimensions(self, spec: TrainSpec | EnsembleSpec, width: int) -> Dimensions:
         if isinstance(spec.data, Subset):
             contents = self.contents(spec.data.file)
             points, example = contents.resolve(spec.data.train, spec.data.groups), contents.layout.shape
@@ -97,7 +98,7 @@ class Costs:
         else:
             x, _ = toy.training_set(spec.data.toy)
             points, example, outputs = len(x), x.shape[1:], 1
-        return Problem(
+        return Dimensions(
             network_size(spec.training.network, width, example, outputs), points, outputs, math.prod(example)
         )
 
@@ -108,7 +109,7 @@ class Costs:
 
     def _train(self, spec: TrainSpec) -> Cost:
         training, members = spec.training, len(spec.indices)
-        size, points, outputs, values = self._problem(spec, spec.width)
+        size, points, outputs, values = self._dimensions(spec, spec.width)
         rate = PRODUCTS_PER_SECOND[training.network.kind]
         data = 24 * points * values + (self._stored(spec.data.file) if isinstance(spec.data, Subset) else 0)
         if isinstance(training, SgdTraining):
@@ -138,7 +139,7 @@ class Costs:
     def _results(self, spec: PredictSpec) -> float:
         """The bytes that a predict job writes, at up to nine signals a member."""
         count = sum(
-            ensemble.members * len(ensemble.widths) * self._problem(ensemble, 1).outputs
+            ensemble.members * len(ensemble.widths) * self._dimensions(ensemble, 1).outputs
             for ensemble in spec.ensembles.values()
         )
         return 72 * count * self._points(spec.evaluate)
@@ -148,7 +149,7 @@ class Costs:
         for ensemble in spec.ensembles.values():
             rate = PRODUCTS_PER_SECOND[ensemble.training.network.kind]
             for width in ensemble.widths:
-                size, points, outputs, values = self._problem(ensemble, width)
+                size, points, outputs, values = self._dimensions(ensemble, width)
                 if isinstance(ensemble.training, SgdTraining):
                     passes, working = 6 * count, RUNTIME_BYTES + 2000 * size.units
                 else:

@@ -12,8 +12,8 @@ from predvar.errors import PredvarError
 from predvar.experiments.kind import Kind
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
-from predvar.specs.present import PlotSpec
-from predvar.store import code, lineage, records
+from predvar.settings.present import PlotSpec
+from predvar.store import code, lineage, records, upgrade
 from predvar.store.folders import RunFolder, existing_run, replacing, run_names
 from predvar.store.hashing import Hashes
 from predvar.wording import suggestion
@@ -69,7 +69,9 @@ def _drawn(folder: RunFolder, name: str, **page: Any) -> Iterator[tuple["Figure"
     try:
         table = stage.read_table(path)
         spec = _recorded_spec(folder, name) or _planned_spec(folder, name, table)
-        with stage.drawn(spec, table, import_module(Kind(spec.kind).module("figure")), **page) as drawn:
+        with stage.drawn(
+            spec, upgrade.table(table, spec), import_module(Kind(spec.kind).module("figure")), **page
+        ) as drawn:
             yield drawn, spec
     except PredvarError:
         raise
@@ -126,7 +128,7 @@ def _lineage(folder: RunFolder, spec: PlotSpec, file: str, page: dict[str, Any])
             inputs={table: lineage.matching_record(folder, table).outputs[table]},
             raw=None,
             settings=spec.plain() | {"page": page},
-            code=code.fingerprint([STAGE, Kind(spec.kind).module("figure")]),
+            code=code.digest([STAGE, Kind(spec.kind).module("figure")]),
             git=records.git_state(),
             python=platform.python_version(),
         )

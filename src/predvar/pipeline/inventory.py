@@ -1,6 +1,5 @@
-"""Which data sets are there, and what they hold."""
+"""The prepare job of each split of a data set, which sets are there, and what they hold."""
 
-from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +11,48 @@ from predvar.data.catalogue import CATALOGUE
 from predvar.data.own.examples import Layout
 from predvar.data.subsets import eligible
 from predvar.errors import PredvarError
+from predvar.experiments.experiment import Experiment
 from predvar.pipeline.job import Job
 from predvar.pipeline.status import Status
+from predvar.settings.data import Groups, PrepareSpec
 from predvar.settings.schema import Config
-from predvar.specs.data import Groups
-from predvar.specs.prepare import PrepareSpec
 from predvar.stages import pools
 from predvar.store import raw
+
+
+def prepare_jobs(config: Config, experiment: Experiment) -> dict[str, Job]:
+    """The jobs for an experiment's `train` and `test`, and for each of its OOD sets. A toy has none."""
+    if experiment.data is None:
+        return {}
+    name = experiment.data.name
+    jobs = {split: prepare_job(config, name, split, name) for split in ("train", "test")}
+    return jobs | {other: prepare_job(config, other, "test", name) for other in experiment.ood}
+
+
+def prepare_job(config: Config, name: str, split: str, training_set: str) -> Job:
+    """The job that makes a split of `name` ready for an experiment that trains on `training_set`."""
+    own = config.datasets.get(name)
+    spec = PrepareSpec(name="mnist_5k" if name == "mnist" and config.embedded_mnist else name, split=split)
+    if name == "svhn" and split == "test" and config.svhn_pool != "all":
+        spec = spec.model_copy(update={"first": config.svhn_pool})
+    stem = f"data/{spec.name}.{split}"
+    if not own and training_set in CATALOGUE and CATALOGUE[name].shape == CATALOGUE[training_set].shape:
+        return _job("prepare", f"{stem}.npz", spec)
+
+    if own:
+        path = own.train if split == "train" else own.test or own.train
+        spec = spec.model_copy(update={"path": path, "options": own.reading})
+    if own and name == training_set and (split == "train" or not own.test):
+        spec = spec.model_copy(update={"hold_out": not own.test})
+        return _job("prepare_own", f"{stem}.npz", spec)
+    like = prepare_job(config, training_set, "train", training_set).key
+    spec = spec.model_copy(update={"like": like, "labelled": name == training_set})
+    return _job("prepare_own", f"{stem}.like-{training_set}.npz", spec)
+
+
+def _job(module: str, output: str, spec: PrepareSpec) -> Job:
+    inputs = [spec.like] if spec.like else []
+    return Job(stage="prepare", module=f"predvar.stages.{module}", outputs=[output], inputs=inputs, spec=spec)
 
 
 class Contents(NamedTuple):
@@ -42,10 +76,6 @@ class Inventory:
         self.may_download = may_download and config.preset != "quick"
         self.missing: dict[str, str] = {}
         """For each set that cannot be had: why not, and how to supply it."""
-        self.defer = False
-        """Whether a set that needs a download counts as there for now, instead of being fetched at once."""
-        self.pending: dict[str, PrepareSpec] = {}
-        """Those sets, by the key of their prepare job."""
         self._jobs: dict[str, Job] = {}
         self._found: dict[str, bool] = {}
         self._contents: dict[str, Contents] = {}
@@ -68,24 +98,10 @@ class Inventory:
             return True
         if spec.path:
             raise PredvarError(f"{spec.path}: no such file or folder, seen from {Path.cwd()} (datasets.{spec.name})")
-        if self.defer:
-            self.pending[job.key] = spec
-            return True
         found = sources.obtain(spec.name, spec.split) if self.may_download else "not on this machine"
         if isinstance(found, str):
-            self._lacks(spec, found)
+            self.missing.setdefault(CATALOGUE[spec.name].title, f"{found}; {raw.how_to_supply(spec)}")
         return not isinstance(found, str)
-
-    def _lacks(self, spec: PrepareSpec, reason: str) -> None:
-        self.missing.setdefault(CATALOGUE[spec.name].title, f"{reason}; {raw.how_to_supply(spec)}")
-
-    def settle(self, failures: Mapping[tuple[str, str], str]) -> None:
-        """The pending sets have come, but for these."""
-        for key, spec in self.pending.items():
-            if reason := failures.get((spec.name, spec.split)):
-                self._found[key] = False
-                self._lacks(spec, reason)
-        self.pending = {}
 
     def contents(self, key: str) -> Contents:
         """From the prepared file if that is current, else from the raw data, so faults show before any job."""

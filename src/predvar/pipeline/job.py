@@ -1,13 +1,15 @@
-"""One unit of work, as the planner, the runner and the audit all see it."""
+"""One unit of work, as the planner, the runner and the audit all see it, and the file that hands the jobs over."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import SerializeAsAny, ValidationInfo, field_validator
+from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
 
-from predvar.specs.fields import Section
-from predvar.specs.members import PredictSpec, TableSpec, TrainSpec
-from predvar.specs.prepare import PrepareSpec
-from predvar.specs.present import ClaimsSpec, PlotSpec, ReportSpec
+from predvar.settings.data import PrepareSpec
+from predvar.settings.fields import Section
+from predvar.settings.members import PredictSpec, TableSpec, TrainSpec
+from predvar.settings.present import ClaimsSpec, PlotSpec, ReportSpec
+from predvar.store.code import SET
+from predvar.store.folders import PLAN, SCRATCH, write_text
 
 Stage = Literal["prepare", "train", "predict", "decompose", "plot", "claims", "report"]
 SPECS: dict[str, type[Section]] = {
@@ -53,6 +55,8 @@ class Job(Section):
         roots = [self.module, *self.files]
         if self.variant:
             roots.append(self.variant)
+        if self.raw_data and not self.raw_data.path:
+            roots.append(SET + self.raw_data.name)
         if self.uses_jax:
             roots.append("predvar.stages.environment")
         return roots
@@ -61,3 +65,36 @@ class Job(Section):
     def raw_data(self) -> PrepareSpec | None:
         """What it reads from outside the run, if anything."""
         return self.spec if isinstance(self.spec, PrepareSpec) else None
+
+
+COMPILED = SCRATCH / "compiled"
+"""The programs that JAX has compiled during this call of the workflow. The next call starts with none."""
+
+
+class Resources(BaseModel):
+    """What a job asks of Snakemake. `runtime` is in minutes."""
+
+    threads: int
+    mem_mb: int
+    runtime: int
+    gpu: int
+
+
+class Handover(BaseModel):
+    """`scheduler` is the process number of the Snakemake that planned it."""
+
+    run: str
+    scheduler: int
+    checkpoint_seconds: float
+    xla_flags: str
+    jobs: dict[str, Job]
+    resources: dict[str, Resources]
+    local: bool = True
+    """Whether the jobs run on the machine that planned them."""
+
+    def write(self) -> None:
+        write_text(PLAN, self.model_dump_json())
+
+    @classmethod
+    def read(cls) -> Self:
+        return cls.model_validate_json(PLAN.read_bytes())

@@ -8,10 +8,9 @@ from predvar.errors import PredvarError
 from predvar.experiments.kind import Kind
 from predvar.pipeline import figures, forecast
 from predvar.pipeline.costs import Costs
-from predvar.pipeline.inventory import Contents, Inventory
+from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
-from predvar.pipeline.sets import prepare_jobs
 from predvar.pipeline.status import Status
 from predvar.settings import runs
 from predvar.settings.schema import PRESETS, Config
@@ -66,7 +65,7 @@ def overview(folder: RunFolder) -> Overview:
 
 def _settings(folder: RunFolder) -> Config:
     """A preset's run answers to the preset, whether or not it has been started."""
-    if runs.is_of_preset(folder) or (folder.name in PRESETS and not folder.config.exists()):
+    if folder.name in PRESETS:
         return runs.resolve({"preset": folder.name}, root=folder.root)
     if folder.name not in run_names(folder.root):
         known = [*run_names(folder.root), *PRESETS]

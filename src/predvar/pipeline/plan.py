@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from predvar.experiments import describe
-from predvar.experiments.experiment import Experiment
+from predvar.experiments.experiment import Experiment, claim_rows, line
 from predvar.experiments.sections import Data, Ensemble, ToyEntry
+from predvar.pipeline.inventory import prepare_jobs
 from predvar.pipeline.job import Job, Stage
-from predvar.pipeline.sets import prepare_jobs
+from predvar.settings.data import Points, SetPoints, Subset, ToySet
+from predvar.settings.linear import LinearTraining
+from predvar.settings.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec, replicate_name
+from predvar.settings.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
 from predvar.settings.schema import Config
-from predvar.specs.data import Points, SetPoints, Subset, ToySet
-from predvar.specs.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec, replicate_name
-from predvar.specs.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
-from predvar.specs.training import LinearTraining
 from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.wording import differences
@@ -135,7 +134,7 @@ class Plan:
         return PlotSpec(
             name=experiment.name,
             kind=experiment.kind.name,
-            line=describe.line(experiment),
+            line=line(experiment),
             ensembles={name: ensemble.title for name, ensemble in experiment.ensembles.items()},
             sets=sets,
             lacks=[titles[name] for name in experiment.ood if name not in present],
@@ -143,7 +142,7 @@ class Plan:
         )
 
     def _summaries(self, jobs: dict[str, Job]) -> Iterator[Job]:
-        tests = [test for experiment in self.experiments.values() for test in describe.claim_rows(experiment)]
+        tests = [test for experiment in self.experiments.values() for test in claim_rows(experiment)]
         claims = sorted(dict.fromkeys(claim for claim, _ in tests), key=lambda claim: claim.position)
         yield Job(
             stage="claims",

@@ -1,4 +1,4 @@
-"""Runs one job of the plan, and writes its record: `python -m predvar.pipeline.runner KEY THREADS`."""
+"""Runs one job, and writes its record: `python -m predvar.pipeline.runner KEY THREADS GPUS MEM_MB`."""
 
 import ctypes
 import gc
@@ -19,9 +19,8 @@ from types import ModuleType
 import psutil
 
 from predvar.errors import PredvarError
-from predvar.pipeline import allotment, fetch
-from predvar.pipeline.handover import COMPILED, Handover
-from predvar.pipeline.job import Job
+from predvar.pipeline import devices
+from predvar.pipeline.job import COMPILED, Handover, Job
 from predvar.stages import environment
 from predvar.stages.task import Task
 from predvar.store import code, locks, raw, records
@@ -84,7 +83,7 @@ def run(job: Job, plan: Handover, threads: int) -> None:
         inputs={key: hashes(folder.path(key)) for key in job.inputs},
         raw=raw_data,
         settings=job.spec.plain(),
-        code=code.fingerprint(job.code),
+        code=code.digest(job.code),
         git=records.git_state(),
         python=platform.python_version(),
         xla_flags=plan.xla_flags if job.uses_jax else "",
@@ -103,27 +102,25 @@ def run(job: Job, plan: Handover, threads: int) -> None:
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
-def _run_as_allotted(job: Job, plan: Handover, threads: int) -> None:
+def _run_with(job: Job, plan: Handover, threads: int, gpus: int, mem_mb: int) -> None:
+    """The resources are those that Snakemake asked for, which `--set-resources` may have changed."""
     limit_threads(threads)
     keep_freed_memory()
-    allotment.require_memory(plan, job)
-    with locks.of_job(plan.run, job.key), allotment.device(plan, job) as gpu:
+    devices.require_memory(plan, job, mem_mb)
+    with locks.of_job(plan.run, job.key), devices.device(plan, job, gpus) as gpu:
         environment.prepare(plan.xla_flags, gpu)
         if gpu is not None:
-            allotment.require_jax_on_gpu()
+            devices.require_jax_on_gpu()
         elif plan.local:
             environment.share_compilations(COMPILED, threads)
         run(job, plan, threads)
 
 
-def main(key: str, threads: int) -> int:
+def main(key: str, threads: int, gpus: int, mem_mb: int) -> int:
     plan = Handover.read()
     die_with(plan.scheduler)
     try:
-        if key == fetch.KEY:
-            fetch.run(plan.downloads)
-        else:
-            _run_as_allotted(plan.jobs[key], plan, threads)
+        _run_with(plan.jobs[key], plan, threads, gpus, mem_mb)
     except (PredvarError, OSError, MemoryError) as error:
         print(f"predvar: {key}: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1
@@ -133,4 +130,4 @@ def main(key: str, threads: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], int(sys.argv[2])))
+    sys.exit(main(sys.argv[1], *map(int, sys.argv[2:])))

@@ -6,8 +6,7 @@ stamps do not count. An out-of-date job gets one more input, a marker newer than
 
 The schedule grows as Snakemake asks for files, so no data is looked for unless a target needs it.
 
-Sets that need a download are planned as if they were there. Jobs that would differ without them are `waiting`: they
-are planned again once the downloads have ended, and the others run meanwhile.
+A set that is missing is downloaded then, before any job starts.
 """
 
 import atexit
@@ -18,15 +17,12 @@ from collections.abc import Callable, Iterable
 from contextlib import chdir
 from pathlib import Path
 
-from predvar.data import sources
 from predvar.errors import PredvarError
-from predvar.pipeline import allotment, checks, fetch, summary
+from predvar.pipeline import checks, devices, summary
 from predvar.pipeline.costs import Costs, resources
-from predvar.pipeline.handover import COMPILED, Handover, Resources
-from predvar.pipeline.inventory import Inventory
-from predvar.pipeline.job import Job
+from predvar.pipeline.inventory import Inventory, prepare_jobs
+from predvar.pipeline.job import COMPILED, Handover, Job, Resources
 from predvar.pipeline.plan import Plan
-from predvar.pipeline.sets import prepare_jobs
 from predvar.pipeline.status import Status
 from predvar.settings import runs
 from predvar.settings.schema import Config
@@ -47,7 +43,7 @@ class Schedule:
     ) -> None:
         self.config, self.live, self.local, self.forced = config, live, local, forced
         if live and local and config.compute.gpu:
-            allotment.require_gpus()
+            devices.require_gpus()
         if live:
             atexit.register(locks.hold_directory().release)
         self.folder, self.hashes = RunFolder(config.run), Hashes(SCRATCH / "hashes.json")
@@ -59,7 +55,6 @@ class Schedule:
         self.out_of_date: set[str] = set()
         self.markers: dict[str, Path] = {}
         """The extra input of each out-of-date job that has an output."""
-        self.waiting: set[str] = set()
         self._started = False
 
     def include(self, keys: Iterable[str]) -> None:
@@ -67,8 +62,6 @@ class Schedule:
         keys = [key for key in keys if key not in self.jobs]
         whole = not set(WHOLE_RUN).isdisjoint(keys)
         names = [name for name in self.plan.experiments if whole or any(_belongs(key, name) for key in keys)]
-        certain = self._without_downloads(keys, names)
-        self.inventory.defer = certain is not None
         jobs = self.plan.jobs() if whole else {}
         for name in names:
             jobs |= self.plan.of_experiment(name)
@@ -81,50 +74,18 @@ class Schedule:
         for name in names:
             if name not in self.plan.left_out:
                 checks.check(self.plan.experiments[name], self.inventory)
-        self.inventory.defer = False
-        if certain is not None and self.inventory.pending:
-            fetch.OUTCOME.unlink(missing_ok=True)
-            self.waiting = _differing(jobs, certain)
         if new := {key: job for key, job in jobs.items() if key not in self.jobs}:
             self._add(new)
 
-    def meanwhile(self, key: str) -> list[str]:
-        """The files that lead to a waiting job and can be made now."""
-        needed, ready = {key}, []
-        for job in reversed(self.jobs.values()):
-            if job.key in self.waiting and not needed.isdisjoint(job.outputs):
-                needed.update(job.inputs)
-            elif job.key not in self.waiting:
-                ready += [output for output in job.outputs if output in needed]
-        return ready
-
-    def take_downloads(self) -> None:
-        """If they have ended, forget the waiting jobs, so that `include` plans them with the sets that came."""
-        if self.waiting and fetch.OUTCOME.exists():
-            self.inventory.settle(fetch.failures())
-            self.plan = Plan(self.config, self.folder, self.inventory.have)
-            for key in self.waiting:
-                del self.jobs[key], self.resources[key]
-                self.markers.pop(key, None)
-            self.out_of_date -= self.waiting
-            self.waiting = set()
-
-    def _without_downloads(self, keys: list[str], names: list[str]) -> dict[str, Job] | None:
-        """The jobs that remain if every download fails. None if the downloads have to come before any job.
-
-        They do where a failure would stop the run, and for files that Snakemake asks for after the targets.
-        """
-        if self._started or self.config.require_all or not self.inventory.may_download or sources.offline():
-            return None
-        plan = Plan(self.config, self.folder, Inventory(self.config, self.status, may_download=False).have)
-        jobs = {key: job for name in names for key, job in plan.of_experiment(name).items()}
-        made = {*WHOLE_RUN, *(output for job in jobs.values() for output in job.outputs)}
-        return jobs if made.issuperset(keys) else None
+    def download(self) -> None:
+        """Fetch every set that the whole run needs, and name those that cannot be had."""
+        for experiment in self.plan.experiments.values():
+            for job in prepare_jobs(self.config, experiment).values():
+                self.inventory.have(job)
+        summary.show(self.config, self.folder, False, [], self.inventory.missing)
 
     def require_raw_data(self, job: Job) -> None:
         """Snakemake deletes a job's output before it starts, and a prepared set may be the only copy."""
-        if job.key in self.waiting:
-            return
         if self.live and job.raw_data and job.key in self.out_of_date and not raw.locate(job.raw_data):
             raise PredvarError(f"{job.key} has to be made again, so {raw.how_to_supply(job.raw_data)}")
 
@@ -138,8 +99,7 @@ class Schedule:
 
     def _add(self, new: dict[str, Job]) -> None:
         jobs, estimate = self.jobs | new, Costs(self.inventory.contents)
-        settled = {key: job for key, job in jobs.items() if key not in self.waiting}
-        self.out_of_date = self.status.out_of_date(settled, self.forced) | self.waiting
+        self.out_of_date = self.status.out_of_date(jobs, self.forced)
         for key, job in new.items():
             self.resources[key] = resources(job, estimate(job, jobs), self.config.compute)
             if key in self.out_of_date:
@@ -193,26 +153,14 @@ class Schedule:
             jobs=self.jobs,
             resources=self.resources,
             local=self.local,
-            downloads=sorted({(spec.name, spec.split) for spec in self.inventory.pending.values()}),
         ).write()
         self.hashes.save()
 
     def _finish(self, root: Path) -> None:
         with chdir(root):
-            self.take_downloads()
-            whole = self.live and "report.html" in self.jobs and not self.waiting
+            whole = self.live and "report.html" in self.jobs
             complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
             summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
-
-
-def _differing(jobs: dict[str, Job], others: dict[str, Job]) -> set[str]:
-    """The keys of the jobs that `others` lacks or defines otherwise, and of all that follow them."""
-    keys, outputs = set(), set[str]()
-    for key, job in jobs.items():
-        if job != others.get(key) or not outputs.isdisjoint(job.inputs):
-            keys.add(key)
-            outputs.update(job.outputs)
-    return keys
 
 
 def _belongs(key: str, experiment: str) -> bool:

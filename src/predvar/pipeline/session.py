@@ -14,10 +14,10 @@ from snakemake.logging import logger
 
 from predvar.errors import PredvarError
 from predvar.pipeline import summary
-from predvar.pipeline.handover import Handover, Resources
-from predvar.pipeline.job import Job
+from predvar.pipeline.job import Handover, Job, Resources
 from predvar.pipeline.schedule import Schedule
-from predvar.settings import overrides, runs
+from predvar.settings import reading, runs
+from predvar.store import machine
 from predvar.store.folders import PACKAGE, RunFolder
 from predvar.wording import suggestion
 
@@ -45,7 +45,7 @@ class Session:
         self.workflow, self.root, given = workflow, Path.cwd(), workflow.config_settings
         # A `configfile:` in a Snakefile ranks below those on the command line.
         files = [*map(Path, workflow.configfiles[len(given.configfiles) :]), *given.configfiles]
-        self.config = runs.resolve(overrides.read(files, given.config_args), from_file=bool(given.configfiles))
+        self.config = runs.resolve(reading.read_overrides(files, given.config_args), from_file=bool(given.configfiles))
         self.folder, self.experiments = RunFolder(self.config.run), self.config.experiments()
         if workflow.is_main_process and (notice := summary.opening(self.config, self.folder)):
             print(notice, file=sys.stderr)
@@ -57,7 +57,7 @@ class Session:
         if getattr(record, "exception", None) == "MissingRuleException":
             known = {rule.name for rule in self.workflow.rules}
             unknown = [name for name in self.workflow.dag_settings.targets if name not in known and "/" not in name]
-            for name in (name for name in unknown if f"produce {name} " in record.msg):
+            for name in (name for name in unknown if "." not in name):
                 choices = [*self.experiments, *WHOLE_RUN_RULES]
                 record.msg = f"predvar: the run {self.config.run!r} has no figure {name!r}; {suggestion(name, choices)}"
         return True
@@ -79,7 +79,27 @@ class Session:
         schedule = Schedule(self.config, live, workflow.local_exec, self._is_forced)
         # The targets come first and together, so that one that is refused stops all of them.
         schedule.include(key for target in workflow.dag_settings.targets if (key := self._key_of(target)))
+        if live and schedule.local:
+            self._cap_resources()
         return schedule
+
+    def _cap_resources(self) -> None:
+        """Keep a local run within the machine's memory and GPUs, unless `--resources` has set those."""
+        for name, amount in {"mem_mb": machine.machine_bytes() // 10**6, "gpu": len(machine.gpus())}.items():
+            if amount and name not in self.workflow.global_resources:
+                self.workflow.register_resource(name, amount)
+
+    def default_resource(self, name: str) -> str | None:
+        """A name under `default-resources`."""
+        given = (self.workflow.resource_settings.default_resources or {}).get(name)
+        return None if given is None else str(given.raw).strip("'\"")
+
+    @_stopping_on_bad_input()
+    def download(self, _: Any) -> list[str]:
+        """An input function that fetches the run's sets, and gives no input."""
+        if isinstance(self.planned, Schedule):
+            self.planned.download()
+        return []
 
     def job(self, key: str) -> Job:
         with _stopping_on_bad_input():
@@ -119,11 +139,6 @@ class Jobs:
     def __init__(self, session: Session, pattern: str) -> None:
         self.session, self.pattern = session, pattern
         self.output, self.log = session.path(pattern), str(session.folder.log(pattern))
-        python = shlex.quote(sys.executable)
-        if PACKAGE.parent.name == "src":
-            python = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {python}"
-        python = python.replace("{", "{{").replace("}", "}}")
-        self.command = python + " -P -m predvar.pipeline.runner {params.key:q} {threads} 2>&1 | tee {log:q} >&2"
 
     def key(self, wildcards: Any) -> str:
         return self.session.job(self.pattern.format(**wildcards)).key
@@ -154,8 +169,18 @@ class Jobs:
 
     @property
     def resources(self) -> dict[str, Any]:
-        return {
+        asked = {
             "mem_mb": lambda wildcards: self._asked(wildcards).mem_mb,
             "runtime": lambda wildcards: self._asked(wildcards).runtime,
             "gpu": lambda wildcards: self._asked(wildcards).gpu,
         }
+        for_gpus, for_others = map(self.session.default_resource, ("gpu_partition", "slurm_partition"))
+        if for_gpus is None:
+            return asked
+        return asked | {"slurm_partition": lambda wildcards: for_gpus if self._asked(wildcards).gpu else for_others}
+
+
+def python_command() -> str:
+    """This interpreter as a shell starts it. In a checkout it uses the source beside the Snakefile."""
+    python = f"{shlex.quote(sys.executable)} -P"
+    return f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {python}" if PACKAGE.parent.name == "src" else python

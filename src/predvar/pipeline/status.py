@@ -88,8 +88,8 @@ class Status:
     def _changed_around(self, job: Job, record: records.Record) -> Iterator[str]:
         """What differs in its code, packages, flags and inputs."""
         try:
-            now = code.fingerprint(job.code)
-        except code.UnreadableOwnCode as error:
+            now = code.digest(job.code)
+        except code.UnreadableUserCode as error:
             yield f"its code cannot be read: {error}"
             return
         if modules := differences(record.code.modules, now.modules):

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from predvar.analysis.claims import VERDICTS
 from predvar.errors import PredvarError
 from predvar.settings import runs
-from predvar.settings.inheritance import STAR_TOYS
 from predvar.settings.schema import Config
 from predvar.store.folders import RunFolder, run_names
 from predvar.wording import some, suggestion
@@ -22,10 +21,6 @@ def opening(config: Config, folder: RunFolder) -> str | None:
         notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."
         if others := run_names(folder.root):
             notice += f" Of the runs in this folder, {suggestion(config.run, others)}."
-        for kind in STAR_TOYS:
-            toy = getattr(config, kind)
-            if toy and "data" in type(toy).model_fields.keys() - toy.model_fields_set:
-                notice += f"\n{kind} names no `data`, so it trains on the star; add `data: ring` for the preset's set."
         return notice
     try:
         dropped = sorted(runs.stored(folder).experiments().keys() - config.experiments().keys())

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from predvar.pipeline import diversion, failures, forecast
+from predvar.pipeline import forecast, progress
 from predvar.pipeline.costs import Costs
 from predvar.pipeline.progress import Bar, Lines
 from predvar.pipeline.schedule import Schedule
@@ -52,8 +52,6 @@ class Watch(logging.Filter):
         self.errors: list[logging.LogRecord] = []
         """Kept as records, since the session may still reword one."""
         self.interrupted = False
-        self.downloads: dict[str, str] = {}
-        """The latest line about each set."""
 
     @property
     def schedule(self) -> Schedule:
@@ -66,7 +64,7 @@ class Watch(logging.Filter):
             if event == LogEvent.WORKFLOW_STARTED and Session.latest:
                 self.session = Session.latest
                 self.log = (SCRATCH / "logs" / f"{datetime.now():%Y-%m-%dT%H%M%S}-{os.getpid()}.log").resolve()
-                self.terminal = self.cleanup.enter_context(diversion.output_to(self.log))
+                self.terminal = self.cleanup.enter_context(progress.output_to(self.log))
             elif self.log:
                 self._follow(event, record)
         # This one comes before the log is open, on every call.
@@ -101,10 +99,9 @@ class Watch(logging.Filter):
         self.cleanup.callback(ended.set)
 
     def _plan(self) -> None:
-        """Snakemake's unfinished jobs, and those that it will learn of once the downloads have ended."""
+        """Snakemake's unfinished jobs, each with the work that it is expected to be."""
         schedule, due = self.schedule, self.session.workflow.dag.needrun_jobs()
         names = [str(job.output[0]) if job.output else job.rule.name for job in due]
-        names += map(self.session.path, schedule.waiting)
         planned = {self.session.path(key): job for key, job in schedule.jobs.items()}
         costs, compute = Costs(schedule.inventory.contents), schedule.config.compute
         work = {
@@ -112,7 +109,6 @@ class Watch(logging.Filter):
             for name in planned.keys() & names
         }
         self.forecast.plan({name: work.get(name, OWN_RULE) for name in names})
-        self.awaits_downloads = bool(schedule.waiting)
 
     def _plan_in_words(self) -> str:
         call, jobs = self.session, self.forecast
@@ -121,17 +117,12 @@ class Watch(logging.Filter):
         if drawn:
             what += f" for {some(drawn) if len(drawn) <= 3 else counted(len(drawn), 'figure')}"
         where = f"on {counted(jobs.cores, 'core')}" if call.workflow.local_exec else "if they ran one by one"
-        plan = f"Run {call.config.run!r}: {what}, about {needed} {where}."
-        if self.awaits_downloads:
-            plan += " Missing sets download meanwhile, and the plan shrinks if one fails."
-        return plan
+        return f"Run {call.config.run!r}: {what}, about {needed} {where}."
 
     def _figures(self) -> dict[str, str]:
         return {name: self.session.path(each.figure_outputs[0]) for name, each in self.session.experiments.items()}
 
     def _start(self, record: Any) -> None:
-        if self.awaits_downloads and not self.schedule.waiting:
-            self._plan()
         self.outputs[record.jobid] = name = _name(record)
         self.forecast.unfinished.setdefault(name, OWN_RULE)
         self.forecast.started[name] = time.monotonic()
@@ -145,35 +136,21 @@ class Watch(logging.Filter):
         name = _name(record)
         if name not in self.failed and len(self.failed) < SHOWN_FAILURES and not self.interrupted:
             reported = record.rule_msg or "".join(error.getMessage() for error in self.errors[-1:])
-            self.display.say(failures.describe(record.rule_name, name, record.log, reported))
+            self.display.say(progress.describe_failure(record.rule_name, name, record.log, reported))
             if self.session.workflow.execution_settings.retries:
                 self.display.say("  It is tried again, as often as `retries` allows.")
         self.failed.add(name)
         self.forecast.started.pop(name, None)
 
     def _tick(self, ended: threading.Event) -> None:
-        assert self.log and self.display
-        with self.log.open(encoding="utf-8", errors="replace") as log:
-            while not ended.wait(1):
-                with self.lock:
-                    self._pass_on_downloads(log)
-                    now, running = time.monotonic(), list(self.forecast.started)
-                    # On a cluster the queue decides, which cannot be foreseen.
-                    left = self.forecast.seconds_left(now) if self.session.workflow.local_exec else None
-                    doing = running[0].removeprefix(f"{self.session.folder.results}/") if running else ""
-                    if self.awaits_downloads and self.downloads:
-                        doing = next(reversed(self.downloads.values()))
-                    self.display.show(self.forecast.finished, self.forecast.total, now - self.began, left, doing)
-
-    def _pass_on_downloads(self, log: TextIO) -> None:
-        """The first line about each set is shown, and the latest stands beside the progress."""
         assert self.display
-        for line in log:
-            if line.startswith("Downloading "):
-                subject = line.partition(":")[0]
-                if self.downloads.pop(subject, None) is None:
-                    self.display.say(line.strip())
-                self.downloads[subject] = line.strip()
+        while not ended.wait(1):
+            with self.lock:
+                now, running = time.monotonic(), list(self.forecast.started)
+                # On a cluster the queue decides, which cannot be foreseen.
+                left = self.forecast.seconds_left(now) if self.session.workflow.local_exec else None
+                doing = running[0].removeprefix(f"{self.session.folder.results}/") if running else ""
+                self.display.show(self.forecast.finished, self.forecast.total, now - self.began, left, doing)
 
     def closing(self, succeeded: bool) -> str | None:
         """What to say after the call. None if it was no build."""

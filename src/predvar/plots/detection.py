@@ -11,18 +11,19 @@ from matplotlib.lines import Line2D
 
 from predvar.plots import style
 
-ORDER = (
-    *("lin", "gd", "sgd", "lin_a", "gd_a", "sgd_a", "lin_c", "gd_c", "sgd_c"),
-    *("gd_prior", "sgd_prior", "gp", "entropy", "norm"),
-)
 METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at\n95 % TPR"}
 SIDE_BY_SIDE = 6.5
 """The inches that the three metrics need in one row."""
 
 
 def models(table: pd.DataFrame) -> list[str]:
-    """The table's models, each twin beside its trained ensemble."""
-    return [model for model in ORDER if model in set(table["model"])]
+    """The table's models, each twin before its trained ensemble, and then its rivals."""
+
+    def place(model: str) -> tuple[int, bool]:
+        groups = [*style.COLOURS, *style.BASELINES]
+        return groups.index(model if model in style.BASELINES else style.noise(model)), not model.startswith("lin")
+
+    return sorted(table["model"].unique(), key=place)
 
 
 def look(model: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from predvar.analysis.orders import FITTED_WIDTHS
+from predvar.analysis.slopes import FITTED_WIDTHS
 from predvar.plots import style
 
 KEY = "Bars: two standard errors. Solid lines: fits over the three largest widths, slopes with one standard error."

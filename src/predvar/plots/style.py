@@ -14,6 +14,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from predvar.analysis.scoring import RIVALS
 from predvar.errors import PredvarError
 
 WIDTH = 7.2
@@ -27,9 +28,10 @@ BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
 )  # fmt: skip
 COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res": ORANGE, "prior": ORANGE}
 MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P", "prior": "p"}
-BASELINES = {"limit": "infinite width", "gp": "NTK-GP", "entropy": "entropy", "norm": "input norm"}
+BASELINES = {name: rival.title for name, rival in RIVALS.items()}
 """The scores that are no ensemble's variance."""
-BASELINE_LOOKS = {"limit": (GREY, "*"), "gp": (SKY, "d"), "entropy": (PURPLE, "*"), "norm": (GREY, "X")}
+RIVAL_LOOKS = [(SKY, "d"), (PURPLE, "*"), (GREY, "*"), (GREY, "X"), (GREEN, "h"), (ORANGE, "<")]
+"""The rivals take these in turn."""
 NOISES = {"": "both noises", "a": "functional noise", "c": "kernel noise", "i": "interaction"}
 
 
@@ -118,7 +120,7 @@ def noise(name: str) -> str:
 def look(name: str) -> dict[str, Any]:
     """The colour and marker of a model, term or baseline."""
     if name in BASELINES:
-        colour, marker = BASELINE_LOOKS[name]
+        colour, marker = RIVAL_LOOKS[list(BASELINES).index(name) % len(RIVAL_LOOKS)]
         return {"color": colour, "marker": marker}
     return {"color": COLOURS[noise(name)], "marker": MARKERS[noise(name)]}
 

@@ -1,17 +1,29 @@
-"""From YAML to a tree of settings. Unlike a plain load, it drops no key, respells no name and is bounded in size."""
+"""From YAML and `--config` to a tree of settings.
 
+Snakemake's own reading drops a repeated key, makes 7 of the name 007, takes `null` for a word, and has no bound on
+the size. So what the user gave it is read again here, from the text.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from snakemake.common.configfile import load_configfile
+from snakemake.utils import update_config
 
 from predvar.errors import PredvarError
-from predvar.settings.limits import MOST_BYTES, MOST_LEVELS, MOST_VALUES
 from predvar.settings.schema import types_at
+from predvar.store import upgrade
+
+MOST_BYTES = 1_000_000
+MOST_LEVELS = 20
+MOST_VALUES = 100_000
+"""These three are of one file, with its aliases written out."""
 
 
-class Spelt(NamedTuple):
+class WrittenScalar(NamedTuple):
     """A number, truth value or date, with the text that YAML read it from."""
 
     value: Any
@@ -22,7 +34,7 @@ class _FileLoader(yaml.SafeLoader):
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         value = super().construct_object(node, deep)
         if isinstance(node, yaml.ScalarNode) and value is not None and not isinstance(value, str):
-            return Spelt(value, node.value)
+            return WrittenScalar(value, node.value)
         return value
 
 
@@ -58,7 +70,7 @@ def read_argument(key: str, text: str) -> Any:
     """The value in `--config KEY=TEXT`."""
     for number in (int, float):
         try:
-            return _settle(Spelt(number(text), text), [key])
+            return _settle(WrittenScalar(number(text), text), [key])
         except ValueError:
             continue
     return _settle(_load(text, _ArgumentLoader, f"--config {key}"), [key])
@@ -77,11 +89,11 @@ def _load(content: bytes | str, loader: Any, source: str) -> Any:
 def _settle(tree: Any, place: list[str]) -> Any:
     """Keys and names keep their spelling, so `007` is not 7. All else is what YAML makes of it."""
     if isinstance(tree, dict):
-        named = {key.text if isinstance(key, Spelt) else str(key): branch for key, branch in tree.items()}
+        named = {key.text if isinstance(key, WrittenScalar) else str(key): branch for key, branch in tree.items()}
         return {key: _settle(branch, [*place, key]) for key, branch in named.items()}
     if isinstance(tree, list):
         return [_settle(branch, [*place, str(index)]) for index, branch in enumerate(tree)]
-    if isinstance(tree, Spelt):
+    if isinstance(tree, WrittenScalar):
         return tree.text if str in types_at(place) else tree.value
     return tree
 
@@ -140,3 +152,24 @@ def _require_within_limits(line: int, levels: int, values: int) -> None:
         raise PredvarError(f"line {line}: nested deeper than the limit of {MOST_LEVELS} levels")
     if values > MOST_VALUES:
         raise PredvarError(f"line {line}: over the limit of {MOST_VALUES:,} keys and values, with aliases written out")
+
+
+def read_overrides(files: Iterable[Path], arguments: Iterable[str]) -> dict[str, Any]:
+    """Later files override earlier ones, and the arguments override them all."""
+    overrides: dict[str, Any] = {}
+    for path in files:
+        settings = read_file(path)
+        if "format" in settings:  # It is what a run stored.
+            settings = upgrade.settings(settings)
+        # A YTE template is a program, which only Snakemake can run.
+        update_config(overrides, load_configfile(path) if "__use_yte__" in settings else settings)
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if not equals:
+            raise PredvarError(f"--config {argument}: should be KEY=VALUE. Targets go before --config")
+        if "." in key:
+            top, *inner = key.split(".")
+            nested = "".join(f"{{{name}: " for name in inner) + text + "}" * len(inner)
+            raise PredvarError(f"--config {argument}: write a nested setting as {top}='{nested}'")
+        update_config(overrides, {key: read_argument(key, text.strip("'\""))})
+    return overrides

@@ -1,5 +1,6 @@
 """From a preset, a stored run and the user's overrides to the checked settings of one run."""
 
+import difflib
 import re
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -10,24 +11,15 @@ import yaml
 from pydantic import ValidationError
 
 from predvar.errors import PredvarError
-from predvar.settings.inheritance import inherited
+from predvar.settings.gd import GdTraining
 from predvar.settings.reading import read_file
 from predvar.settings.schema import PRESETS, Config, is_section, types_at
+from predvar.store import upgrade
 from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, existing_run, write_text
-from predvar.wording import differences, nearest, some
+from predvar.wording import differences, flatten, nearest, some
 
 FREE_KEYS = ("run", "plot", "compute", "require_all")
 """Settings that ask for no other numbers, so a preset's own run may override them."""
-
-
-def is_of_preset(folder: RunFolder) -> bool:
-    """Whether this is a preset's own run. A user may have a run named `study`, so its settings decide."""
-    if folder.name != "study":
-        return folder.name in PRESETS
-    try:
-        return stored(folder).preset == folder.name
-    except PredvarError:
-        return False
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -66,27 +58,50 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
             "so choose another"
         )
     afresh = from_file and not overrides.keys() <= {"preset", *FREE_KEYS}
-    earlier, of_preset = None, run and is_of_preset(RunFolder(run, root))
-    if run and not of_preset and RunFolder(run, root).config.exists():
-        # A file that describes the run also mends its stored settings.
-        with suppress(PredvarError) if afresh else nullcontext():
+    earlier = None
+    if run and RunFolder(run, root).config.exists():
+        # A preset, or a file that describes the run, also mends its stored settings.
+        with suppress(PredvarError) if afresh or run in PRESETS else nullcontext():
             earlier = stored(RunFolder(run, root))
-    owner = earlier.preset if earlier else run if of_preset else None
+    if earlier and run in PRESETS and earlier.preset != run:
+        raise PredvarError(
+            f"run: {run!r} is a preset's name, but holds a run of the preset {earlier.preset!r}, which a build would "
+            f"overwrite: give results/{run} and figures/{run} another name"
+        )
+    owner = run if run in PRESETS else earlier.preset if earlier else None
     name = overrides.get("preset", owner or "default")
     base = preset(name)
     if owner and name != owner:
         raise PredvarError(f"run: {run!r} belongs to the preset {owner!r}; for {name!r}, choose another run name")
-    if earlier and not afresh:
-        start = inherited(earlier.plain(), overrides, is_preset=False)
-    else:
-        start = inherited(base, overrides, is_preset=True)
+    start = earlier.plain() if earlier and not afresh and run not in PRESETS else base
     config = validate(_without_spent_nulls(merge(start, overrides), base))
+    _refuse_conflicts(config, overrides)
     if config.run == config.preset and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
             f"{some(changed)}: overriding this would overwrite the run {config.run!r} with other numbers. "
             "Give the run a name of its own: add `run: NAME` to the config file, or run=NAME after --config"
         )
     return config
+
+
+def _refuse_conflicts(config: Config, overrides: Mapping[str, Any]) -> None:
+    """Refuse a value of the user's that an inherited one would leave without effect."""
+    given = flatten(overrides)
+    for experiment in config.experiments().values():
+        place = experiment.trained_as
+        own = {key.removeprefix(f"{place}.") for key in given if key.startswith(f"{place}.") and given[key] is not None}
+        for key in getattr(experiment.entry, "sweep", None) or ():
+            if key in own and f"sweep.{key}" not in own:
+                raise PredvarError(
+                    f"{place}.{key}: has no effect, since this experiment sweeps it: also set `sweep: {{{key}: null}}`"
+                )
+        trainings = [ensemble.training for ensemble in experiment.ensembles.values()]
+        flows = all(isinstance(each, GdTraining) and each.descent.method == "flow" for each in trainings)
+        if flows and own & {"descent.momentum", "sweep.descent.momentum"} and "descent.method" not in own:
+            raise PredvarError(
+                f"{place}.descent.momentum: has no effect, since the method is flow: also set "
+                "`descent: {method: momentum, step_size: 1}`"
+            )
 
 
 def _without_spent_nulls(settings: Any, preset: Any) -> Any:
@@ -109,7 +124,7 @@ def stored(folder: RunFolder) -> Config:
         settings = read_file(folder.config)
         if "format" not in settings:
             raise PredvarError("format: missing, so the file is incomplete")
-        return validate(settings | {"run": folder.name})
+        return validate(upgrade.settings(settings) | {"run": folder.name})
     except PredvarError as error:
         cause = str(error).removeprefix(f"{folder.config}: ")
         raise PredvarError(
@@ -145,12 +160,12 @@ def _explain(fault: Any) -> tuple[str, str]:
     # Pydantic also lists the branches of a union in the location; those are no keys.
     place = [str(part) for part in fault["loc"]]
     if fault["type"] == "extra_forbidden":
-        keys = [key for option in types_at(place[:-1]) if is_section(option) for key in option.model_fields]
-        advice = f"; the nearest valid one is {nearest(place[-1], keys)!r}" if keys else ""
-        return ".".join(place), f"unknown key{advice}"
+        return ".".join(place), f"unknown key; {_instead_of(place)}"
     key = re.split(r"\.(?:[\w-]*\[|constrained-)", ".".join(place))[0]
     if fault["type"] == "missing":
         return key, "this key is required"
+    if fault["type"] == "less_than_equal":
+        return key, f"{fault['input']} is over the limit of {fault['ctx']['le']:,}"
     if fault["type"] == "string_pattern_mismatch":
         return key, f"a name holds only letters, digits, _ and -, not {fault['input']!r}"
     if fault["type"] == "model_type" and fault["input"] is None:
@@ -159,3 +174,18 @@ def _explain(fault: Any) -> tuple[str, str]:
         return key, f"should be a mapping of keys to values, not {fault['input']!r}"
     text = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return key, text if isinstance(fault["input"], Mapping) else f"{text} (got {fault['input']!r})"
+
+
+def _instead_of(place: list[str]) -> str:
+    """What to write for an unknown key: its right place, a key that is spelt like it, or else all that there are."""
+
+    def keys_at(*path: str) -> list[str]:
+        return [key for option in types_at(path) if is_section(option) for key in option.model_fields]
+
+    *section, key = place
+    if key in keys_at(*section, "ensembles", "any"):
+        return f"it belongs to one ensemble, as in `ensembles: {{mlp: {{{key}: ...}}}}`"
+    keys = [name for name in keys_at(*section) if name != "format"]
+    if near := difflib.get_close_matches(key.lower(), keys, n=1, cutoff=0.7):
+        return f"the nearest valid one is {near[0]!r}"
+    return f"the keys here are {', '.join(keys)}"

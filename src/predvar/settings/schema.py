@@ -1,23 +1,23 @@
 """The settings of a run. docs/settings.md describes each key."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin
 
 from pydantic import Field, create_model, model_validator
 
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments.experiment import Experiment
-from predvar.experiments.kind import Kind
-from predvar.experiments.registry import KINDS
+from predvar.experiments.kind import KINDS, Kind
 from predvar.experiments.sections import DetectionEntry, Entry
 from predvar.models.sizes import needs_images
-from predvar.settings import limits
-from predvar.specs.fields import Amount, Count, Name, Positive, Real, Section, Whole
-from predvar.specs.prepare import Reading
-from predvar.specs.present import Plot
+from predvar.settings.data import Reading
+from predvar.settings.fields import Amount, Count, Name, Positive, Real, Section, Seed
+from predvar.settings.present import Plot
+from predvar.store.upgrade import CONFIG_FORMAT
 from predvar.wording import nearest
 
 PRESETS = ("quick", "default", "study", "paper")
+MOST_TRAIN_JOBS = 20_000
 
 
 class OwnSet(Reading):
@@ -46,10 +46,10 @@ class Compute(Section):
 class RunSettings(Section):
     """`Config` adds a key for each kind of experiment."""
 
-    format: Literal[1] = 1
+    format: int = CONFIG_FORMAT
     preset: Literal["quick", "default", "study", "paper"] = "default"
     run: Name = "default"
-    seed: Whole = 0
+    seed: Seed = 0
     require_all: bool = False
     plot: Plot = Plot()
     compute: Compute = Compute()
@@ -81,7 +81,6 @@ class RunSettings(Section):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        limits.check_sizes(self.model_dump())
         if taken := sorted(self.datasets.keys() & {*CATALOGUE, "train", "test"}):
             raise ValueError(f"datasets.{taken[0]}: that name is taken, so choose another")
         for name, sets in self.ood_sets.items():
@@ -91,7 +90,7 @@ class RunSettings(Section):
             if experiment.data:
                 self._check_data(experiment, experiment.data.name)
             _check_ensembles(experiment)
-        limits.check_jobs(experiment for experiment in experiments if not experiment.kind.reuses)
+        _check_jobs(experiment for experiment in experiments if not experiment.kind.reuses)
         return self
 
     def _check_sets(self, key: str, names: list[str]) -> None:
@@ -121,6 +120,21 @@ def _check_ensembles(experiment: Experiment) -> None:
             raise ValueError(f"{place}.widths: a slope needs at least two widths")
         if experiment.kind.is_toy and needs_images(ensemble.training.network):
             raise ValueError(f"{place}.network.kind: points in the plane need an mlp")
+
+
+def _check_jobs(experiments: Iterable[Experiment]) -> None:
+    jobs = {
+        experiment.key: sum(
+            each.replicates * len(each.widths) * -(-each.members // each.block)
+            for each in experiment.ensembles.values()
+        )
+        for experiment in experiments
+    }
+    if sum(jobs.values()) > MOST_TRAIN_JOBS:
+        raise ValueError(
+            f"{max(jobs, key=jobs.__getitem__)}: the run would have {sum(jobs.values()):,} train jobs, over the limit "
+            f"of {MOST_TRAIN_JOBS:,}: raise `block`, or lower `members` or `replicates`"
+        )
 
 
 def _field(kind: Kind) -> Any:

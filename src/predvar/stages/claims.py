@@ -7,7 +7,7 @@ from pathlib import Path
 
 from predvar.analysis.claims import conclusion, in_words, judge, level, outcome, replicates_needed
 from predvar.analysis.estimates import Estimate
-from predvar.specs.present import Claim, ClaimRow, ClaimsSpec
+from predvar.settings.present import Claim, ClaimRow, ClaimsSpec
 from predvar.stages.evidence import Evidence
 from predvar.stages.task import Task
 
@@ -22,6 +22,10 @@ COLUMNS = (
     "verdict",
     "outcome",
     "replicates_needed",
+    "experiment",
+    "ensemble",
+    "training",
+    "caution",
 )
 CONCLUSION_COLUMNS = ("claim", "rows", "supporting", "conclusion")
 
@@ -49,17 +53,18 @@ def _lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence])
     # Rows that were not run count too, so that no verdict changes when more data arrives.
     comparisons, target = Counter((row.file, row.ensemble) for row in rows), in_words(claim.target)
     for row in rows:
+        about = [row.experiment, row.ensemble, row.training]
         if (estimate := _estimate(row, evidence)) is None:
-            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", "", ""]
+            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", "", "", *about, ""]
             continue
-        doubt = evidence[row.file].includes.get(row.ensemble)
-        statistic = f"{row.statistic} (includes {doubt})" if doubt else row.statistic
         confidence = level(comparisons[row.file, row.ensemble] if claim.holds_if else 1)
         low, high = estimate.interval(confidence)
         numbers = [f"{number:.8g}" for number in (estimate.value, low, high)]
         found = outcome(low, high) if claim.holds_if else ""
         needed = replicates_needed(estimate, row.replicates, confidence) if found == "unresolved" else None
-        yield [claim.name, row.setting, statistic, *numbers, target, judge(claim, low, high), found, str(needed or "")]
+        judged = [target, judge(claim, low, high), found, str(needed or "")]
+        caution = evidence[row.file].includes.get(row.ensemble, "")
+        yield [claim.name, row.setting, row.statistic, *numbers, *judged, *about, caution]
 
 
 def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:

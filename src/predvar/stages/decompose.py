@@ -11,9 +11,9 @@ import pandas as pd
 
 from predvar.analysis.estimates import Estimate
 from predvar.errors import PredvarError
-from predvar.specs.members import TableSpec
-from predvar.stages import fingerprints
-from predvar.stages.evidence import Evidence, Finding
+from predvar.settings.members import TableSpec
+from predvar.stages import evidence
+from predvar.stages.evidence import Evidence, StoredEstimate
 from predvar.stages.task import Task
 
 Row = dict[str, Any]
@@ -50,6 +50,7 @@ def run(spec: TableSpec, task: Task) -> None:
 
     first = next(iter(spec.ensembles))
     includes = {row.get("ensemble", first): text for row in rows for name, text in DOUBTFUL.items() if row.get(name)}
-    findings = {key: Finding.of(estimate) for key, estimate in estimates.items()}
-    evidence = Evidence(estimates=findings, includes=includes, fingerprints=fingerprints.of_experiment(spec, task))
-    evidence.write(task.outputs[1])
+    findings = {key: StoredEstimate.of(estimate) for key, estimate in estimates.items()}
+    Evidence(estimates=findings, includes=includes, fingerprints=evidence.of_experiment(spec, task)).write(
+        task.outputs[1]
+    )

@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from predvar.plots import style
-from predvar.specs.present import PlotSpec
+from predvar.settings.present import PlotSpec
 from predvar.stages.task import Task
 from predvar.store import lineage
 

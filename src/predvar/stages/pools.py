@@ -7,8 +7,8 @@ import numpy as np
 
 from predvar.data.own.examples import Layout
 from predvar.data.subsets import content_order, eligible
-from predvar.specs.data import Groups, Subset
-from predvar.specs.fields import Amount
+from predvar.settings.data import Groups, Subset
+from predvar.settings.fields import Amount
 from predvar.store import arrays
 
 

@@ -1,12 +1,10 @@
 """Evaluate all of an experiment's members on one set. The file has a branch for each ensemble."""
 
-from predvar.specs.members import PredictSpec
+from predvar.settings.members import PredictSpec
 from predvar.stages.task import Task
-from predvar.stages.trainers.interface import Trainer
 from predvar.store import arrays
 
 
 def run(spec: PredictSpec, task: Task) -> None:
-    trainer: Trainer = task.variant
-    found = {name: trainer.predict(ensemble, spec.evaluate, task) for name, ensemble in spec.ensembles.items()}
+    found = {name: task.variant.predict(ensemble, spec.evaluate, task) for name, ensemble in spec.ensembles.items()}
     arrays.save(task.outputs[0], {"ensembles": found})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from predvar.data import formats
 from predvar.data.catalogue import CATALOGUE
-from predvar.specs.prepare import PrepareSpec
+from predvar.settings.data import PrepareSpec
 from predvar.stages import pools
 from predvar.stages.task import Task
 

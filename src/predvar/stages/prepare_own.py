@@ -11,7 +11,7 @@ from predvar.data.own.images import conform
 from predvar.data.own.load import load_like, load_training
 from predvar.data.subsets import content_order
 from predvar.errors import PredvarError
-from predvar.specs.prepare import PrepareSpec
+from predvar.settings.data import PrepareSpec
 from predvar.stages import pools, prepare
 from predvar.stages.task import Task
 

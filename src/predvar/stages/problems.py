@@ -3,7 +3,7 @@
 import numpy as np
 
 from predvar.data import subsets, toy
-from predvar.specs.data import Points, SetPoints, Subset, ToySet
+from predvar.settings.data import Points, SetPoints, Subset, ToySet
 from predvar.stages import pools
 from predvar.stages.results import Known
 from predvar.stages.task import Task

@@ -1,8 +1,11 @@
-"""Fill the template of the self-contained HTML report."""
+"""The self-contained HTML report: what it says of each claim, and the filling of its template."""
 
 import base64
 import csv
 import io
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,64 @@ import yaml
 from PIL import Image
 
 from predvar.analysis.claims import VERDICTS
-from predvar.specs.present import FigureEntry, ReportSpec
-from predvar.stages.conclusions import Conclusion, by_experiments
+from predvar.settings.present import Claim, FigureEntry, ReportSpec
 from predvar.stages.task import Task
 from predvar.store import lineage
+
+Row = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`overall` is the claim's entry in conclusions.csv, if it has one."""
+
+    claim: Claim
+    rows: Sequence[Row]
+    overall: str | None
+
+    @property
+    def verdicts(self) -> Counter[str]:
+        return Counter(row["verdict"] for row in self.rows)
+
+    @property
+    def outcomes(self) -> Counter[str]:
+        return Counter(row["outcome"] or "not run" for row in self.rows)
+
+    @property
+    def measured(self) -> list[Row]:
+        """The rows that were run, from the lowest estimate to the highest."""
+        return sorted((row for row in self.rows if row["estimate"]), key=lambda row: float(row["estimate"]))
+
+    @property
+    def extremes(self) -> dict[str, Row]:
+        """Of a comparison: the largest differences whose sign is known. The largest of all may be mere noise."""
+        above = [row for row in self.measured if row["outcome"] == "better"]
+        below = [row for row in self.measured if row["outcome"] == "worse"]
+        found = {"Largest above 0": above[-1:], "Largest below 0": below[:1]}
+        return {title: rows[0] for title, rows in found.items() if rows}
+
+    @property
+    def statistics(self) -> list[str]:
+        return list(dict.fromkeys(row["statistic"] for row in self.rows))
+
+    @property
+    def cautions(self) -> Counter[str]:
+        """How many rows include members of each doubtful kind."""
+        return Counter(row["caution"] for row in self.rows if row["caution"])
+
+    @property
+    def experiments(self) -> tuple[str, ...]:
+        """Those that it was measured in."""
+        return tuple(dict.fromkeys(row["experiment"] for row in self.rows if row["estimate"]))
+
+
+def by_experiments(conclusions: Sequence[Conclusion]) -> dict[tuple[str, ...], list[Conclusion]]:
+    """The claims that rest on the same figures go together."""
+    groups: dict[tuple[str, ...], list[Conclusion]] = {}
+    for conclusion in conclusions:
+        groups.setdefault(conclusion.experiments, []).append(conclusion)
+    return groups
+
 
 SHOWN_ROWS = 300
 PREVIEW_PIXELS = 900

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from jaxtyping import Bool, Float
 
-from predvar.specs.members import EnsembleSpec, TableSpec
+from predvar.settings.members import EnsembleSpec, TableSpec
 from predvar.stages.task import Task
 from predvar.store import arrays
 

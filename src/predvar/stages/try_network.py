@@ -13,8 +13,8 @@ import jax.numpy as jnp
 from flax.errors import InvalidRngError, ModifyScopeVariableError
 
 from predvar.errors import PredvarError
-from predvar.models.classifiers.custom import load
-from predvar.specs.training import SgdTraining
+from predvar.models.custom_classifier import load
+from predvar.settings.sgd import SgdTraining
 
 BATCH = 7
 

@@ -13,12 +13,16 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from predvar.data import catalogue
 from predvar.errors import PredvarError
 from predvar.store.folders import PACKAGE
 from predvar.store.hashing import of_json
 
 BOOKKEEPING = {"predvar.store.folders", "predvar.store.hashing", "predvar.store.records"}
 """These place and record a job's files, and have no part in what the files hold."""
+
+SET = "catalogue:"
+"""With a built-in set's name, this stands for that entry of the catalogue alone."""
 
 DISTRIBUTIONS = {
     "PIL": ["pillow"],
@@ -31,12 +35,12 @@ DISTRIBUTIONS = {
 """Where a package's name differs from its import's, or another does its work."""
 
 
-class UnreadableOwnCode(PredvarError):
+class UnreadableUserCode(PredvarError):
     """A Python file of the user's is missing, or does not parse."""
 
 
 @dataclass(frozen=True)
-class Fingerprint:
+class Digest:
     """`modules` maps each module or template to its hash, and `packages` each library to its version."""
 
     digest: str
@@ -44,7 +48,7 @@ class Fingerprint:
     packages: dict[str, str | None]
 
 
-def fingerprint(roots: Sequence[str]) -> Fingerprint:
+def digest(roots: Sequence[str]) -> Digest:
     """Of modules by their name, of templates by their path in the package, and of a user's files, which end in .py."""
     modules: dict[str, str] = {}
     packages: dict[str, str | None] = {}
@@ -52,9 +56,12 @@ def fingerprint(roots: Sequence[str]) -> Fingerprint:
     while waiting:
         name = waiting.pop()
         if name.endswith(".py") and name in roots:
-            own, imports = _own_files(Path(name))
+            own, imports = _user_files(Path(name))
             modules |= own
             waiting += imports
+            continue
+        if name.startswith(SET):
+            modules[name] = _of_set(name)
             continue
         top = name.partition(".")[0]
         if name in modules or name in BOOKKEEPING or top in sys.stdlib_module_names:
@@ -70,29 +77,35 @@ def fingerprint(roots: Sequence[str]) -> Fingerprint:
         if "." in name and "/" not in name:
             # Importing a module runs the `__init__.py` of the package above it.
             waiting.append(name.rpartition(".")[0])
-    return Fingerprint(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
+    return Digest(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
 
 
-def digest_of(name: str) -> str | None:
-    """What `Fingerprint.modules` would hold for this name today. None if it is gone, or no longer parses."""
+def module_hash(name: str) -> str | None:
+    """What `Digest.modules` would hold for this name today. None if it is gone, or no longer parses."""
     with suppress(PredvarError):
         if name.endswith(".py"):
-            return _own_files(Path(name))[0][name]
+            return _user_files(Path(name))[0][name]
+        if name.startswith(SET):
+            return _of_set(name)
         if file := _file(name):
             return _parse(file)[0]
     return None
 
 
-def _own_files(first: Path) -> tuple[dict[str, str], list[str]]:
+def _of_set(name: str) -> str:
+    return of_json(catalogue.lookup(name.removeprefix(SET), "test").reading)[:16]
+
+
+def _user_files(first: Path) -> tuple[dict[str, str], list[str]]:
     """The hashes of a user's file and of the files beside it that it imports, and all else that they import."""
     hashes, others, waiting = {}, [], [first]
     if not first.expanduser().is_file():
-        raise UnreadableOwnCode(f"a job needs {first}, and there is no such file, seen from {Path.cwd()}")
+        raise UnreadableUserCode(f"a job needs {first}, and there is no such file, seen from {Path.cwd()}")
     while waiting:
         file = waiting.pop()
         if str(file) in hashes:
             continue
-        tree = _syntax(file.expanduser(), UnreadableOwnCode)
+        tree = _syntax(file.expanduser(), UnreadableUserCode)
         hashes[str(file)] = of_json(_meaning(tree))[:16]
         for name in _imports(tree, ()):
             beside = first.parent / name.partition(".")[0]

@@ -16,6 +16,7 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 SCRATCH = Path(".snakemake/predvar")
 PLAN = SCRATCH / "plan.json"
 REFERENCE = "reference"
+STUDY = f"{REFERENCE}-study"
 SEAL = "config.yaml"
 """Only a published run has a record for this file. Its input is the report, so every other record hangs from it."""
 PARTIAL = ".partial"
@@ -31,7 +32,7 @@ class RunFolder:
     @property
     def is_published(self) -> bool:
         """Such a run is a copy of a finished one, and is never built in place."""
-        return self.name.lower() in (REFERENCE, f"{REFERENCE}-study") or self.record(SEAL).exists()
+        return self.name.lower() in (REFERENCE, STUDY) or self.record(SEAL).exists()
 
     @property
     def results(self) -> Path:
@@ -71,6 +72,19 @@ class RunFolder:
 def run_names(root: Path = Path()) -> list[str]:
     """The runs in a folder."""
     return sorted({path.parent.name for name in ("config.yaml", "records") for path in root.glob(f"results/*/{name}")})
+
+
+def default_run(root: Path = Path()) -> str:
+    """The run that is meant where none is named: `default`, or else the user's only run, or else the study."""
+    names = run_names(root)
+    own = [name for name in names if not RunFolder(name, root).is_published]
+    if "default" in own or not names:
+        return "default"
+    if not own and STUDY in names:
+        return STUDY
+    if len(choices := own or names) > 1:
+        raise PredvarError(f"choose a run with --run: {', '.join(names)}")
+    return choices[0]
 
 
 def existing_run(name: str, root: Path = Path()) -> RunFolder:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from predvar.data import sources
 from predvar.data.catalogue import CATALOGUE
-from predvar.specs.prepare import PrepareSpec
+from predvar.settings.data import PrepareSpec
 from predvar.store.hashing import Hashes, of_json
 from predvar.wording import printable
 

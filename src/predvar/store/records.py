@@ -12,8 +12,8 @@ from typing import Any
 
 from predvar.errors import PredvarError
 from predvar.store import machine
-from predvar.store.code import Fingerprint
-from predvar.store.folders import WORKFLOW, write_text
+from predvar.store.code import Digest
+from predvar.store.folders import WORKFLOW, RunFolder, write_text
 from predvar.store.hashing import of_json
 from predvar.store.raw import RawData
 
@@ -59,7 +59,7 @@ class Record:
     inputs: dict[str, str | None]
     raw: RawData | None
     settings: dict[str, Any]
-    code: Fingerprint
+    code: Digest
     git: Git
     python: str
     xla_flags: str = ""
@@ -115,5 +115,27 @@ def read(path: Path) -> Record | None:
         raise CorruptRecord(f"{path}: the record fails its checksum")
     if (version := fields["format"]) > FORMAT:
         raise PredvarError(f"{path}: written by a newer predvar (record format {version}), so upgrade")
-    parts = {"raw": RawData, "code": Fingerprint, "git": Git, "execution": Execution}
+    parts = {"raw": RawData, "code": Digest, "git": Git, "execution": Execution}
     return Record(**fields | {name: part(**fields[name]) for name, part in parts.items() if fields[name]})
+
+
+class RunRecords:
+    """All records of a run, by each of their outputs. `corrupt` has the keys of those that cannot be read."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.by_output: dict[str, Record] = {}
+        self.corrupt: set[str] = set()
+        for path in sorted(folder.records.rglob("[!.]*.json")):
+            key = path.relative_to(folder.records).as_posix().removesuffix(".json")
+            try:
+                record = read(path)
+            except CorruptRecord:
+                self.corrupt.add(key)
+                continue
+            if record and key in record.outputs:
+                self.by_output |= dict.fromkeys(record.outputs, record)
+
+    @property
+    def inputs(self) -> set[str]:
+        """Every file that a record says was read, and so once existed."""
+        return {key for record in self.by_output.values() for key in record.inputs}

@@ -1,28 +1,28 @@
 """A text file as cells. chardet finds the encoding, CleverCSV chooses the separator, and pandas splits the lines."""
 
 import io
-import json
 import re
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import chardet
+import clevercsv
 import numpy as np
 import pandas as pd
-from clevercsv.detect_pattern import pattern_score
-from clevercsv.dialect import SimpleDialect
 
 from predvar.data.own import limits
-from predvar.data.own.names import quote
 from predvar.errors import PredvarError
+from predvar.settings.data import Reading
 
-NAME_ENCODING = "name its encoding with --encoding (config key encoding), such as cp1251 for Cyrillic or cp1252"
-SEPARATORS = "\t;|,"  # the comma loses ties, because it may be a decimal mark
+NAME_ENCODING = "name its encoding with --encoding (config key encoding), such as cp1251 for Cyrillic"
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+SEPARATORS = ("\t", ";", "|", ",", " ")
+NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 TOP_ROWS = 200  # the separator and the header are looked for among this many rows
 
 
-class Grid(NamedTuple):
+class Cells(NamedTuple):
     """The rows that hold anything. Their index holds line numbers, and is named after the file."""
 
     cells: pd.DataFrame
@@ -31,14 +31,21 @@ class Grid(NamedTuple):
     separator: str
     hashed: list[int]
     """The lines that start with a # outside quotation marks."""
+    quoted: list[int]
+    """The lines that start with a quotation mark."""
+    notes: list[str]
 
 
-def read_cells(path: Path, encoding: str | None) -> Grid:
-    text = _decode(path, encoding)
+def read_cells(path: Path, options: Reading) -> Cells:
+    text, encoding = _decode(path, options.encoding)
+    is_plain = options.encoding or encoding.lower() in ("ascii", "utf-8", "utf-8-sig")
+    notes = [] if is_plain else [f"{path}: read as {encoding}; if names look wrong, {NAME_ENCODING}"]
     if hint := re.match(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        separator = _separator(text)
+        text = text[hint.end() :]
+    separator = options.sep or (hint[1] if hint else _separator(text))
+    separator = NAMED_SEPARATORS.get(separator, separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise PredvarError(f"{path}: --sep (config key sep) should be one character, tab or space, not {separator!r}")
     lines = [_without_prose_quotes(line, separator) for line in text.split("\n")]
     if separator == " ":
         lines = [re.sub(r"[ \t]+", " ", line.strip()) for line in lines]
@@ -49,51 +56,39 @@ def read_cells(path: Path, encoding: str | None) -> Grid:
     if not (used := cells.astype(bool).any(axis=1)).any():
         raise PredvarError(f"{path}: the file is empty")
     index = pd.Index(starts[used], name=str(path))
-    hashed = [line for line in index if lines[line - 1].lstrip().startswith("#")]
-    return Grid(pd.DataFrame(cells[used], index, dtype=object), pd.Series(sizes[used], index), separator, hashed)
+    hashed, quoted = ([line for line in index if lines[line - 1].lstrip().startswith(mark)] for mark in '#"')
+    rows = pd.DataFrame(cells[used], index, dtype=object)
+    return Cells(rows, pd.Series(sizes[used], index), separator, hashed, quoted, notes)
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it was read in."""
     limits.check(path, path.stat().st_size, limits.TABLE_BYTES, "bytes")
     data = path.read_bytes()
-    # chardet misreads UTF-16 that has no byte-order mark. JSON's rule goes by where the zero bytes fall.
-    unicode = json.detect_encoding(data)
-    used = encoding or chardet.detect(data, include_encodings=(unicode, "cp1252"), max_bytes=len(data) + 1)["encoding"]
+    used = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), used or unicode).read().removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(data), used).read().removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise PredvarError(f"{path}: cannot be read as {used or unicode} text; {NAME_ENCODING}") from error
-    # Any bytes pass for Windows-1252, but other alphabets then show as runs of accents.
-    if not encoding and used == "Windows-1252" and (garbled := re.search(r"[^\0-\x7f]{3,}", text)):
-        raise PredvarError(f"{path}: {quote(garbled[0])} may be text in another alphabet; {NAME_ENCODING}")
+        raise PredvarError(f"{path}: cannot be read as {used} text; {NAME_ENCODING}") from error
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise PredvarError(f"{path}, line {line}: a NUL byte, so not plain text; save it as CSV in UTF-8")
-    return text
-
-
-def _unquoted(text: str, separators: str) -> list[str]:
-    """A line for each row, with an x in place of every quoted cell."""
-    if '"' in text:
-        text = re.sub(rf'(?m)(^|[{re.escape(separators)}]) *"[^"]*(""[^"]*)*"', r"\1x", text)
-    return text.split("\n")
+    return text, used
 
 
 def _separator(text: str) -> str:
-    lines = [line.strip(" ") for line in _unquoted(text[:1_000_000], SEPARATORS + " ") if line.strip()][:TOP_ROWS]
-    rows = [line for line in lines if not re.match("#+ ", line)]
-    holding = {mark: sum(mark in row for row in rows) for mark in SEPARATORS + " "}
-    # Names hold spaces too, so a space separates only where nothing else does.
-    mostly_spaces = 2 * holding[" "] > len(rows) > 2 * max(holding[mark] for mark in SEPARATORS)
-    if mostly_spaces and any(" " in row for row in rows[-2:]):  # and not only in titles
-        return " "
+    """CleverCSV's choice for the first rows, without comments and the spaces that align columns."""
+    lines = re.sub(" *\t *", "\t", re.sub(" +", " ", text[:1_000_000])).split("\n")
+    rows = [line.strip(" ") for line in lines if line.strip() and not re.match(" ?#+ ", line)][:TOP_ROWS]
+    dialect = clevercsv.Detector().detect("\n".join(rows), delimiters=SEPARATORS)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
 
-    def regularity(mark: str) -> float:
-        """A line that starts with # may be a comment, or the header."""
-        parts = (rows, lines) if holding[mark] or not rows else (rows,)
-        return max(pattern_score("\n".join(part), SimpleDialect(mark, "", "")) for part in parts)
 
-    return max(SEPARATORS, key=regularity)
+def _unquoted(text: str, separator: str) -> list[str]:
+    """A line for each row, with an x in place of every quoted cell."""
+    if '"' in text:
+        text = re.sub(rf'(?m)(^|{re.escape(separator)}) *"[^"]*(""[^"]*)*"', r"\1x", text)
+    return text.split("\n")
 
 
 def _without_prose_quotes(line: str, separator: str) -> str:

@@ -39,4 +39,4 @@ class Examples:
     rows: tuple[str, ...]  # line number, array index or relative image path
     layout: Layout
     ignored: tuple[tuple[str, Sequence[str]], ...] = ()  # a table's ignored columns: name and cells
-    notes: tuple[str, ...] = ()  # what the user must be told: dropped rows and unseen categories
+    notes: tuple[str, ...] = ()  # what the user must be told, such as dropped rows and unseen categories

@@ -8,7 +8,7 @@ from typing import Any
 from predvar.data.own import arrays, folders, tables
 from predvar.data.own.examples import Examples, Layout
 from predvar.errors import PredvarError
-from predvar.specs.prepare import Reading
+from predvar.settings.data import Reading
 
 TASKS = ("auto", "classify", "regress")
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""}

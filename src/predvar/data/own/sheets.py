@@ -12,8 +12,10 @@ import pandas as pd
 from predvar.data.own.delimited import TOP_ROWS, read_cells
 from predvar.data.own.names import SPREADSHEET_ERROR, fold, quote, tidy
 from predvar.errors import PredvarError
+from predvar.settings.data import Reading
 
 NO_HEADER = "if the file has no header row, use --no-header (config key no_header)"
+SEP = "if the cells were split at the wrong mark, name the separator with --sep (config key sep)"
 NUMERIC = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
 HASHED_NAME = re.compile(r"#(\d+|[0-9a-fA-F]{6})")
@@ -27,18 +29,19 @@ STATISTIC = re.compile(r"(?i:s\.?[de]\.?m?|std|st(d|andard)?\.? ?dev\w*|median|v
 """These may follow a summary row, but alone they may be a name."""
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """`cells` holds the examples as text, by line number and column name."""
 
     path: Path
     cells: pd.DataFrame
     separator: str
     header_line: int | None
+    notes: list[str]
 
 
-def read_table(path: Path, expected: Sequence[str] | None, encoding: str | None) -> Table:
+def read_table(path: Path, expected: Sequence[str] | None, options: Reading) -> Sheet:
     """Names `expected` in the header help to tell it from a title. None means no header: columns are numbered."""
-    cells, sizes, separator, hashed = read_cells(path, encoding)
+    cells, sizes, separator, hashed, quoted, notes = read_cells(path, options)
     if expected is None:
         header_line, header = None, [str(number + 1) for number in range(sizes.mode().max())]
         top = cells.iloc[:TOP_ROWS]
@@ -58,24 +61,29 @@ def read_table(path: Path, expected: Sequence[str] | None, encoding: str | None)
         below = f" below the header on line {header_line}" if header_line else ""
         raise PredvarError(f"{path}: no rows of data{below}")
     _refuse_summary(path, cells)
-    names = _fitted(path, cells, sizes, names, separator, header_line)
-    return Table(path, _named(path, cells, names), separator, header_line)
+    names = _fitted(path, cells, sizes, names, quoted, header_line)
+    return Sheet(path, _named(path, cells, names), separator, header_line, notes)
 
 
 def _fitted(
-    path: Path, cells: pd.DataFrame, sizes: pd.Series, names: list[str], separator: str, header_line: int | None
+    path: Path, cells: pd.DataFrame, sizes: pd.Series, names: list[str], quoted: list[int], header_line: int | None
 ) -> list[str]:
     """A name, perhaps empty, for each cell of a row. A row with more or fewer cells is refused."""
     sizes, extents = sizes[cells.index], cells.astype(bool).mul(cells.columns + 1).max(axis=1)
     if header_line is None:
         names = names[: extents.max()]
-    elif (extents == len(names) + 1).all() and len(names) > 1 and _are_row_names(cells[0].tolist(), separator):
+    elif (extents == len(names) + 1).all() and len(names) > 1:
+        if not _are_row_names(cells[0], quoted):
+            raise PredvarError(
+                f"{path}, line {header_line}: the header has {len(names)} cells but every row has {len(names) + 1}, "
+                "so either the first or the last column lacks its name; give it one"
+            )
         names = ["", *names]
     while len(names) > 1 and not names[-1]:
         names = names[:-1]
     for line in cells.index[(sizes < len(names)) | (extents > len(names))][:1]:
         model, count = "header" if header_line else "usual row", max(extents[line], min(sizes[line], len(names)))
-        raise PredvarError(f"{path}, line {line}: the {model} has {len(names)} cells but this row has {count}")
+        raise PredvarError(f"{path}, line {line}: the {model} has {len(names)} cells but this row has {count}; {SEP}")
     return names
 
 
@@ -132,7 +140,7 @@ def _refuse_summary(path: Path, cells: pd.DataFrame) -> None:
             )
 
 
-def refuse_total(table: Table, numbers: np.ndarray) -> None:
+def refuse_total(table: Sheet, numbers: np.ndarray) -> None:
     """Refuse a last or first row of the others' sums or means, whatever its label. `numbers` may hold NaN."""
     for place, others in ((-1, numbers[:-1]), (0, numbers[1:])):
         # A column with fewer than two values besides zero matches by chance.
@@ -153,11 +161,10 @@ def refuse_total(table: Table, numbers: np.ndarray) -> None:
             )
 
 
-def _are_row_names(first: list[str], separator: str) -> bool:
-    """Whether first cells that have none in the header name the rows, as R's write.table has it."""
-    # Between commas, the extra cell may come from a decimal comma, unless the numbers count the rows.
-    numbered = all(map(str.isdecimal, first)) if separator != "," else first == [str(n + 1) for n in range(len(first))]
-    return len(set(first)) == len(first) and (numbered or not any(map(NUMERIC.fullmatch, first)))
+def _are_row_names(first: pd.Series, quoted: list[int]) -> bool:
+    """Whether first cells look as R's write.table gives row names: distinct and quoted, or else counting the rows."""
+    counting = first.tolist() == [str(number + 1) for number in range(len(first))]
+    return counting or (first.is_unique and bool(first.index.isin(quoted).all()))
 
 
 def _named(path: Path, cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:

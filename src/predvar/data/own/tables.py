@@ -12,13 +12,13 @@ from predvar.data.own import columns, targets
 from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.names import fold, listing, quote, suggestion
 from predvar.data.own.numbers import is_missing, is_number, parse_columns, place
-from predvar.data.own.sheets import NO_HEADER, Table, read_table, refuse_total
+from predvar.data.own.sheets import NO_HEADER, SEP, Sheet, read_table, refuse_total
 from predvar.errors import PredvarError
-from predvar.specs.prepare import Reading
+from predvar.settings.data import Reading
 
 
 def read_training(path: Path, options: Reading) -> Examples:
-    table = read_table(path, None if options.no_header else [options.target or ""], options.encoding)
+    table = read_table(path, None if options.no_header else [options.target or ""], options)
     if not options.target:
         raise PredvarError(f"{path}: name the target column (--target, config key target); {_header(table)}")
     (target,) = _select(table, [options.target])
@@ -48,7 +48,7 @@ def read_training(path: Path, options: Reading) -> Examples:
     inputs = len(features) + sum(len(names) - 1 for names in categories.values())
     unnamed = table.cells.shape[1] if options.no_header else 0
     layout = Layout((inputs,), tuple(features), classes, target, categories, unnamed, decimal_comma)
-    return _examples(cells, numbers, y, layout, notes)
+    return _examples(cells, numbers, y, layout, table.notes + notes)
 
 
 def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> Examples:
@@ -57,7 +57,7 @@ def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> E
         raise PredvarError(f"{path}: a table cannot match training data without named columns; use {kinds}")
     if options.no_header and not layout.unnamed:
         raise PredvarError(f"{path}: needs a header, since the columns of the training table are matched by name")
-    table = read_table(path, None if layout.unnamed else layout.columns, options.encoding)
+    table = read_table(path, None if layout.unnamed else layout.columns, options)
     if layout.unnamed:
         table = _numbered_like(table, layout)
     wanted = [*layout.columns, layout.target] if labelled else list(layout.columns)
@@ -72,7 +72,7 @@ def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> E
     y = _labels(cells[layout.target], numbers.get(layout.target), layout.classes) if labelled else None
     used = {fold(name) for name in (*layout.columns, layout.target)}
     ignored = [(name, column.loc[lines].tolist()) for name, column in table.cells.items() if fold(name) not in used]
-    return replace(_examples(cells, numbers, y, layout, notes), ignored=tuple(ignored))
+    return replace(_examples(cells, numbers, y, layout, table.notes + notes), ignored=tuple(ignored))
 
 
 def _labels(column: pd.Series, numbers: pd.Series | None, classes: Sequence[str]) -> np.ndarray:
@@ -102,7 +102,7 @@ def _examples(
     return Examples(x, y, tuple(map(str, cells.index)), layout, notes=tuple(notes))
 
 
-def _numbered_like(table: Table, layout: Layout) -> Table:
+def _numbered_like(table: Sheet, layout: Layout) -> Sheet:
     """Give the columns the numbers that they have in the training table. Only the target may be absent."""
     names, count = [str(number + 1) for number in range(layout.unnamed)], table.cells.shape[1]
     if count == len(names) - 1:
@@ -115,7 +115,7 @@ def _numbered_like(table: Table, layout: Layout) -> Table:
     return table._replace(cells=table.cells.set_axis(names, axis=1))
 
 
-def _check_first_row(table: Table, target: str) -> None:
+def _check_first_row(table: Sheet, target: str) -> None:
     """Refuse a header that was taken for an example, or an example that was taken for the header."""
     if table.header_line is None:
         first, second = table.cells.iloc[0], table.cells.iloc[:2].iloc[-1]
@@ -132,20 +132,20 @@ def _check_first_row(table: Table, target: str) -> None:
         raise PredvarError(f"{table.path}, line {table.header_line}: the header looks like an example; {NO_HEADER}")
 
 
-def _header(table: Table) -> str:
+def _header(table: Sheet) -> str:
     """What the header holds, as the end of a message."""
     names = table.cells.columns.tolist()
     if table.header_line is None:
         return f"without a header, a column is `last` or a number from 1 to {len(names)}"
     found = f"the columns on line {table.header_line} are {listing(names) or 'unnamed'}"
     if len(names) == 1:
-        return f"{found} (cells must be separated by commas, semicolons, tabs, spaces or |)"
+        return f"{found}; {SEP}"
     if any(is_number(name) or column.eq(name).any() for name, column in table.cells.items()):
         return f"{found}; {NO_HEADER}"
     return found
 
 
-def _select(table: Table, names: Sequence[str], repeats: bool = False) -> list[str]:
+def _select(table: Sheet, names: Sequence[str], repeats: bool = False) -> list[str]:
     """The columns of these names in any letter case, as the file spells them."""
     spellings: dict[str, list[str]] = {}
     for name in table.cells:

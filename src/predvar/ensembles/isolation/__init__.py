@@ -1,1 +1,31 @@
-"""A construction applied to a Flax model: `linen.py` for Linen modules, and `nnx.py` for NNX ones."""
+"""A construction applied to a Flax model: `linen.py` for Linen modules, and `nnx.py` for NNX ones.
+
+A member holds the trained network, and a frozen copy for each draw that its construction adds.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import numpy as np
+
+from predvar.ensembles.constructions import Construction
+
+TRAINED = "trained"
+"""The name of the trained network. A frozen copy has the name of its draw."""
+
+
+def shared_key(seed: int, stream: str = "params") -> jax.Array:
+    """The key of the shared draw. It is hashed, so that a member with the key `seed` does not get that draw."""
+    words = np.random.SeedSequence(int(seed), spawn_key=tuple(stream.encode())).generate_state(2)
+    return jax.random.wrap_key_data(jax.numpy.asarray(words), impl="threefry2x32")
+
+
+def combine(construction: Construction, outputs: Mapping[str, Any]) -> Any:
+    """The member's output from that of each of its networks, which may be arrays or trees of arrays."""
+
+    def leaf(*values: jax.Array) -> jax.Array:
+        named = dict(zip(outputs, values, strict=True))
+        return construction.output(named[TRAINED], named)
+
+    return jax.tree.map(leaf, *outputs.values())

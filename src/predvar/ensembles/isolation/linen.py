@@ -12,8 +12,8 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from predvar.ensembles.constructions.base import Construction, Draw
-from predvar.ensembles.isolation.copies import TRAINED, combine, shared_key
+from predvar.ensembles.constructions import Construction, Draw
+from predvar.ensembles.isolation import TRAINED, combine, shared_key
 from predvar.errors import PredvarError
 
 FROZEN = "frozen"
@@ -42,7 +42,7 @@ class Blueprint:
     seed: int
 
 
-class Isolated(nn.Module):
+class IsolatedLinen(nn.Module):
     """One member. It is called with the arguments of its network."""
 
     blueprint: Blueprint

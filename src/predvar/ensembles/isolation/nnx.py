@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from predvar.ensembles.constructions.base import Construction, Draw
-from predvar.ensembles.isolation.copies import TRAINED, combine, shared_key
+from predvar.ensembles.constructions import Construction, Draw
+from predvar.ensembles.isolation import TRAINED, combine, shared_key
 from predvar.errors import PredvarError
 
 
@@ -16,7 +16,7 @@ class FrozenParam(nnx.Variable):
     """A frozen copy's weight. It is no `nnx.Param`, so it gets neither a gradient nor decay."""
 
 
-class Isolated(nnx.Module):
+class IsolatedNnx(nnx.Module):
     """`trained` is the network that learns, and `frozen` holds the copies by the name of their draw."""
 
     def __init__(self, construction: Construction, drawn: dict[Draw, nnx.Module]) -> None:
@@ -34,10 +34,10 @@ class Isolated(nnx.Module):
         return combine(self.construction, outputs)
 
 
-def isolated(factory: Callable[..., nnx.Module], construction: Construction, seed: int) -> Callable[..., Isolated]:
+def isolated(factory: Callable[..., nnx.Module], construction: Construction, seed: int) -> Callable[..., IsolatedNnx]:
     """A function that takes the arguments of `factory`, and builds a member."""
 
-    def build(*args: Any, **kwargs: Any) -> Isolated:
+    def build(*args: Any, **kwargs: Any) -> IsolatedNnx:
         if not any(isinstance(argument, nnx.Rngs) for argument in (*args, *kwargs.values())):
             raise PredvarError(
                 "a member's weights must come from an `nnx.Rngs` among the arguments, as in `build(rngs=nnx.Rngs(3))`, "
@@ -56,7 +56,7 @@ def isolated(factory: Callable[..., nnx.Module], construction: Construction, see
             # The shared weights, in a network that keeps the member's own dropout streams.
             drawn[Draw.SHARED] = nnx.clone(member)
             nnx.update(drawn[Draw.SHARED], nnx.state(factory(*shared_args, **shared_kwargs), nnx.Not(nnx.RngState)))
-        return Isolated(construction, drawn)
+        return IsolatedNnx(construction, drawn)
 
     return build
 

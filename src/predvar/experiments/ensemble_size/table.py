@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from predvar.analysis import ood
-from predvar.specs.members import TableSpec
+from predvar.analysis import ood, scoring
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task
@@ -20,16 +20,16 @@ def sizes(least: int, most: int) -> list[int]:
     return [size for size in doubled if size < most] + [most]
 
 
-def scores(replicates: list[np.ndarray]) -> Iterator[tuple[int, list[ood.Score]]]:
+def scores(replicates: list[np.ndarray]) -> Iterator[tuple[int, list[scoring.Score]]]:
     """For each number of members, the scores of as many independent ensembles of that size as there are."""
     members = len(replicates[0])
     for size in sizes(LEAST_MEMBERS, members):
-        yield size, [ood.variance(predictions[:size]) for predictions in replicates]
+        yield size, [scoring.variance(predictions[:size]) for predictions in replicates]
     if len(replicates) > 1:
-        variances = np.stack([ood.variance(predictions).value for predictions in replicates])
+        variances = np.stack([scoring.variance(predictions).value for predictions in replicates])
         for count in sizes(2, len(replicates)):
             groups = (variances[first : first + count] for first in range(0, len(replicates) - count + 1, count))
-            yield count * members, [ood.of_mean(lambda mean: mean, group) for group in groups]
+            yield count * members, [scoring.of_mean(lambda mean: mean, group) for group in groups]
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:

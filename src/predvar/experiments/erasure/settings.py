@@ -1,8 +1,14 @@
-"""The section `erasure` of the config."""
+"""The section `erasure` of the config, and its claims.
+
+Training changes the variance by more than the terms beyond first order, and the optimiser is not the cause.
+"""
+
+from collections.abc import Iterator, Sequence
 
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
-from predvar.specs.fields import Positive
-from predvar.specs.training import Descent, GdTraining, Method
+from predvar.settings.fields import Positive
+from predvar.settings.gd import Descent, GdTraining
+from predvar.settings.present import Claim, Target, Test
 
 STEP_DIVISOR, TOLERANCE_DIVISOR = 2, 100
 """How much finer the second training is, which tests the optimiser."""
@@ -11,7 +17,6 @@ STEP_DIVISOR, TOLERANCE_DIVISOR = 2, 100
 class ExactDescent(Descent):
     """The remainder is tiny, so what is left of the loss must be tinier."""
 
-    method: Method = "flow"
     tolerance: Positive = 1e-10
 
 
@@ -36,3 +41,23 @@ class Settings(DataEntry, NetworkAtWidths):
             finer=self.descent.model_copy(update=finer),
         )
         return {self.network.kind: self.ensemble(self.data, training)}
+
+
+ERASED = Claim(
+    name="erased",
+    text="Training erases a description finer than first order",
+    target=Target(low=1),
+    position=43,
+)
+NOT_OPTIMISER = Claim(
+    name="not_optimiser",
+    text="A smaller step and a tighter tolerance leave training's change within its interval",
+    target=Target(low=-1, high=1),
+    position=44,
+)
+
+
+def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+    width = ensemble.widths[-1]
+    yield Test(ERASED, f"|V[gd] - V[lin]| over |v_res| at h = {width}")
+    yield Test(NOT_OPTIMISER, f"shift of V[gd] under a finer descent, in half-intervals of the change, at h = {width}")

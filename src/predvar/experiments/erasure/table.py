@@ -7,8 +7,8 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
 from predvar.analysis.slopes import slope
-from predvar.experiments.erasure.claims import ERASED, NOT_OPTIMISER
-from predvar.specs.members import TableSpec
+from predvar.experiments.erasure.settings import ERASED, NOT_OPTIMISER
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.results import FINER, GdMember

@@ -1,18 +1,19 @@
-"""The section `ood_sgd` of the config."""
+"""The section `ood_sgd` of the config, and its claims."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from predvar.experiments.sections import Ensemble, OneWidth
-from predvar.experiments.shared.removal import RemovalEntry
-from predvar.specs.fields import Whole
-from predvar.specs.networks import Classifier
-from predvar.specs.training import Sgd, SgdTraining
+from predvar.experiments.shared.removal import RemovalEntry, tests
+from predvar.settings.fields import Whole
+from predvar.settings.sgd import Classifier, Sgd, SgdTraining
+
+__all__ = ["Settings", "tests"]
 
 
 class Settings(RemovalEntry, OneWidth):
-    width: Whole
+    width: Annotated[Whole, Field(le=1_000_000)]
     """0 stands for none, which only a user's own network may have."""
     network: Classifier = Classifier()
     sgd: Sgd = Sgd()

@@ -1,4 +1,4 @@
-"""The section `ood_trained` of the config."""
+"""The section `ood_trained` of the config, and its claims."""
 
 from typing import Annotated
 
@@ -8,16 +8,18 @@ from predvar.experiments.sections import (
     Ensemble,
     NetworkAtWidth,
 )
-from predvar.experiments.shared.removal import RemovalEntry
-from predvar.specs.fields import Amount, Count, Name
-from predvar.specs.training import Descent, GdTraining, Method
+from predvar.experiments.shared.removal import RemovalEntry, tests
+from predvar.settings.fields import Amount, Name, Replicates
+from predvar.settings.gd import Descent, GdTraining, Method
+
+__all__ = ["Settings", "tests"]
 
 
 class TrainedEnsemble(NetworkAtWidth):
     """These stand in for the experiment's `data.train`, `replicates` and `descent.method`."""
 
     train: Amount | None = None
-    replicates: Count | None = None
+    replicates: Replicates | None = None
     method: Method | None = None
 
 

@@ -1,5 +1,9 @@
-"""The section `ood_width` of the config."""
+"""The section `ood_width` of the config, and its claims.
 
+The two noise sources are different detectors.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -9,12 +13,13 @@ from predvar.experiments.sections import (
     Ensemble,
     NetworkAtWidths,
 )
-from predvar.specs.fields import Count, Name
-from predvar.specs.training import LinearTraining
+from predvar.settings.fields import Name, Replicates
+from predvar.settings.linear import LinearTraining
+from predvar.settings.present import Claim, Target, Test
 
 
 class Replicated(NetworkAtWidths):
-    replicates: Count | None = None
+    replicates: Replicates | None = None
 
 
 class Settings(DetectionEntry):
@@ -25,3 +30,17 @@ class Settings(DetectionEntry):
             name: self.replicated(sizes.ensemble(self.data, LinearTraining(network=sizes.network)), sizes.replicates)
             for name, sizes in self.ensembles.items()
         }
+
+
+SOURCES_DIFFER = Claim(
+    name="sources_differ",
+    text="The two noise sources detect OOD data differently",
+    target=Target(low=0, high=0, outside=True),
+    holds_if=("better", "worse"),
+    position=50,
+)
+
+
+def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+    for name in ood:
+        yield Test(SOURCES_DIFFER, f"AUROC of lin_c minus lin_a at h = {ensemble.widths[-1]}", ood=name)

@@ -1,30 +1,30 @@
 """The AUROC of the four linear models against width, with the infinite-width limit and the input's norm."""
 
-from predvar.analysis import ood
+from predvar.analysis import ood, scoring
 from predvar.analysis.claims import evidence_key
-from predvar.experiments.ood_width.claims import SOURCES_DIFFER
-from predvar.specs.members import TableSpec
+from predvar.experiments.ood_width.settings import SOURCES_DIFFER
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task
 
 
-def _scores(stored: results.LinearPredictions, width: int) -> dict[str, ood.Score]:
+def _scores(stored: results.LinearPredictions, width: int) -> dict[str, scoring.Score]:
     """The variances, by the estimators that use the readout's symmetry."""
     assert stored.norm is not None
     signals = stored.widths[width].signals
-    kernel_noise = ood.variance(signals["lin_c"])
+    kernel_noise = scoring.variance(signals["lin_c"])
     return {
-        "lin": kernel_noise.plus(ood.mean_square(signals["a0"] + signals["lin_i"])),
-        "lin_a": ood.mean_square(signals["a0"]),
+        "lin": kernel_noise.plus(scoring.mean_square(signals["a0"] + signals["lin_i"])),
+        "lin_a": scoring.mean_square(signals["a0"]),
         "lin_c": kernel_noise,
-        "lin_i": ood.mean_square(signals["lin_i"]),
-        "limit": ood.fixed(stored.limit),
-        "norm": ood.fixed(stored.norm),
+        "lin_i": scoring.mean_square(signals["lin_i"]),
+        "limit": scoring.fixed(stored.limit),
+        "norm": scoring.fixed(stored.norm),
     }
 
 
-def _by_width(stored: results.LinearPredictions) -> dict[int, tuple[dict[str, ood.Score], int]]:
+def _by_width(stored: results.LinearPredictions) -> dict[int, tuple[dict[str, scoring.Score], int]]:
     """The scores, and the number of rank-deficient members. They take far less memory than the signals."""
     return {width: (_scores(stored, width), int(own.deficient.sum())) for width, own in stored.widths.items()}
 

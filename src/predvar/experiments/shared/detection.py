@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from predvar.analysis import ood
+from predvar.analysis import ood, scoring
 from predvar.analysis.claims import evidence_key
 from predvar.experiments.shared.removal import ACCURACY_CHANGES, REMOVAL_HELPS, removals
-from predvar.specs.members import TableSpec
+from predvar.settings.members import TableSpec, Training
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task
 
-Scores = dict[str, dict[str, ood.Score]]
+Scores = dict[str, dict[str, scoring.Score]]
 """By model, and then by set."""
 
 
@@ -23,17 +23,18 @@ def tabulate(spec: TableSpec, task: Task) -> Table:
     return Table([row for part in parts for row in part.rows], evidence)
 
 
-def _scores(sets: Mapping[str, results.TrainedPredictions]) -> Scores:
-    """Each model's variance, then the rivals that are no ensemble's variance."""
+def _scores(sets: Mapping[str, results.TrainedPredictions], training: Training) -> Scores:
+    """Each model's variance, then the rivals that apply. Those with members score the plain ensemble."""
     scores: Scores = defaultdict(dict)
+    probabilities = getattr(training, "gives_probabilities", False)
     for key, stored in sets.items():
         for model, predictions in stored.predictions.items():
-            scores[model][key] = ood.variance(predictions)
-        if "sgd" in stored.predictions:
-            scores["entropy"][key] = ood.entropy(stored.predictions["sgd"])
-        if stored.gp is not None:
-            scores["gp"][key] = ood.fixed(stored.gp)
-        scores["norm"][key] = ood.fixed(np.asarray(stored.norm))
+            scores[model][key] = scoring.variance(predictions)
+        for name, rival in scoring.RIVALS.items():
+            if rival.of_members and (probabilities or not rival.needs_probabilities):
+                scores[name][key] = rival.of_members(stored.predictions[training.trainer])
+            elif (values := getattr(stored, name, None)) is not None:
+                scores[name][key] = scoring.fixed(values)
     return scores
 
 
@@ -43,13 +44,13 @@ def _compare(spec: TableSpec, task: Task, name: str, replicates: list[str]) -> T
     for replicate in replicates:
         sets = {key: results.trained(spec, task, replicate, key) for key in spec.predictions}
         tests.append(sets["test"])
-        scores.append(_scores(sets))
+        scores.append(_scores(sets, training))
     plain, labels = training.trainer, tests[0].labels
 
     measured: dict[tuple[str, str, str], ood.Measured] = {}
     for model in scores[0]:
         if labels is not None and model in tests[0].predictions:
-            correct = ([ood.correct(test.predictions[model], labels)] for test in tests)
+            correct = ([scoring.correct(test.predictions[model], labels)] for test in tests)
             measured[model, "test", "accuracy"] = ood.over_replicates(np.mean, correct, spec.seed)
         for key in (key for key in spec.predictions if key != "test"):
             pairs = [(own[model]["test"], own[model][key]) for own in scores]
@@ -78,7 +79,7 @@ def _compare(spec: TableSpec, task: Task, name: str, replicates: list[str]) -> T
     return Table(rows, evidence)
 
 
-def _quantiles(replicates: list[dict[str, ood.Score]]) -> Iterator[tuple[str, str, dict[str, float]]]:
+def _quantiles(replicates: list[dict[str, scoring.Score]]) -> Iterator[tuple[str, str, dict[str, float]]]:
     """The median score, with the range of the middle half and of the middle nine tenths."""
     for key in replicates[0]:
         values = np.concatenate([scores[key].value for scores in replicates])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from predvar.data import toy
-from predvar.specs.data import Grid, ToySet
-from predvar.specs.members import EnsembleSpec, TableSpec
+from predvar.settings.data import Grid, ToySet
+from predvar.settings.members import EnsembleSpec, TableSpec
 from predvar.stages.decompose import Row
 
 

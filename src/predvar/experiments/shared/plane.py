@@ -4,12 +4,12 @@ import math
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from predvar.data import toy
 from predvar.experiments.sections import ToyEntry
-from predvar.specs.data import Grid, OwnPoints, ToySet
-from predvar.specs.fields import Positive, Whole
+from predvar.settings.data import Grid, OwnPoints, ToySet
+from predvar.settings.fields import GridSide, Positive
 
 MOST_POINTS = 1000
 
@@ -47,9 +47,8 @@ SetName = Annotated[str, AfterValidator(_known)]
 
 
 class MapEntry(ToyEntry):
-    data: Annotated[str | OwnPoints, BeforeValidator(_name_or_points)] = "star"
-    """The presets ask for the ring. The star is for settings that were written before this key."""
-    grid: Annotated[Whole, Field(ge=2)] = 41
+    data: Annotated[str | OwnPoints, BeforeValidator(_name_or_points)] = "ring"
+    grid: GridSide = 41
     extent: Positive = 6.0
 
     @property
@@ -57,7 +56,7 @@ class MapEntry(ToyEntry):
         return ToySet(toy=self.data)
 
     def points(self) -> Grid:
-        return Grid(grid=self.grid, extent=self.extent, probed=[])
+        return Grid(grid=self.grid, extent=self.extent)
 
     def data_title(self) -> str:
         return f"{self.training_set.title.capitalize()}, N = {len(toy.training_set(self.data)[0])}"

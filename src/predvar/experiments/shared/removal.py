@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from predvar.experiments.kind import Test
 from predvar.experiments.sections import DetectionEntry, Ensemble
-from predvar.specs.present import Claim, Target
-from predvar.specs.training import LinearTraining, Training
+from predvar.settings.members import Training
+from predvar.settings.present import Claim, Target, Test
 
 REMOVAL_HELPS = Claim(
     name="removal_helps",
@@ -42,7 +41,7 @@ class RemovalEntry(DetectionEntry):
 
 def removals(training: Training) -> list[str]:
     """The models that lack a noise source. `prior` is a rival, and no claim is about it."""
-    assert not isinstance(training, LinearTraining)
+    assert training.trainer != "linear"
     return [f"{training.trainer}_{name}" for name in ("a", "c") if name in training.constructions]
 
 

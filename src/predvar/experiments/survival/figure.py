@@ -20,9 +20,6 @@ LATER_COLOURS = [style.GREY, style.PURPLE, style.ORANGE]
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"{power_laws.KEY} Dotted: slope \N{MINUS SIGN}1, which is predicted for a smooth activation."
-    if "model" not in table:
-        # An older table has one model, and no column that names it.
-        table = table.assign(model="gd_c")
     rows_of_panels = len(PANELS) if style.narrower_than(6.5) else 1
     entries = table.groupby(["ensemble", "model"]).ngroups
     figure = style.canvas(0.3 + rows_of_panels * (2 + 0.15 * entries), style.notes(table, labels, key))

@@ -6,9 +6,9 @@ from predvar.analysis import survival
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.estimates import Estimate, mean
 from predvar.analysis.slopes import slope
-from predvar.experiments.survival.claims import KERNEL_DRIFT, LINEAR_GAP, PAIRS, SURVIVAL
-from predvar.specs.members import TableSpec
-from predvar.specs.training import GdTraining
+from predvar.experiments.survival.settings import KERNEL_DRIFT, LINEAR_GAP, PAIRS, SURVIVAL
+from predvar.settings.gd import GdTraining
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task

@@ -1,19 +1,15 @@
 """The section `toy_gap` of the config."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from predvar.experiments.sections import Ensemble, NetworkAtWidth, ToyEntry
-from predvar.specs.data import Line, ToySet
-from predvar.specs.fields import Positive, Whole
-from predvar.specs.training import Descent, GdTraining
+from predvar.settings.data import Line, ToySet
+from predvar.settings.fields import GridSide, Positive
+from predvar.settings.gd import Descent, GdTraining
 
 
 class Settings(ToyEntry, NetworkAtWidth):
     keeps_weights = False
 
-    grid: Annotated[Whole, Field(ge=2)] = 121
+    grid: GridSide = 121
     extent: Positive = 2.4
     descent: Descent = Descent()
 

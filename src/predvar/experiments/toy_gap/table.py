@@ -5,8 +5,8 @@ import numpy as np
 from predvar.analysis.decomposition import variance_shares
 from predvar.analysis.estimates import mean
 from predvar.data import toy
-from predvar.specs.data import Line
-from predvar.specs.members import TableSpec
+from predvar.settings.data import Line
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task

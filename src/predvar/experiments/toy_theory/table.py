@@ -7,10 +7,10 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
 from predvar.data import toy
-from predvar.experiments.toy_theory.claims import ONE_LAYER
-from predvar.specs.data import Sweeps, ToySet
-from predvar.specs.members import EnsembleSpec, TableSpec
-from predvar.specs.networks import Network
+from predvar.experiments.toy_theory.settings import ONE_LAYER
+from predvar.settings.data import Sweeps, ToySet
+from predvar.settings.members import EnsembleSpec, TableSpec
+from predvar.settings.networks import NetworkSettings
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task
@@ -21,7 +21,7 @@ LINE_STEPS = 3
 
 def _theory(ensemble: EnsembleSpec, x: np.ndarray) -> theory.Terms:
     data, network = ensemble.data, ensemble.training.network
-    assert isinstance(data, ToySet) and isinstance(network, Network)
+    assert isinstance(data, ToySet) and isinstance(network, NetworkSettings)
     x_train, y = toy.training_set(data.toy)
     scales = network.sigma_w, network.sigma_b
     if len(x_train) == 1:

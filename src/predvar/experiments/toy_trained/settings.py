@@ -2,7 +2,7 @@
 
 from predvar.experiments.sections import Ensemble, NetworkAtWidth
 from predvar.experiments.shared.plane import MapEntry
-from predvar.specs.training import Descent, GdTraining
+from predvar.settings.gd import Descent, GdTraining
 
 
 class Settings(MapEntry, NetworkAtWidth):

@@ -2,7 +2,7 @@
 
 from predvar.analysis.decomposition import variance_shares
 from predvar.experiments.shared import maps
-from predvar.specs.members import TableSpec
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task

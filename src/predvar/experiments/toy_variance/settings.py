@@ -1,14 +1,19 @@
-"""The section `toy_variance` of the config."""
+"""The section `toy_variance` of the config, and its claims.
 
+Functional noise follows distance, and kernel noise angle.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from predvar.experiments.sections import Ensemble, NetworkAtWidth
 from predvar.experiments.shared.plane import MapEntry, SetName
-from predvar.specs.data import Grid, ToySet
-from predvar.specs.fields import Name
-from predvar.specs.training import LinearTraining
+from predvar.settings.data import Grid, ToySet
+from predvar.settings.fields import Name
+from predvar.settings.linear import LinearTraining
+from predvar.settings.present import Claim, Target, Test
 
 
 class Controls(NetworkAtWidth):
@@ -45,3 +50,22 @@ class Settings(MapEntry):
             if f"control-{name}" in self.ensembles:
                 raise ValueError(f"the name control-{name} is taken by `controls`, so rename that ensemble")
         return self
+
+
+DISTANCE = Claim(
+    name="geometry_a",
+    text="Functional noise depends more on distance than kernel noise does",
+    target=Target(low=0),
+    position=30,
+)
+ANGLE = Claim(
+    name="geometry_c",
+    text="Kernel noise depends more on angle than functional noise does",
+    target=Target(low=0),
+    position=31,
+)
+
+
+def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+    yield Test(DISTANCE, "rank correlation of V with the distance to the data, lin_a minus lin_c")
+    yield Test(ANGLE, "ln V turned from a point minus ln V along its ray, lin_c minus lin_a")

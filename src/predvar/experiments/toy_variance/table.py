@@ -5,9 +5,9 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import MODELS, stacked_shares
 from predvar.data import toy
 from predvar.experiments.shared import maps
-from predvar.experiments.toy_variance.claims import ANGLE, DISTANCE
-from predvar.specs.data import Grid, ToySet
-from predvar.specs.members import TableSpec
+from predvar.experiments.toy_variance.settings import ANGLE, DISTANCE
+from predvar.settings.data import Grid, ToySet
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task

@@ -10,9 +10,6 @@ from predvar.plots import power_laws, style
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"{power_laws.KEY} Dotted, and in brackets: predicted slopes. {power_laws.HOLLOW}"
-    if "ensemble" not in table:
-        # An older table has one network, and neither of these columns.
-        table = table.assign(ensemble=next(iter(labels.ensembles)), wide_enough=True)
     if not table["wide_enough"].all():
         key += " Shaded: too narrow for the orders to show, as the remainder exceeds a first-order term."
     count = len(labels.ensembles)

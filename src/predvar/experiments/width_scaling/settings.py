@@ -1,35 +1,52 @@
-"""The section `width_scaling` of the config."""
+"""The section `width_scaling` of the config, and its claims.
 
-from typing import Self
+Each term of the variance follows its power of the width.
+"""
 
-from pydantic import Field, model_validator
+from collections.abc import Iterator, Sequence
+from typing import Annotated
 
+from pydantic import Field
+
+from predvar.analysis.slopes import fitted_over, near
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
-from predvar.specs.fields import Amount, Name
-from predvar.specs.training import LinearTraining
+from predvar.settings.fields import Amount, Name
+from predvar.settings.linear import LinearTraining
+from predvar.settings.present import Claim, Test
 
 
-class FurtherEnsemble(NetworkAtWidths):
+class ScaledEnsemble(NetworkAtWidths):
     train: Amount | None = None
     """It stands in for the experiment's `data.train`."""
 
 
-class Settings(DataEntry, NetworkAtWidths):
+class Settings(DataEntry):
     fits_slopes = True
 
-    ensembles: dict[Name, FurtherEnsemble] = Field(default_factory=dict)
-    """Further networks, beside the section's own."""
+    ensembles: Annotated[dict[Name, ScaledEnsemble], Field(min_length=1)]
 
     def resolve(self) -> dict[str, Ensemble]:
-        found = dict[str, Ensemble]()
-        found[self.network.kind] = self.ensemble(self.data, LinearTraining(network=self.network, expand=True))
+        found = {}
         for name, own in self.ensembles.items():
             data = self.data.model_copy(update={"train": own.train or self.data.train})
             found[name] = own.ensemble(data, LinearTraining(network=own.network, expand=True))
         return found
 
-    @model_validator(mode="after")
-    def _names_differ(self) -> Self:
-        if self.network.kind in self.ensembles:
-            raise ValueError(f"the section's own network is named {self.network.kind!r}, so rename that in `ensembles`")
-        return self
+
+POWERS = {"v_a": 0, "v_c": -1, "v_i": -1, "v_cor": -1, "v_res": -2}
+TEXTS = {
+    "v_a": "Functional noise does not change with the width",
+    "v_c": "Kernel noise falls as 1/h with the width h",
+    "v_i": "The interaction of the two falls as 1/h",
+    "v_cor": "Their correlation falls as 1/h",
+    "v_res": "The remainder falls as 1/h²",
+}
+ORDERS = {
+    term: Claim(name=term.replace("v_", "order_"), text=TEXTS[term], target=near(power), position=10)
+    for term, power in POWERS.items()
+}
+
+
+def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
+    for term, claim in ORDERS.items():
+        yield Test(claim, f"slope of {term} {fitted_over(ensemble.widths)}")

@@ -4,8 +4,8 @@ from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
 from predvar.analysis.slopes import order, slope, wide_enough
-from predvar.experiments.width_scaling.claims import ORDERS, POWERS
-from predvar.specs.members import TableSpec
+from predvar.experiments.width_scaling.settings import ORDERS, POWERS
+from predvar.settings.members import TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Table
 from predvar.stages.task import Task

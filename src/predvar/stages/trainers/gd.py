@@ -1,4 +1,4 @@
-"""Members trained by gradient descent, with their linear twins."""
+"""PairedMembers trained by gradient descent, with their linear twins."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,41 +7,37 @@ from typing import NamedTuple
 import numpy as np
 
 from predvar.ensembles import linear
-from predvar.ensembles.constructions import CONSTRUCTIONS, PLAIN
-from predvar.ensembles.constructions.base import Construction, Draw
-from predvar.ensembles.descent.network import NetworkDescent
+from predvar.ensembles.constructions import CONSTRUCTIONS, PLAIN, Construction, Draw
+from predvar.ensembles.descent import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.span import Projected, Span
 from predvar.ensembles.twins import PairedMember
-from predvar.kernels import infinite, posterior
+from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
-from predvar.models.networks import build
-from predvar.models.networks.base import Network
-from predvar.specs.data import Points
-from predvar.specs.members import EnsembleSpec, TrainSpec
-from predvar.specs.training import GdTraining
+from predvar.models.networks import Network, build
+from predvar.settings.data import Points
+from predvar.settings.gd import GdTraining
+from predvar.settings.members import EnsembleSpec, TrainSpec
 from predvar.stages.problems import Problem
 from predvar.stages.results import FINER, GdMember, TrainedPredictions, Tree
 from predvar.stages.task import Task
-from predvar.stages.trainers.progress import Trainings
+from predvar.stages.trainers.checkpoints import Trainings
 from predvar.store import arrays
 
 
-class Fit(NamedTuple):
+class Trained(NamedTuple):
     weights: Tree
     losses: np.ndarray
 
 
-class Members:
+class PairedMembers:
     """Gives the members of one ensemble at one width, which share all that they can."""
 
     def __init__(self, net: Network, x_train: np.ndarray, training: GdTraining, seed: int) -> None:
         self.net, self.x_train, self.seed = net, x_train, seed
         self.constructions = [CONSTRUCTIONS[name] for name in training.constructions]
-        # Under momentum, files keep the whole first layer, as their readers expect.
-        reduced = training.descent.method == "flow" and Span.saves_work(net, x_train)
-        self.span = Span(x_train) if reduced else None
+        self.span = Span(x_train) if Span.saves_work(net, x_train) else None
         self._last: PairedMember | None = None
 
     def __call__(self, member: int) -> PairedMember:
@@ -58,7 +54,7 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     assert isinstance(training, GdTraining)
     problem, trainings = Problem(task, spec.data), Trainings(spec, task, "descent.step_size")
     net = build(training.network, spec.width, problem.y.shape[1])
-    members = Members(net, problem.x, training, spec.seed)
+    members = PairedMembers(net, problem.x, training, spec.seed)
     inputs = members.span.x if members.span else problem.x
     descent = NetworkDescent(net, inputs, training.descent)
     runs = {construction.model("gd"): (construction, descent) for construction in members.constructions}
@@ -70,11 +66,11 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     cross = infinite.kernels(net, x, problem.x)[1] if training.expand and x is not None else None
 
     def fit(paired: PairedMember, construction: Construction, descent: NetworkDescent, monitor: Monitor) -> Tree:
-        return Fit(*paired.train(construction, descent, problem.y, monitor))._asdict()
+        return Trained(*paired.train(construction, descent, problem.y, monitor))._asdict()
 
     def train_member(member: int) -> Tree:
         paired, last = members(member), members.constructions[-1]
-        fits = {model: Fit(**trainings.train(model, partial(fit, paired, *run))) for model, run in runs.items()}
+        fits = {model: Trained(**trainings.train(model, partial(fit, paired, *run))) for model, run in runs.items()}
         weights, twins = {model: fit.weights for model, fit in fits.items()}, paired.fit_twins(problem.y, reference)
         kept = GdMember(
             losses={model: fit.losses for model, fit in fits.items()},
@@ -102,12 +98,12 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     problem = Problem(task, ensemble.data)
     x, known = problem.evaluation(points)
     net = build(training.network, width, problem.y.shape[1])
-    members = Members(net, problem.x, training, ensemble.seed)
+    members = PairedMembers(net, problem.x, training, ensemble.seed)
     at, outputs, unconverged = members.points(x), [], []
     for block in ensemble.blocks:
         for member in block.indices:
             stored = GdMember(**arrays.load(task.input(block.file), str(member)))
             outputs.append(members(member).predict(stored.weights, stored.twins, at))
             unconverged.append(stored.unconverged)
-    gp = posterior.variance(net, problem.x, x)
+    gp = infinite.posterior_variance(net, problem.x, x)
     return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), gp, **vars(known)))

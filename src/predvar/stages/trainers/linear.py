@@ -8,11 +8,10 @@ from predvar.ensembles import linear
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import PseudoInverse
-from predvar.models.networks import build
-from predvar.models.weights import draw
-from predvar.specs.data import Points
-from predvar.specs.members import EnsembleSpec, TrainSpec
-from predvar.specs.training import LinearTraining
+from predvar.models.networks import build, draw
+from predvar.settings.data import Points
+from predvar.settings.linear import LinearTraining
+from predvar.settings.members import EnsembleSpec, TrainSpec
 from predvar.stages.problems import Problem
 from predvar.stages.results import LinearMembers, LinearPredictions, Tree
 from predvar.stages.task import Task

@@ -1,4 +1,4 @@
-"""Classifiers trained by SGD. Their weights are kept, and their predictions are class probabilities."""
+"""Classifiers trained by SGD. Their weights are kept, and under the cross-entropy they predict class probabilities."""
 
 from functools import partial
 
@@ -6,17 +6,16 @@ import numpy as np
 from scipy.special import softmax
 
 from predvar.ensembles import sgd
-from predvar.ensembles.constructions import CONSTRUCTIONS
-from predvar.ensembles.constructions.base import Construction, Draw, draws
+from predvar.ensembles.constructions import CONSTRUCTIONS, Construction, Draw, draws
 from predvar.ensembles.monitor import Monitor
 from predvar.models.classifiers import build
-from predvar.specs.data import Points
-from predvar.specs.members import EnsembleSpec, TrainSpec
-from predvar.specs.training import SgdTraining
+from predvar.settings.data import Points
+from predvar.settings.members import EnsembleSpec, TrainSpec
+from predvar.settings.sgd import SgdTraining
 from predvar.stages.problems import Problem
 from predvar.stages.results import TrainedPredictions, Tree
 from predvar.stages.task import Task
-from predvar.stages.trainers.progress import Trainings
+from predvar.stages.trainers.checkpoints import Trainings
 from predvar.store import arrays
 
 
@@ -56,14 +55,14 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
         for member in block.indices:
             initial = draws(partial(model.draw, x.shape[1:], ensemble.seed), member, constructions)
             untrained_logits = {name: each for name, each in untrained_logits.items() if name == Draw.SHARED}
-            probabilities = {}
+            predictions = {}
             for construction in constructions:
                 name = construction.model("sgd")
                 stored = arrays.load(task.input(block.file), f"{member}/{name}")
                 untrained, frozen = sgd.start(construction, initial)
                 # A model without batch norm has stored no statistics.
                 learned = untrained._replace(**{part: stored[part] for part in untrained._fields if part in stored})
-                logits = sgd.logits(model, construction, learned, frozen, x, untrained_logits)
-                probabilities[name] = softmax(logits.astype(np.float64), axis=-1)
-            outputs.append(probabilities)
+                logits = sgd.logits(model, construction, learned, frozen, x, untrained_logits).astype(np.float64)
+                predictions[name] = softmax(logits, axis=-1) if training.gives_probabilities else logits
+            outputs.append(predictions)
     return vars(TrainedPredictions(arrays.stack(outputs), **vars(known)))

@@ -1,0 +1,35 @@
+"""How members are trained by full-batch gradient descent."""
+
+from typing import Literal
+
+from predvar.settings.fields import Count, Fraction, Positive, Section
+from predvar.settings.networks import NetworkSettings
+
+Method = Literal["momentum", "flow"]
+
+
+class Descent(Section):
+    method: Method = "flow"
+    tolerance: Positive = 1e-4
+    max_steps: Count = 20_000
+    step_size: Positive = 1.0
+    momentum: Fraction = 0.97
+    precision: Literal["float32", "float64"] = "float64"
+
+
+class GdTraining(Section):
+    trainer: Literal["gd"] = "gd"
+    network: NetworkSettings
+    descent: Descent
+    constructions: tuple[str, ...] = ("plain", "a", "c")
+    drift: bool = False
+    """Also measure how far training moves the kernel of the last construction."""
+    expand: bool = False
+    """Also keep the signals from which the five terms of the plain member's twin follow."""
+    finer: Descent | None = None
+    """Also train the plain member a second time, in this way."""
+
+    @property
+    def label(self) -> str:
+        """What claims.csv calls this kind of training."""
+        return self.descent.method

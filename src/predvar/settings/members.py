@@ -1,0 +1,107 @@
+"""What the train, predict and decompose stages are told."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from predvar.settings.data import Points, Subset, ToySet
+from predvar.settings.fields import Section
+
+
+def _of_its_trainer(training: Any) -> Any:
+    """A trainer's settings are imported by name, so that they count in the code digests of its own jobs alone."""
+    if not isinstance(training, dict):
+        return training
+    trainer = training["trainer"]
+    return resolve_name(f"predvar.settings.{trainer}:{trainer.capitalize()}Training").model_validate(training)
+
+
+if TYPE_CHECKING:
+    from predvar.settings.gd import GdTraining
+    from predvar.settings.linear import LinearTraining
+    from predvar.settings.sgd import SgdTraining
+
+    Training = LinearTraining | GdTraining | SgdTraining
+else:
+    Training = Annotated[SerializeAsAny[Section], BeforeValidator(_of_its_trainer)]
+
+
+def replicate_name(ensemble: str, replicate: int) -> str:
+    """Replicate 0 has the ensemble's own name. No name in a config holds a full stop."""
+    return f"{ensemble}.r{replicate}" if replicate else ensemble
+
+
+def split_replicate(name: str) -> tuple[str, int]:
+    ensemble, _, replicate = name.partition(".r")
+    return ensemble, int(replicate or 0)
+
+
+class TrainSpec(Section):
+    """One block of members at one width."""
+
+    key: str
+    """Where the experiment stands in the config, for messages."""
+    data: Subset | ToySet
+    training: Training
+    width: int
+    seed: int
+    members: tuple[int, int]
+    """The first and the last."""
+    evaluate: Points | None = None
+    """If given, the block keeps its predictions at these points, and no weights."""
+
+    @property
+    def indices(self) -> range:
+        return range(self.members[0], self.members[1] + 1)
+
+
+class Block(Section):
+    """The file of a train job."""
+
+    file: str
+    width: int
+    members: tuple[int, int]
+
+    @property
+    def indices(self) -> range:
+        return range(self.members[0], self.members[1] + 1)
+
+
+class EnsembleSpec(Section):
+    """All members of one replicate of an ensemble, at each of its widths."""
+
+    data: Subset | ToySet
+    training: Training
+    widths: list[int]
+    members: int
+    seed: int
+    blocks: list[Block]
+    swept: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    """Its value of each setting that the experiment sweeps."""
+
+    def blocks_at(self, width: int) -> list[Block]:
+        return [block for block in self.blocks if block.width == width]
+
+
+class PredictSpec(Section):
+    """All of an experiment's ensembles on one set of points."""
+
+    ensembles: dict[str, EnsembleSpec]
+    evaluate: Points
+
+
+class TableSpec(Section):
+    """`evaluate` describes the points of `test`, and `predictions` gives the file of it and of each OOD set."""
+
+    ensembles: dict[str, EnsembleSpec]
+    seed: int
+    evaluate: Points
+    predictions: dict[str, str]
+
+    def replicates(self) -> dict[str, list[str]]:
+        """For each ensemble, the names that its replicates have in `ensembles`."""
+        found: dict[str, list[str]] = {}
+        for name in self.ensembles:
+            found.setdefault(split_replicate(name)[0], []).append(name)
+        return found

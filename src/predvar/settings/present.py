@@ -1,0 +1,92 @@
+"""What the plot, claims and report stages are told."""
+
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from predvar.settings.fields import Real, Section, Whole
+
+
+class Plot(Section):
+    dpi: Annotated[Whole, Field(ge=30, le=1200)] = 200
+    font_size: Annotated[Real, Field(ge=4, le=14)] = 8.0
+
+
+class PlotSpec(Section):
+    """`line` states the settings. `ensembles` and `sets` give titles, and `lacks` those of the missing sets."""
+
+    name: str
+    kind: str
+    line: str
+    ensembles: dict[str, str]
+    sets: dict[str, str]
+    lacks: list[str]
+    plot: Plot
+
+
+class Target(Section):
+    """The values between `low` and `high` or, with `outside`, all others. A bound of None is no bound."""
+
+    low: float | None = None
+    high: float | None = None
+    outside: bool = False
+
+
+class Claim(Section):
+    """A statement of the paper."""
+
+    name: str
+    text: str
+    target: Target
+    holds_if: tuple[str, ...] = ()
+    """For a comparison: the outcomes that reproduce it."""
+    position: int = 100
+    """Claims are listed in ascending order of this."""
+
+
+class ClaimRow(Section):
+    """One row of claims.csv. Its estimate will be under `key` in the evidence `file`."""
+
+    claim: str
+    setting: str
+    statistic: str
+    experiment: str
+    ensemble: str
+    training: str
+    key: str
+    replicates: int = 1
+
+    @property
+    def file(self) -> str:
+        return f"evidence/{self.experiment}.json"
+
+
+class ClaimsSpec(Section):
+    claims: list[Claim]
+    rows: list[ClaimRow]
+
+
+class FigureEntry(Section):
+    """What the report says of one figure."""
+
+    caption: str
+    line: str
+    lacks: list[str]
+    settings: dict[str, Any]
+
+
+class ReportSpec(Section):
+    preset: str
+    seed: int
+    claims: list[Claim]
+    figures: dict[str, FigureEntry]
+    left_out: list[str]
+
+
+class Test(NamedTuple):
+    """One row of claims.csv. `subject` is the term or model that it is about, and `ood` the set."""
+
+    claim: Claim
+    statistic: str
+    subject: str = ""
+    ood: str = ""

@@ -1,0 +1,39 @@
+"""The README's findings are those of the published study, and the manual's links lead somewhere."""
+
+import re
+
+import pandas as pd
+import pytest
+from project import ROOT
+
+VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
+
+
+def test_the_table_of_findings_counts_every_published_verdict():
+    claims, listed = pd.read_csv(ROOT / "results/reference-study/claims.csv"), []
+    findings = (ROOT / "README.md").read_text().partition("## Findings")[2].partition("\n## ")[0]
+    for row in (line for line in findings.splitlines() if line.startswith("| ") and "`" in line):
+        _, statement, *counts, _ = row.split("|")
+        patterns = re.findall(r"`([\w*]+)`", statement)
+        rows = claims[claims["claim"].str.fullmatch("|".join(patterns).replace("*", ".+"))]
+        assert [int(count.strip(" *") or 0) for count in counts] == [(rows["verdict"] == v).sum() for v in VERDICTS], (
+            row
+        )
+        listed += list(rows.index)
+    assert sorted(listed) == list(claims.index)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link

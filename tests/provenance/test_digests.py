@@ -1,0 +1,89 @@
+"""Code digests cover all that a job runs, and no more."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from predvar.data.catalogue import CATALOGUE
+from predvar.errors import PredvarError
+from predvar.pipeline.plan import Plan
+from predvar.settings import runs
+from predvar.store import code
+from predvar.store.folders import RunFolder
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    monkeypatch.setattr(code, "PACKAGE", shutil.copytree(code.PACKAGE, tmp_path / "predvar"))
+    code._file.cache_clear()
+    yield code.PACKAGE
+    code._file.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def digests():
+    jobs = Plan(runs.resolve({}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
+    return {key: code.digest(job.code) for key, job in jobs.items()}
+
+
+def test_every_package_above_a_module_counts(digests):
+    for found in digests.values():
+        assert all(name.rpartition(".")[0] in found.modules for name in found.modules if name.startswith("predvar."))
+
+
+def test_every_library_has_a_version(digests):
+    assert all(version for found in digests.values() for version in found.packages.values())
+
+
+def test_a_kind_s_modules_count_for_its_own_table_and_figure_alone(digests):
+    for key, found in digests.items():
+        for name in found.modules:
+            if name.startswith("predvar.experiments.") and name.endswith((".figure", ".table")):
+                *_, kind, part = name.split(".")
+                assert key.startswith(f"{part}s/{kind}")
+        assert "predvar.experiments.kind" not in found.modules
+
+
+def test_bookkeeping_is_matched_by_name_and_not_by_prefix(package):
+    (package / "store/folders_of_mine.py").write_text("SCALE = 2")
+    (package / "stage.py").write_text("def run():\n    from predvar.store import folders, folders_of_mine")
+    assert list(code.digest(["predvar.stage"]).modules) == [
+        *("predvar", "predvar.stage", "predvar.store", "predvar.store.folders_of_mine")
+    ]
+
+
+@pytest.mark.parametrize("missing", ["predvar.gone", "stages/gone.j2", "predvar.stage"])
+def test_a_missing_module_is_an_error(package, missing):
+    (package / "stage.py").write_text("from predvar.gone import run")
+    with pytest.raises(PredvarError, match="gone"):
+        code.digest([missing])
+
+
+def stale_after(package, file, addition):
+    """The default preset's jobs whose code digest this addition to a file changes."""
+    jobs = Plan(runs.resolve({}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
+    roots = {tuple(job.code) for job in jobs.values()}
+    before = {each: code.digest(each) for each in roots}
+    (package / file).write_text((package / file).read_text() + addition)
+    code._parse.cache_clear()
+    changed = {each for each in roots if code.digest(each) != before[each]}
+    return {key for key, job in jobs.items() if tuple(job.code) in changed}
+
+
+def test_a_new_sgd_setting_makes_only_sgd_jobs_stale(package):
+    stale = stale_after(package, "settings/sgd.py", "NEW = 1")
+    assert "train/ood_sgd_mnist/cnn/h16/members-0-4.npz" in stale
+    assert all("ood_sgd" in key for key in stale)
+
+
+def test_a_new_data_set_makes_no_job_stale_and_a_changed_one_its_own(package, digests, monkeypatch):
+    assert not stale_after(package, "data/catalogue.toml", '[new]\ntitle = "New"\n')
+    monkeypatch.setitem(CATALOGUE, "new", CATALOGUE["svhn"])
+    monkeypatch.setitem(CATALOGUE, "cifar10", replace(CATALOGUE["cifar10"], remotes={}))
+    monkeypatch.setitem(CATALOGUE, "svhn", replace(CATALOGUE["svhn"], classes=11))
+    changed = {
+        name for found in digests.values() for name, was in found.modules.items() if code.module_hash(name) != was
+    }
+    assert changed == {"catalogue:svhn"}

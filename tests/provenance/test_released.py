@@ -1,0 +1,131 @@
+"""What users made with a released version, and the programs that they wrote against it."""
+
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from in_process import build, out_of_date
+from numpy.testing import assert_allclose
+from project import ROOT
+
+import predvar
+from predvar.cli import main
+from predvar.settings import runs
+from predvar.settings.reading import read_overrides
+from predvar.stages import pools
+from predvar.store import arrays, lineage
+from predvar.store.folders import RunFolder
+
+OLD, NEWER = ROOT / "tests/released/format-1", ROOT / "tests/released/format-2"
+COMMITS = {OLD: "0eaf85c", NEWER: "27613bd"}
+each_release = pytest.mark.parametrize("root", COMMITS, ids=COMMITS.values())
+
+
+def audit(capsys, folder, run="old"):
+    main(["audit", "--json", "--run", run, "--directory", str(folder)])
+    return json.loads(capsys.readouterr().out)
+
+
+@each_release
+def test_an_old_run_is_stale_and_not_damaged(capsys, root):
+    states = {finding["path"]: finding["state"] for finding in audit(capsys, root)["findings"]}
+    assert "damaged" not in states.values()
+    assert {states[path.relative_to(root).as_posix()] for path in root.glob("figures/old/*.png")} == {"stale"}
+
+
+@each_release
+@pytest.mark.long
+def test_an_old_run_opens_and_draws_whole(root, tmp_path):
+    run = predvar.open_run("old", root)
+    assert run.experiments == sorted(path.stem for path in root.glob("figures/old/*.png"))
+    for name in run.experiments:
+        assert len(run.table(name)) == len(pd.read_csv(root / f"results/old/tables/{name}.csv"))
+        assert all(values.dims[-3:] == ("member", "point", "output") for values in run.predictions(name).values())
+        assert main(["draw", name, "--out", str(tmp_path / "figure.png"), "--directory", str(root)]) == 0
+        assert COMMITS[root] in lineage.describe(lineage.of_file(tmp_path / "figure.png"))
+
+
+@pytest.mark.parametrize(("root", "others", "caution"), [(OLD, [], ""), (NEWER, ["flow"], "unconverged members")])
+def test_old_claims_gain_the_columns_that_were_prose(root, others, caution):
+    claims = predvar.open_run("old", root).claims
+    assert claims["estimate"].equals(pd.read_csv(root / "results/old/claims.csv")["estimate"])
+    row = claims.query("claim == 'removal_helps'").iloc[0]
+    expected = ["AUROC of gd_a minus gd", "ood_trained_trees", "mlp", "momentum", caution]
+    assert row[["statistic", "experiment", "ensemble", "training", "caution"]].tolist() == expected
+    assert set(claims["training"]) == {"linear", "momentum", "sgd_cross_entropy", *others}
+
+
+def test_stored_settings_keep_the_defaults_of_their_day(tmp_path):
+    stored = OLD / "results/old/config.yaml"
+    as_a_file = runs.resolve(read_overrides([stored], []), from_file=True, root=tmp_path)
+    for config in (runs.stored(RunFolder("old", OLD)), as_a_file):
+        assert config.toy_variance.data == "star"
+        assert config.ood_trained["trees"].descent.method == "momentum"
+        assert config.ood_sgd["trees"].sgd.precision == "float32"
+    scaled = runs.stored(RunFolder("old", NEWER)).width_scaling["trees"].ensembles
+    assert {name: each.network.depth for name, each in scaled.items()} == {"mlp": 1, "deep": 2}
+
+
+def test_damage_to_an_old_run_is_still_found(tmp_path, capsys):
+    folder = shutil.copytree(OLD, tmp_path / "copy")
+    (folder / "results/old/claims.csv").write_text("edited")
+    damaged = [finding["path"] for finding in audit(capsys, folder)["findings"] if finding["state"] == "damaged"]
+    assert damaged == ["results/old/claims.csv"]
+
+
+@pytest.mark.parametrize(
+    "file", ["figures/old/ood_sgd_trees.png", "figures/old/ood_width_trees.pdf", "results/old/claims.csv"]
+)
+@each_release
+def test_an_old_output_traces_to_its_raw_data(capsys, root, file):
+    assert main(["trace", str(root / file)]) == 0
+    output = capsys.readouterr().out
+    assert f"commit {COMMITS[root]}" in output
+    assert "train.csv  sha256" in output
+
+
+def test_old_arrays_open():
+    assert pools.load(OLD / "results/old/data/trees.train.npz").layout.classes == ("elm", "oak", "yew")
+    stored = arrays.load(OLD / "results/old/predict/ood_trained_trees/far.npz", "ensembles/mlp")
+    assert stored["predictions"]["gd_c"].shape == (3, 12, 3)
+
+
+@each_release
+@pytest.mark.long
+def test_an_old_run_rebuilds_from_its_stored_settings_to_the_same_values(root, tmp_path):
+    shutil.copytree(root, tmp_path, dirs_exist_ok=True)
+    config = runs.stored(RunFolder("old", tmp_path))
+    tables = sorted(root.glob("results/old/tables/*.csv"))
+    assert {f"tables/{path.name}" for path in tables} <= out_of_date(tmp_path, config).keys()
+    build(tmp_path, config)
+    for path in tables:
+        old = pd.read_csv(path)
+        both = old.merge(pd.read_csv(tmp_path / path.relative_to(root)), on=list(old.loc[:, :"value"])[:-1])
+        assert len(both) == len(old)
+        assert_allclose(both["value_y"], both["value_x"], rtol=1e-6, atol=1e-12)
+
+
+@pytest.mark.long
+def test_the_released_functions_give_the_released_numbers():
+    from predvar import CNN, MLP, PredvarError, decompose, infinite_kernels
+
+    released = np.load(OLD / "library.npz")
+    x, y = released["x"], released["y"]
+    for name, net in {"mlp": MLP(16, 2, 1, "erf", 1.2, 0.5), "cnn": CNN(width=8, stride=2)}.items():
+        assert_allclose(infinite_kernels(net, x1=x, x2=x[:4]), released[f"{name}_kernels"])
+        result = decompose(net, x[:4], y, x[4:], 5, 1, reference_draws=2, progress=False)
+        for variable in ("mean", "lin", "lin_c_se", "v_res"):
+            assert_allclose(result[variable], released[f"{name}_{variable}"], rtol=1e-7)
+    assert predvar.PredvarError is PredvarError
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+def test_a_clone_with_windows_line_ends_holds_the_recorded_bytes(tmp_path, capsys):
+    subprocess.run(["git", "clone", "--quiet", "--config", "core.autocrlf=true", ROOT, tmp_path], check=True)
+    for folder, run in ((tmp_path, "reference"), (tmp_path / OLD.relative_to(ROOT), "old")):
+        findings = audit(capsys, folder, run)["findings"]
+        assert findings
+        assert not [f for f in findings if f["state"] == "damaged" or "raw data changed" in f["reason"]]

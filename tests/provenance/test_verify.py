@@ -1,0 +1,222 @@
+"""`predvar verify`, on a tiny run with every trainer."""
+
+import base64
+import hashlib
+import os
+import shutil
+from contextlib import chdir
+from dataclasses import replace
+from types import SimpleNamespace
+from unittest import mock
+
+import numpy as np
+import pytest
+import yaml
+from project import ROOT
+
+from predvar.audit import verify
+from predvar.cli import main
+from predvar.ensembles import linear
+from predvar.pipeline import runner
+from predvar.pipeline.plan import Plan
+from predvar.settings import runs
+from predvar.stages import environment
+from predvar.stages.evidence import Evidence, Fingerprints
+from predvar.store import records
+from predvar.store.folders import RunFolder
+
+OLD = ROOT / "tests/released/format-1"
+TINY = """
+run: tiny
+datasets:
+  trees: {train: train.csv, test: test.csv, target: kind}
+  far: {test: far.csv}
+toy_trained: {network: {depth: 1}, width: 32, members: 3, grid: 5, descent: {tolerance: 1.0e-2}}
+ood_width:
+  trees:
+    data: &data {name: trees, train: all, test: all}
+    ood: [far]
+    ensembles: {mlp: {network: {depth: 1}, widths: [32], members: 4, block: 2}}
+ood_trained:
+  trees:
+    data: *data
+    ood: [far]
+    replicates: 2
+    ensembles: {mlp: {network: {depth: 1}, width: 32, members: 3}}
+    descent: {method: flow, tolerance: 1.0e-2}
+ood_sgd:
+  trees:
+    data: *data
+    ood: [far]
+    network: {kind: mlp, depth: 1}
+    width: 8
+    members: 3
+    constructions: [plain]
+    sgd: {epochs: 2, batch: 6, precision: float64}
+"""
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """Built in this process, up to its tables."""
+    root = tmp_path_factory.mktemp("tiny")
+    for file in OLD.glob("*.csv"):
+        shutil.copy(file, root)
+    config, folder = runs.validate(yaml.safe_load(TINY)), RunFolder("tiny")
+    plan = SimpleNamespace(run="tiny", xla_flags=environment.xla_flags(), checkpoint_seconds=60)
+    with chdir(root):
+        runs.store(config, folder)
+        for job in Plan(config, folder, lambda job: True).jobs().values():
+            if job.stage in ("prepare", "train", "predict", "decompose"):
+                runner.run(job, plan, threads=1)
+    return root
+
+
+@pytest.fixture
+def run(tiny, tmp_path):
+    """A copy without its large files, like a published run."""
+    shutil.copytree(tiny, tmp_path / "copy", ignore=shutil.ignore_patterns("*.npz"))
+    return RunFolder("tiny", tmp_path / "copy")
+
+
+@pytest.fixture
+def command(capsys):
+    def call(run, *options):
+        with mock.patch.dict(os.environ):
+            status = main(["verify", "--run", run.name, "--directory", str(run.root), *options])
+        return status, "".join(capsys.readouterr())
+
+    return call
+
+
+def keep_only(run, experiment):
+    for path in [*run.records.glob("tables/*"), *run.results.glob("tables/*")]:
+        if not path.name.startswith(experiment):
+            path.unlink()
+
+
+def test_a_fingerprint_follows_any_change_but_not_rounding(rng):
+    predictions = {"gd": rng.normal(size=(200, 50, 3)), "gd_c": rng.normal(size=(200, 50, 3))}
+    recorded = Fingerprints.of("mlp", 8, predictions)
+    assert len(recorded.members) < 11 * 200
+
+    def distances(change):
+        members = [{model: rows[index] for model, rows in predictions.items()} for index in range(200)]
+        return np.array([recorded.distance(index, change(member)) for index, member in enumerate(members)])
+
+    def noisy(size):
+        return lambda member: {model: each + size * rng.normal(size=each.shape) for model, each in member.items()}
+
+    assert distances(noisy(1e-9)).max() < verify.TOLERANCE / 3
+    assert 0.5e-3 < np.median(distances(noisy(1e-3))) < 1e-3
+    assert distances(lambda member: member | {"new": member["gd"]}).max() < verify.TOLERANCE
+    for change in (
+        lambda member: member | {"gd": member["gd"][::-1]},
+        lambda member: {"gd": member["gd_c"], "gd_c": member["gd"]},
+        lambda member: {"gd": member["gd"]},
+    ):
+        assert distances(change).min() > verify.TOLERANCE
+
+
+@pytest.mark.long
+def test_a_run_passes_with_a_member_of_each_experiment_and_is_left_as_it_was(run, command):
+    before = sorted(run.root.rglob("*"))
+    status, output = command(run, "--seed", "1")
+    assert status == 0, output
+    assert "4 of its 16 members" in output
+    assert "It does not check the other members" in output
+    assert sorted(run.root.rglob("*")) == before
+
+
+@pytest.mark.long
+def test_the_seed_chooses_the_members_and_any_can_be_chosen(run, monkeypatch):
+    with chdir(run.root):
+        verification = verify.Verification(RunFolder("tiny"))
+
+    def labels(seed, size):
+        return [each.label for each in verification.sample(seed, size)]
+
+    assert labels(0, 6) == labels(0, 6) != labels(1, 6)
+    assert len({label for seed in range(100) for label in labels(seed, None)}) == len(set(labels(0, 99))) == 16
+    monkeypatch.setattr(verify, "BUDGET_SECONDS", 2.5 * verify.START_SECONDS)
+    assert len(labels(0, None)) <= 2 < len(labels(0, 3))
+    assert any("too long" in reason for reason in verification.left_out)
+
+
+@pytest.mark.long
+def test_a_changed_fingerprint_fails(run, command):
+    keep_only(run, "ood_width")
+    key = "evidence/ood_width_trees.json"
+    evidence = Evidence.read(run.path(key))
+    numbers = evidence.fingerprints[0].numbers()
+    numbers[2, 1] += 1e-5 * numbers[2, 0]
+    evidence.fingerprints[0].members = base64.b64encode(numbers.astype("<f4").tobytes()).decode()
+    evidence.write(run.path(key))
+    status, output = command(run)
+    assert (status, "differs from its record" in output) == (1, True)
+
+    record = records.read(run.record("tables/ood_width_trees.csv"))
+    record.outputs[key] = hashlib.sha256(run.path(key).read_bytes()).hexdigest()
+    records.write(run.record("tables/ood_width_trees.csv"), record)
+    status, output = command(run, "--sample", "4")
+    assert status == 1
+    assert [line[-8:] for line in output.splitlines() if line.startswith("DIFFERS")] == ["member 2"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("change", ["seed", "trainer", "raw data"])
+def test_another_seed_trainer_or_data_set_fails(run, command, monkeypatch, change):
+    keep_only(run, "ood_width")
+    if change == "seed":
+        run.config.write_text(run.config.read_text().replace("seed: 0", "seed: 1"))
+    elif change == "trainer":
+        fit = linear.fit
+        monkeypatch.setattr(
+            linear, "fit", lambda kernel, reference, y, expand: fit(kernel, reference, y * 1.001, expand)
+        )
+    else:
+        train = run.root / "train.csv"
+        train.write_text("".join(train.read_text().splitlines(keepends=True)[:-1]))
+    status, output = command(run, "--sample", "2", "--seed", "0")
+    assert (status, "2 of 2 members differ" in output) == (1, True), output
+    assert ("The raw files of trees" in output) == (change == "raw data")
+
+
+@pytest.mark.long
+def test_missing_data_is_named_and_checking_nothing_is_no_pass(tiny, run, command):
+    (run.root / "train.csv").unlink()
+    status, output = command(run, "--sample", "1")
+    assert (status, "put the data at train.csv" in output, "toy_trained/mlp" in output) == (0, True, True)
+    keep_only(run, "ood_width")
+    status, output = command(run)
+    assert (status, "can be checked here" in output) == (2, True)
+    shutil.copytree(tiny / "results/tiny/data", run.path("data"), dirs_exist_ok=True)
+    assert command(run)[0] == 0
+
+
+@pytest.mark.long
+def test_float32_members_are_checked_only_where_they_can_repeat(run):
+    keep_only(run, "ood_sgd")
+    (path,) = (run.records / "train/ood_sgd_trees").rglob("*.json")
+    record = records.read(path)
+    record.settings["training"]["sgd"]["precision"] = "float32"
+    for processor, members in ((record.execution.processor, 3), ("another", 0)):
+        records.write(path, replace(record, execution=replace(record.execution, processor=processor)))
+        with chdir(run.root):
+            assert len(verify.Verification(RunFolder("tiny")).sample(0, 9)) == members
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "reason"),
+    [("old", [], "has no fingerprints"), ("olt", [], "the nearest is 'old'"), ("old", ["--sample", "0"], "at least 1")],
+)
+def test_what_cannot_be_verified_is_refused(command, name, options, reason):
+    status, output = command(RunFolder(name, OLD), *options)
+    assert (status, reason in output) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", "012")
+def test_the_quick_preset_passes_when_held_to_avx2(built, seed):
+    avx2 = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "OPENBLAS_CORETYPE": "Haswell"}
+    assert "left out" not in built.run("predvar", "verify", "--seed", seed, env=avx2).stdout

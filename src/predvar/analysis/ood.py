@@ -1,4 +1,4 @@
-"""Out-of-distribution metrics, with errors over both members and points.
+"""The errors of out-of-distribution metrics, over both members and points.
 
 A resample only changes how often each point counts. So the scores are sorted once, and not once for each resample.
 """
@@ -12,6 +12,7 @@ from jaxtyping import Float, Int
 from scipy.special import stdtrit
 
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
+from predvar.analysis.metrics import auroc, fpr95
 from predvar.analysis.scoring import Score
 
 MOST_COUNTED = 30_000
@@ -59,18 +60,6 @@ def fpr95s(familiar: np.ndarray, unfamiliar: np.ndarray, first: Counts, second: 
 RESAMPLES = 400
 FEW_REPLICATES = 4
 """Fewer than this often agree by chance, so the jackknife within them is a floor for the variance between them."""
-
-
-def auroc(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
-    """The chance that an unfamiliar point outscores a familiar one, ties counting half. It is never flipped."""
-    ordered, points = np.sort(familiar), np.sort(unfamiliar)
-    below = np.searchsorted(ordered, points, "left") + np.searchsorted(ordered, points, "right")
-    return float(below.mean() / (2 * len(familiar)))
-
-
-def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
-    """The share of unfamiliar points accepted by the threshold that accepts 95 % of familiar ones."""
-    return float(np.mean(unfamiliar <= np.quantile(familiar, 0.95, method="inverted_cdf")))
 
 
 ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: aurocs, fpr95: fpr95s}

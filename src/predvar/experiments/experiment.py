@@ -10,7 +10,7 @@ from predvar.experiments import sweep
 from predvar.experiments.kind import Kind
 from predvar.experiments.sections import Data, DataEntry, DetectionEntry, Ensemble, Entry, ToyEntry
 from predvar.settings.data import Groups
-from predvar.settings.present import Claim, ClaimRow
+from predvar.settings.present import Claim, ClaimRow, Plot, PlotSpec
 
 EVEN_AGAINST_ODD = ([0, 2, 4, 6, 8], [1, 3, 5, 7, 9])
 
@@ -128,3 +128,19 @@ def claim_rows(experiment: Experiment) -> Iterator[tuple[Claim, ClaimRow]]:
                 replicates=ensemble.replicates,
             )
             yield test.claim, row
+
+
+def plot_spec(experiment: Experiment, present: list[str], plot: Plot) -> PlotSpec:
+    """`present` names the OOD sets that could be had."""
+    titles, sets = experiment.titles, {}
+    if present and experiment.data:
+        sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
+    return PlotSpec(
+        name=experiment.name,
+        kind=experiment.kind.name,
+        line=line(experiment),
+        ensembles={name: ensemble.title for name, ensemble in experiment.ensembles.items()},
+        sets=sets,
+        lacks=[titles[name] for name in experiment.ood if name not in present],
+        plot=plot,
+    )

@@ -116,6 +116,7 @@ class DetectionEntry(DataEntry):
     ood: list[Name] | None = None
     replicates: Replicates = 1
     fresh_data: bool = False
+    keep_predictions: bool = True
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
 
     def replicated(self, ensemble: Ensemble, replicates: int | None = None) -> Ensemble:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from predvar.experiments.sections import DetectionEntry, Ensemble
 from predvar.wording import flatten, nearest
 
-SHARED = ("data.name", "data.test", "ood", "sweep")
+SHARED = ("data.name", "data.test", "ood", "sweep", "keep_predictions")
 """All of an experiment's ensembles are evaluated on the same points."""
 MOST_COMBINATIONS = 100
 

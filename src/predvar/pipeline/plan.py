@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from predvar.experiments.experiment import Experiment, claim_rows, line
+from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
 from predvar.experiments.sections import Data, Ensemble, ToyEntry
 from predvar.pipeline.inventory import prepare_jobs
 from predvar.pipeline.job import Job, Stage
@@ -88,12 +88,12 @@ class Plan:
                 predictions[name] = f"predict/{home}/{name}.npz"
                 inputs, predict = [*_files(data, at), *trained], PredictSpec(ensembles=ensembles, evaluate=at)
                 yield _compute("predict", list(experiment.ensembles.values()), predictions[name], inputs, predict)
-        table = f"tables/{experiment.name}.csv"
+        table, evidence = f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"
         yield Job(
             stage="decompose",
             module="predvar.stages.decompose",
             variant=experiment.kind.module("table"),
-            outputs=[table, f"evidence/{experiment.name}.json"],
+            outputs=[table, evidence],
             inputs=list(predictions.values()) or trained,
             spec=TableSpec(
                 ensembles=ensembles, seed=self.config.seed, evaluate=points["test"], predictions=predictions
@@ -104,8 +104,8 @@ class Plan:
             module="predvar.stages.plot",
             variant=experiment.kind.module("figure"),
             outputs=experiment.figure_outputs,
-            inputs=[table],
-            spec=self._plot_spec(experiment, [name for name in experiment.ood if name in prepared]),
+            inputs=[table, evidence],
+            spec=plot_spec(experiment, [name for name in experiment.ood if name in prepared], self.config.plot),
         )
 
     def _blocks(self, folder: str, ensemble: Ensemble, spec: TrainSpec) -> Iterator[tuple[str, TrainSpec]]:
@@ -127,20 +127,6 @@ class Plan:
                 if record and set(differences(spec.plain(), record.settings)) <= {"members"}:
                     yield TrainSpec.model_validate(record.settings).members
 
-    def _plot_spec(self, experiment: Experiment, present: list[str]) -> PlotSpec:
-        titles, sets = experiment.titles, {}
-        if present and experiment.data:
-            sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
-        return PlotSpec(
-            name=experiment.name,
-            kind=experiment.kind.name,
-            line=line(experiment),
-            ensembles={name: ensemble.title for name, ensemble in experiment.ensembles.items()},
-            sets=sets,
-            lacks=[titles[name] for name in experiment.ood if name not in present],
-            plot=self.config.plot,
-        )
-
     def _summaries(self, jobs: dict[str, Job]) -> Iterator[Job]:
         tests = [test for experiment in self.experiments.values() for test in claim_rows(experiment)]
         claims = sorted(dict.fromkeys(claim for claim, _ in tests), key=lambda claim: claim.position)
@@ -156,7 +142,7 @@ class Plan:
         for job in jobs.values():
             if isinstance(plot := job.spec, PlotSpec):
                 experiment = self.experiments[plot.name]
-                inputs += [job.key, *job.inputs]
+                inputs += [job.key, job.inputs[0]]
                 figures[plot.name] = FigureEntry(
                     caption=experiment.kind.caption, line=plot.line, lacks=plot.lacks, settings=experiment.entry.plain()
                 )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from predvar.settings.fields import Section
+from predvar.settings.fields import Real, Section
 from predvar.settings.networks import NetworkSettings
 
 
@@ -12,6 +12,7 @@ class LinearTraining(Section):
     trainer: Literal["linear"] = "linear"
     network: NetworkSettings
     expand: bool = False
+    ridge: Real | Literal["auto"] = 0.0
 
     @property
     def label(self) -> str:

@@ -76,6 +76,10 @@ class FigureEntry(Section):
 
 
 class ReportSpec(Section):
+    """A `linked` report points to the figures and tables beside it, where another embeds them."""
+
+    run: str = ""
+    linked: bool = False
     preset: str
     seed: int
     claims: list[Claim]

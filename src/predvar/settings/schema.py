@@ -51,6 +51,7 @@ class RunSettings(Section):
     run: Name = "default"
     seed: Seed = 0
     require_all: bool = False
+    reuse: Name | None = None
     plot: Plot = Plot()
     compute: Compute = Compute()
     embedded_mnist: bool = True

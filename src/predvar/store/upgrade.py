@@ -51,6 +51,8 @@ def _from_format_1(config: dict[str, Any]) -> dict[str, Any]:
     for entry in entries("survival"):
         for ensemble in entry.get("ensembles", {}).values():
             ensemble.setdefault("constructions", ["c"])
+    for entry in entries("ood_width"):
+        entry.setdefault("ridge", 0.0)
     for entry in entries("ood_sgd"):
         entry.setdefault("sgd", {}).setdefault("precision", "float32")
     for entry in entries("width_scaling"):

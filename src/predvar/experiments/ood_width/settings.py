@@ -4,16 +4,17 @@ The two noise sources are different detectors.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from predvar.data.catalogue import CATALOGUE
 from predvar.experiments.sections import (
     DetectionEntry,
     Ensemble,
     NetworkAtWidths,
 )
-from predvar.settings.fields import Name, Replicates
+from predvar.settings.fields import Name, Real, Replicates
 from predvar.settings.linear import LinearTraining
 from predvar.settings.present import Claim, Target, Test
 
@@ -24,12 +25,16 @@ class Replicated(NetworkAtWidths):
 
 class Settings(DetectionEntry):
     ensembles: Annotated[dict[Name, Replicated], Field(min_length=1)]
+    ridge: Real | Literal["auto"] | None = None
+    """Unless it is set, built-in sets are fitted exactly, as in the paper, and a user's own get `auto`."""
 
     def resolve(self) -> dict[str, Ensemble]:
-        return {
-            name: self.replicated(sizes.ensemble(self.data, LinearTraining(network=sizes.network)), sizes.replicates)
-            for name, sizes in self.ensembles.items()
-        }
+        return {name: self._ensemble(sizes) for name, sizes in self.ensembles.items()}
+
+    def _ensemble(self, sizes: Replicated) -> Ensemble:
+        usual: float | Literal["auto"] = 0.0 if self.data.name in CATALOGUE else "auto"
+        training = LinearTraining(network=sizes.network, ridge=usual if self.ridge is None else self.ridge)
+        return self.replicated(sizes.ensemble(self.data, training), sizes.replicates)
 
 
 SOURCES_DIFFER = Claim(

@@ -40,6 +40,7 @@ ood_width:
     data: {name: mnist, train: 100, test: 1000, classes: all}
     replicates: 10
     fresh_data: true
+    keep_predictions: false
     ensembles:
       mlp: {network: {kind: mlp}, widths: [128, 256, 512], members: 5}
       cnn: {network: {kind: cnn}, widths: [8, 16, 32], members: 5, replicates: 1}
@@ -74,6 +75,7 @@ ood_trained:
     constructions: [plain, a, c, prior]
     replicates: 20
     fresh_data: true
+    keep_predictions: false
     ensembles:
       mlp: {network: {kind: mlp}, width: 256, members: 5}
       cnn: {network: {kind: cnn}, width: 32, members: 5, train: 50, replicates: 1}

@@ -40,8 +40,8 @@ ood_width:
     data: {train: 1000, test: all}
     replicates: 10
     ensembles:
-      mlp: {widths: [512, 1024, 2048, 4096, 8192], members: 5}
-      cnn: {widths: [32, 64, 128, 256], members: 5, replicates: 10}
+      mlp: {widths: [512, 1024, 2048, 4096, 8192], members: 5, block: 1}
+      cnn: {widths: [32, 64, 128, 256], members: 5, block: 1, replicates: 10}
   cifar10:
     <<: *ood_width
     sweep: {data.standardise: [channel, image]}

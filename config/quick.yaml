@@ -39,6 +39,7 @@ ood_width:
   mnist: &ood_width
     data: {train: 20, test: 50}
     replicates: 1
+    keep_predictions: true
     ensembles:
       mlp: {widths: [64, 128], members: 8}
       cnn: {widths: [8], members: 4}
@@ -72,6 +73,7 @@ ood_trained:
   mnist: &ood_trained
     data: {train: 20, test: 50}
     replicates: 1
+    keep_predictions: true
     ensembles:
       mlp: {width: 64, members: 3}
       cnn: {width: 8, members: 3, train: 10}

@@ -11,5 +11,5 @@ ood_trained:
   cifar10: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 21}}}
 
 ood_sgd:
-  mnist: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 88}
-  cifar10: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 46}
+  mnist: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 88, keep_predictions: false}
+  cifar10: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 46, keep_predictions: false}

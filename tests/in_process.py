@@ -3,7 +3,7 @@
 import os
 from contextlib import chdir
 
-from predvar.pipeline import runner
+from predvar.pipeline import reuse, runner
 from predvar.pipeline.job import Handover
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
@@ -12,23 +12,29 @@ from predvar.stages import environment
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 
+LAST_STAGES = ("plot", "claims", "report")
+
 
 def configure(**settings):
     """The run `mine`, with no experiment but those given."""
     return runs.validate({"preset": "quick", "run": "mine"} | settings)
 
 
-def out_of_date(root, config):
-    """The jobs up to each table that have to run."""
+def out_of_date(root, config, without=LAST_STAGES):
+    """The jobs that have to run after taking what can be reused. Unless told, only those up to each table."""
     with chdir(root):
         folder = RunFolder(config.run)
         jobs = Plan(config, folder, lambda job: True).jobs()
-        keys = Status(folder, Hashes()).out_of_date(jobs)
-    return {key: job for key, job in jobs.items() if key in keys and job.stage not in ("plot", "claims", "report")}
+        status = Status(folder, Hashes(), config.reuse, taking=True)
+        keys = status.out_of_date(jobs)
+        for record in status.to_take.values():
+            reuse.take(record, folder)
+    return {key: job for key, job in jobs.items() if key in keys and job.stage not in without}
 
 
-def build(root, config):
-    jobs = out_of_date(root, config)
+def build(root, config, without=LAST_STAGES):
+    """Gives the keys of the jobs that ran."""
+    jobs = out_of_date(root, config, without)
     handover = Handover.model_construct(
         run=config.run, scheduler=os.getpid(), checkpoint_seconds=600, xla_flags=environment.xla_flags()
     )
@@ -36,3 +42,4 @@ def build(root, config):
         runs.store(config, RunFolder(config.run))
         for job in jobs.values():
             runner.run(job, handover, threads=1)
+    return list(jobs)

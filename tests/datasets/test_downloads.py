@@ -163,8 +163,7 @@ def online(fresh, server):
 def test_a_build_downloads_first_and_leaves_out_a_set_that_fails(online, server):
     said = online.run("predvar", "run").stdout
     assert said.index("Downloading KMNIST") < said.index("Run 'default': ")
-    predicted = {file.stem for file in online.path("predict/ood_width_mnist", "default").iterdir()}
-    assert predicted == {"test", "digits", "kmnist"}
+    assert set(online.table("ood_width_mnist", "default")["set"]) == {"digits", "kmnist"}
     assert "Fashion-MNIST: t10k-images-idx3-ubyte.gz: 127.0.0.1" in said
     assert "Report: " in said
     assert online.audit()["ok"]

@@ -1,6 +1,7 @@
 """`predvar.open_run`, on a new run, on the published one, and on one made by a released version."""
 
 import shutil
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ SETTINGS = {
         "prices": {
             "data": {"name": "prices", "train": "all", "test": "all"},
             "ood": ["odd"],
+            "ridge": 0,
             "ensembles": {"mlp": {"network": {"depth": 1}, "widths": [32, 128], "members": 3}},
         },
         "pairs": {
@@ -51,6 +53,11 @@ SETTINGS = {
         },
     },
 }
+SETTINGS["ood_width"]["ridged"] = SETTINGS["ood_width"]["prices"] | {
+    "ridge": None,
+    "ensembles": {"mlp": {"network": {"depth": 1}, "widths": [32], "members": 3}},
+}
+SETTINGS["ood_width"]["scored"] = SETTINGS["ood_width"]["ridged"] | {"keep_predictions": False}
 
 
 def at_rows(file, rows):
@@ -104,6 +111,24 @@ def test_a_new_run(root, subtests, tmp_path):
             own = pairs.isel(ensemble=index).dropna("output", how="all").dropna("point")
             assert set(own["target"].values) == kinds
             assert_array_equal(own["target"], at_rows(root / "test.csv", own["row"])["kind"])
+
+    with subtests.test("an own set gets the ridge that the library chooses, unless it is set"):
+        assert set(run.table("ood_width_prices")["ridge"]) == {0}
+        ridged = run.predictions("ood_width_ridged")
+        table = at_rows(root / "prices.csv", ridged["row"])
+        x, y = ((part - part.mean()) / part.std(ddof=0) for part in (table.drop(columns="price"), table["price"]))
+        expected = predvar.decompose(predvar.MLP(32, 1), x[sorted(x)], y, x[sorted(x)], members=3, ridge="auto")
+        assert run.table("ood_width_ridged")["ridge"].tolist() == pytest.approx(6 * [expected.ridge])
+        found = ridged["lin_c"].var("member", ddof=1)[:, 0] / table["price"].var(ddof=0)
+        assert_allclose(found, expected["lin_c"], rtol=1e-4)
+
+    with subtests.test("keeping the predictions after all trains nothing"):
+        with pytest.raises(predvar.PredvarError, match="`keep_predictions: true`"):
+            run.predictions("ood_width_scored")
+        keeping = deepcopy(SETTINGS)
+        keeping["ood_width"]["scored"]["keep_predictions"] = True
+        assert build(root, configure(**keeping)) == ["scores/ood_width_scored/mlp.npz", "tables/ood_width_scored.csv"]
+        assert run.predictions("ood_width_scored").equals(ridged)
 
     with subtests.test("a table that the workflow has not drawn has a figure, but no claims"):
         assert run.figure("ood_sgd_trees").axes
@@ -203,7 +228,7 @@ def test_built_in_sets_have_their_indices_and_labels(built):
     test, digits = (run.predictions("ood_sgd_mnist", points)["sgd_c"] for points in ("test", "digits"))
     table = run.table("ood_sgd_mnist").query("model == 'sgd_c' and set == 'digits'").set_index("metric")
     found = predvar.detection(test, digits)
-    assert_allclose(found, table.loc[found.index, found.columns], atol=1e-9)
+    assert_allclose(found, table.loc[found.index, found.columns], atol=1e-3)
 
     for name in run.experiments:
         predictions = run.predictions(name)

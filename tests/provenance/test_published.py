@@ -119,3 +119,17 @@ def test_the_run_that_is_meant_where_none_is_named(tmp_path, names, meant):
     else:
         with pytest.raises(PredvarError, match="choose a run"):
             default_run(tmp_path)
+
+
+def test_the_study_names_every_commit_and_processor_and_its_largest_trace_fits_a_screen(capsys):
+    made = records.RunRecords(RunFolder("reference-study", ROOT)).by_output.values()
+    assert main(["audit", "--run", "reference-study", "--directory", str(ROOT)]) == 0
+    said = capsys.readouterr().out
+    assert all(
+        each.git.commit[:12] in said and (not each.execution or each.execution.processor in said) for each in made
+    )
+    for file in ("tables/ood_trained_cifar10.csv", "claims.csv"):
+        assert main(["trace", str(ROOT / "results/reference-study" / file)]) == 0
+        lines = capsys.readouterr().out.splitlines()
+        assert len(lines) <= 24 and max(map(len, lines)) <= 120
+        assert any(line.startswith("raw data: cifar10") for line in lines)

@@ -16,6 +16,7 @@ from predvar.cli import main
 from predvar.settings import runs
 from predvar.settings.reading import read_overrides
 from predvar.stages import pools
+from predvar.stages.score_files import PRECISION
 from predvar.store import arrays, lineage
 from predvar.store.folders import RunFolder
 
@@ -81,7 +82,7 @@ def test_damage_to_an_old_run_is_still_found(tmp_path, capsys):
 )
 @each_release
 def test_an_old_output_traces_to_its_raw_data(capsys, root, file):
-    assert main(["trace", str(root / file)]) == 0
+    assert main(["trace", str(root / file), "--full"]) == 0
     output = capsys.readouterr().out
     assert f"commit {COMMITS[root]}" in output
     assert "train.csv  sha256" in output
@@ -105,7 +106,9 @@ def test_an_old_run_rebuilds_from_its_stored_settings_to_the_same_values(root, t
         old = pd.read_csv(path)
         both = old.merge(pd.read_csv(tmp_path / path.relative_to(root)), on=list(old.loc[:, :"value"])[:-1])
         assert len(both) == len(old)
-        assert_allclose(both["value_y"], both["value_x"], rtol=1e-6, atol=1e-12)
+        # A quantile of the scores has the precision of a stored score.
+        rtol = np.where(both.get("metric", pd.Series("")).str.startswith("score_"), PRECISION, 1e-6)
+        assert np.isclose(both["value_y"], both["value_x"], rtol=rtol, atol=1e-12).all(), path.name
 
 
 @pytest.mark.long

@@ -1,29 +1,28 @@
 """`predvar verify`, on a tiny run with every trainer."""
 
 import base64
-import hashlib
 import os
 import shutil
 from contextlib import chdir
 from dataclasses import replace
-from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
+from in_process import build
 from project import ROOT
 
+from predvar.analysis import metrics, scoring
 from predvar.audit import verify
 from predvar.cli import main
 from predvar.ensembles import linear
-from predvar.pipeline import runner
-from predvar.pipeline.plan import Plan
 from predvar.settings import runs
-from predvar.stages import environment
 from predvar.stages.evidence import Evidence, Fingerprints
 from predvar.store import records
 from predvar.store.folders import RunFolder
+from predvar.store.hashing import Hashes
 
 OLD = ROOT / "tests/released/format-1"
 TINY = """
@@ -58,24 +57,20 @@ ood_sgd:
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    """Built in this process, up to its tables."""
+    """Built in this process, but for its figures."""
     root = tmp_path_factory.mktemp("tiny")
     for file in OLD.glob("*.csv"):
         shutil.copy(file, root)
-    config, folder = runs.validate(yaml.safe_load(TINY)), RunFolder("tiny")
-    plan = SimpleNamespace(run="tiny", xla_flags=environment.xla_flags(), checkpoint_seconds=60)
-    with chdir(root):
-        runs.store(config, folder)
-        for job in Plan(config, folder, lambda job: True).jobs().values():
-            if job.stage in ("prepare", "train", "predict", "decompose"):
-                runner.run(job, plan, threads=1)
+    build(root, runs.validate(yaml.safe_load(TINY)), without=("plot", "report"))
     return root
 
 
 @pytest.fixture
 def run(tiny, tmp_path):
     """A copy without its large files, like a published run."""
-    shutil.copytree(tiny, tmp_path / "copy", ignore=shutil.ignore_patterns("*.npz"))
+    shutil.copytree(tiny, tmp_path / "copy")
+    for large in ("data", "train", "predict"):
+        shutil.rmtree(tmp_path / "copy/results/tiny" / large)
     return RunFolder("tiny", tmp_path / "copy")
 
 
@@ -90,9 +85,63 @@ def command(capsys):
 
 
 def keep_only(run, experiment):
+    run.record("claims.csv").unlink(missing_ok=True)
     for path in [*run.records.glob("tables/*"), *run.results.glob("tables/*")]:
         if not path.name.startswith(experiment):
             path.unlink()
+
+
+def rewrite_hashes(run):
+    """As someone would who wants every record to match the files."""
+    for path in run.records.rglob("*.json"):
+        record = records.read(path)
+        for hashes in (record.inputs, record.outputs):
+            hashes |= {key: sha for key in hashes if (sha := Hashes()(run.path(key)))}
+        records.write(path, record)
+
+
+def edit(path, column, value):
+    table = pd.read_csv(path, dtype=str, keep_default_na=False)
+    assert table.loc[0, column] != value
+    table.loc[0, column] = value
+    table.to_csv(path, index=False)
+
+
+def edit_evidence(run):
+    evidence = Evidence.read(run.path("evidence/ood_width_trees.json"))
+    next(iter(evidence.estimates.values())).se *= 1.01
+    evidence.write(run.path("evidence/ood_width_trees.json"))
+
+
+def flipped(familiar, unfamiliar):
+    return 1 - metrics.auroc(familiar, unfamiliar)
+
+
+def biased(predictions, variance=scoring.variance):
+    """It ranks the points as the right formula does, so no AUROC shows it."""
+    return variance(predictions)._replace(value=predictions.var(axis=0).mean(axis=-1))
+
+
+FORGERIES = {
+    "metric": (lambda run, patch: patch.setitem(metrics.METRICS, "auroc", flipped), "`value` in row"),
+    "variance": (lambda run, patch: patch.setattr(scoring, "variance", biased), "today's formula for gd gives"),
+    "table": (lambda run, _: edit(run.path("tables/ood_sgd_trees.csv"), "high", "0.123"), "`high` in row 1 of tables/"),
+    "evidence": (lambda run, _: edit_evidence(run), "`se` in row 1 of evidence/"),
+    "verdict": (lambda run, _: edit(run.path("claims.csv"), "verdict", "not run"), "`verdict` in row 1 of claims.csv"),
+    "conclusion": (lambda run, _: edit(run.path("conclusions.csv"), "supporting", "9"), "row 1 of conclusions.csv"),
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("case", FORGERIES)
+def test_a_changed_formula_or_result_fails_though_every_hash_matches(run, command, monkeypatch, case):
+    for file in run.root.glob("*.csv"):
+        file.unlink()
+    forge, reason = FORGERIES[case]
+    forge(run, monkeypatch)
+    rewrite_hashes(run)
+    status, output = command(run, "--sample", "0")
+    assert (status, reason in output) == (1, True), output
 
 
 def test_a_fingerprint_follows_any_change_but_not_rounding(rng):
@@ -123,6 +172,7 @@ def test_a_run_passes_with_a_member_of_each_experiment_and_is_left_as_it_was(run
     before = sorted(run.root.rglob("*"))
     status, output = command(run, "--seed", "1")
     assert status == 0, output
+    assert "4 OOD tables from its scores, and every verdict" in output
     assert "4 of its 16 members" in output
     assert "It does not check the other members" in output
     assert sorted(run.root.rglob("*")) == before
@@ -144,20 +194,20 @@ def test_the_seed_chooses_the_members_and_any_can_be_chosen(run, monkeypatch):
 
 
 @pytest.mark.long
-def test_a_changed_fingerprint_fails(run, command):
+@pytest.mark.parametrize("points", ["test", "far"])
+def test_a_changed_fingerprint_fails(run, command, points):
     keep_only(run, "ood_width")
     key = "evidence/ood_width_trees.json"
     evidence = Evidence.read(run.path(key))
-    numbers = evidence.fingerprints[0].numbers()
+    (changed,) = (each for each in evidence.fingerprints if each.points == points)
+    numbers = changed.numbers()
     numbers[2, 1] += 1e-5 * numbers[2, 0]
-    evidence.fingerprints[0].members = base64.b64encode(numbers.astype("<f4").tobytes()).decode()
+    changed.members = base64.b64encode(numbers.astype("<f4").tobytes()).decode()
     evidence.write(run.path(key))
     status, output = command(run)
-    assert (status, "differs from its record" in output) == (1, True)
+    assert (status, "has changed since" in output) == (1, True)
 
-    record = records.read(run.record("tables/ood_width_trees.csv"))
-    record.outputs[key] = hashlib.sha256(run.path(key).read_bytes()).hexdigest()
-    records.write(run.record("tables/ood_width_trees.csv"), record)
+    rewrite_hashes(run)
     status, output = command(run, "--sample", "4")
     assert status == 1
     assert [line[-8:] for line in output.splitlines() if line.startswith("DIFFERS")] == ["member 2"]
@@ -208,7 +258,11 @@ def test_float32_members_are_checked_only_where_they_can_repeat(run):
 
 @pytest.mark.parametrize(
     ("name", "options", "reason"),
-    [("old", [], "has no fingerprints"), ("olt", [], "the nearest is 'old'"), ("old", ["--sample", "0"], "at least 1")],
+    [
+        ("old", [], "has no fingerprints"),
+        ("olt", [], "the nearest is 'old'"),
+        ("old", ["--sample", "0"], "neither scores nor verdicts"),
+    ],
 )
 def test_what_cannot_be_verified_is_refused(command, name, options, reason):
     status, output = command(RunFolder(name, OLD), *options)
@@ -220,3 +274,9 @@ def test_what_cannot_be_verified_is_refused(command, name, options, reason):
 def test_the_quick_preset_passes_when_held_to_avx2(built, seed):
     avx2 = {"XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "OPENBLAS_CORETYPE": "Haswell"}
     assert "left out" not in built.run("predvar", "verify", "--seed", seed, env=avx2).stdout
+
+
+@pytest.mark.long
+def test_the_verdicts_of_a_run_without_scores_are_still_computed_again(command):
+    status, output = command(RunFolder("old", ROOT / "tests/released/format-2"), "--sample", "0")
+    assert (status, "keeps no scores, and every verdict" in output) == (0, True), output

@@ -1,11 +1,13 @@
 """A checkpoint that was cut short is named, and training goes back to before it."""
 
+import errno
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from predvar.errors import PredvarError
 from predvar.stages.trainers import checkpoints
 from predvar.stages.trainers.checkpoints import Trainings
 
@@ -43,3 +45,16 @@ def test_a_finished_member_that_was_cut_short_is_trained_again(tmp_path, capsys)
     assert Trainings(spec, task, "step").block(train)["1"]["step"] == 1
     assert trained == [0, 1, 1]
     assert f"{tmp_path / 'member-1.npz'} is damaged" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("reader", ["hashlib.file_digest", "orbax.checkpoint.Checkpointer.restore"])
+def test_a_passing_read_error_fails_the_job_and_deletes_nothing(tmp_path, monkeypatch, reader):
+    def stale(*_, **__):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    for step in (1, 2):
+        checkpoints.save(tmp_path, step, state(step))
+    with monkeypatch.context() as patch, pytest.raises((OSError, PredvarError), match="Stale file handle"):
+        patch.setattr(reader, stale)
+        checkpoints.restore(tmp_path, state(0), print)
+    assert (checkpoints.restore(tmp_path, state(0), print)["step"], len(list(tmp_path.iterdir()))) == (2, 2)

@@ -108,7 +108,8 @@ def audit(capsys):
 def test_own_networks_train_and_their_files_are_part_of_the_provenance(root, capsys, constructions):
     shutil.copy("models.py", "others.py")
     linen = {"network": custom("Linen").plain(), "constructions": constructions}
-    nnx = linen | {"network": {"kind": "custom", "factory": "others.py:Nnx"}}
+    nnx = linen | {"network": {"kind": "custom", "factory": "others.py:Nnx", "files": ["w.npy"]}}
+    np.save("w.npy", [1.0])
     config = configure(**settings(linen=linen, nnx=nnx))
     build(root, config)
     run = predvar.open_run("mine")
@@ -118,12 +119,16 @@ def test_own_networks_train_and_their_files_are_part_of_the_provenance(root, cap
         assert run.predictions(name).var("member").mean().to_array().min() > 1e-4
     assert not audit(capsys)
 
+    np.save("w.npy", [2.0])
+    assert "file:w.npy" in audit(capsys)["results/mine/train/ood_sgd_nnx/custom/h0/members-0-2.npz"]
+    np.save("w.npy", [1.0])
+
     (root / "models.py").write_text("# A comment changes nothing.\n" + MODELS)
     assert not out_of_date(root, config)
 
     (root / "models.py").write_text(MODELS.replace("width: int = 6", "width: int = 7"))
     stale = out_of_date(root, config)
-    assert {job.stage for job in stale.values()} == {"train", "predict", "decompose"}
+    assert {job.stage for job in stale.values()} == {"train", "score", "decompose"}
     assert all("ood_sgd_linen" in key for key in stale)
     (trained,) = (key for key, job in stale.items() if job.stage == "train")
     assert "models.py" in audit(capsys)[f"results/mine/{trained}"]

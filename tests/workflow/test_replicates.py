@@ -5,11 +5,16 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import predvar
 from predvar.errors import PredvarError
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
+from predvar.stages.score_files import PRECISION
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
+
+TIES = 1 / 50**2
+"""Storing scores in two bytes may tie a pair or two of the 50 x 50."""
 
 
 def trainings(folder, **settings):
@@ -57,8 +62,9 @@ def auroc(built, ensembles, model, members=None):
     """With the variance pooled over `ensembles`, by scikit-learn from the stored predictions."""
     scores = []
     for name in ("test", "svhn"):
-        stored = arrays.load(built.path(f"predict/ood_trained_cifar10/{name}.npz"))["ensembles"]
-        variances = [stored[each]["predictions"][model][:members].var(axis=0).mean(axis=-1) for each in ensembles]
+        files = (built.path(f"predict/ood_trained_cifar10/{each}/members.npz") for each in ensembles)
+        stored = (arrays.load(file, f"sets/{name}/predictions") for file in files)
+        variances = [each[model][:members].var(axis=0).mean(axis=-1) for each in stored]
         scores.append(np.mean(variances, axis=0))
     return roc_auc_score(np.arange(2 * len(scores[0])) >= len(scores[0]), np.concatenate(scores))
 
@@ -69,8 +75,8 @@ def test_a_metric_is_its_mean_over_replicates_and_a_sweep_has_its_column(built):
     assert {"gd_prior", "gp", "norm"} < set(table["model"])
     found = table.set_index(["model", "metric"])["value"]
     plain, kernel = (np.mean([auroc(built, [r], m) for r in ("mlp-image", "mlp-image.r1")]) for m in ("gd", "gd_c"))
-    assert found["gd", "auroc"] == pytest.approx(plain)
-    assert found["gd_c", "auroc_difference"] == pytest.approx(kernel - plain)
+    assert found["gd", "auroc"] == pytest.approx(plain, abs=TIES)
+    assert found["gd_c", "auroc_difference"] == pytest.approx(kernel - plain, abs=TIES)
 
 
 def test_ensemble_size_takes_first_members_and_then_pools_replicates(built):
@@ -78,7 +84,7 @@ def test_ensemble_size_takes_first_members_and_then_pools_replicates(built):
     both = ("mlp-image", "mlp-image.r1")
     expected = {size: np.mean([auroc(built, [each], "gd_a", size) for each in both]) for size in (3, 4)}
     assert dict(zip(table["size"], table["value"], strict=True)) == pytest.approx(
-        expected | {8: auroc(built, both, "gd_a")}
+        expected | {8: auroc(built, both, "gd_a")}, abs=TIES
     )
     assert not built.path("train/ensemble_size_cifar10").exists()
 
@@ -89,3 +95,16 @@ def test_only_comparisons_have_outcomes_and_rivals_have_no_claims(built):
     assert (claims["outcome"].notna() == compared).all()
     assert not claims["statistic"].str.contains("prior|entropy|gp").any()
     assert "entropy" in set(built.table("ood_sgd_mnist")["model"])
+
+
+def test_scores_are_the_variances_of_the_predictions_for_every_replicate_model_and_set(built):
+    run = predvar.open_run("quick", built.root)
+    scores = run.scores("ood_trained_cifar10")
+    assert scores["gd_c"].dims == ("ensemble", "replicate", "set", "point")
+    for points in scores["set"].values:
+        variances = run.predictions("ood_trained_cifar10", points).var("member", ddof=1).mean("output")
+        for model in variances:
+            np.testing.assert_allclose(scores[model].sel(set=points), variances[model], rtol=PRECISION)
+    assert run.scores("ood_width_mnist")["lin_i"].dims == ("ensemble", "replicate", "width", "set", "point")
+    with pytest.raises(PredvarError, match="only OOD experiments keep them"):
+        run.scores("toy_gap")

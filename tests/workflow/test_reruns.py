@@ -52,7 +52,7 @@ def test_a_prepared_set_counts_as_present(copy):
         ("experiments/toy_theory/figure.py", ["figures/toy_theory.png", "report.html"]),
         ("plots/style.py", ["figures/*", "report.html"]),
         ("analysis/theory.py", ["tables/toy_theory.csv", "figures/toy_theory.png", *SUMMARIES]),
-        ("experiments/ood_sgd/__init__.py", ["*s/ood_sgd_*", *SUMMARIES]),
+        ("experiments/ood_sgd/__init__.py", ["tables/ood_sgd_*", "figures/ood_sgd_*", *SUMMARIES]),
         ("models/classifiers.py", ["*/ood_sgd_*", *SUMMARIES]),
         # No stage imports this module itself.
         ("ensembles/batches.py", ["*/ood_sgd_*", *SUMMARIES]),
@@ -149,13 +149,17 @@ SCALING = ["predict/width_scaling_mnist/*", "*s/width_scaling_mnist.*", *SUMMARI
         ),
         (
             {"ood_sgd": {"cifar10": {"ood": ["svhn", "cifar100", "isun"]}}},
-            ["data/isun.test.npz", "predict/ood_sgd_cifar10/isun.npz"],
-            ["*s/ood_sgd_cifar10.*", *SUMMARIES],
+            ["data/isun.test.npz"],
+            ["scores/ood_sgd_cifar10/*", "*s/ood_sgd_cifar10.*", *SUMMARIES],
         ),
         (
             {"ood_sgd": {"new": {"data": {"name": "mnist", "train": 9}, "ood": ["digits"], "width": 2, "members": 3}}},
-            ["train/ood_sgd_new/cnn/h2/members-0-2.npz", "tables/ood_sgd_new.csv", "figures/ood_sgd_new.png"]
-            + [f"predict/ood_sgd_new/{name}.npz" for name in ("test", "digits")],
+            [
+                "train/ood_sgd_new/cnn/h2/members-0-2.npz",
+                "tables/ood_sgd_new.csv",
+                "figures/ood_sgd_new.png",
+                "scores/ood_sgd_new/cnn.npz",
+            ],
             SUMMARIES,
         ),
     ],
@@ -172,7 +176,7 @@ def test_changed_raw_data_reruns_what_was_made_from_it(copy, matching, tmp_path)
     shutil.copyfile(write_data_folder(tmp_path / "other", test=300, seed=1) / "svhn/test_32x32.mat", file)
     os.utime(file, (1, 1))
     assert copy.scheduled() == matching(
-        "data/svhn*", "predict/*/svhn.npz", "*s/ood_*_cifar10.*", "*/ensemble_size_cifar10.*", *SUMMARIES
+        "data/svhn*", "scores/*_cifar10/*", "*s/ood_*_cifar10.*", "*/ensemble_size_cifar10.*", *SUMMARIES
     )
 
 

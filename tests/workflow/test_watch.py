@@ -29,9 +29,16 @@ def test_a_bare_cores_means_all(given, passed):
     assert for_snakemake(given.split())[2:] == passed.split()
 
 
-def test_a_second_config_is_refused_since_snakemake_would_drop_the_first():
+@pytest.mark.parametrize("first", ["-C seed=7", "-Cseed=7", "-nCseed=7", "--config=seed=7", "--config seed=7"])
+def test_a_second_config_is_refused_since_snakemake_would_drop_the_first(first):
     with pytest.raises(PredvarError, match="--config is given twice"):
-        for_snakemake(["--config", "preset=quick", "-C", "run=mine"])
+        for_snakemake([*first.split(), "--config", "run=mine"])
+    assert for_snakemake([*first.split(), "--configfile", "-my-Config.yaml"])
+
+
+def test_plain_snakemake_refuses_it_too(fresh):
+    done = fresh.snakemake("-n", "--config", "seed=7", "--config", "run=mine", check=False)
+    assert (done.returncode, "--config is given twice" in done.stdout) == (1, True)
 
 
 def test_the_forecast_learns_the_pace_of_each_sort_of_job():

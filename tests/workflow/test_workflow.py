@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,16 @@ import pytest
 from official_files import write_data_folder
 from project import QUICK, jobs
 from pypdf import PdfReader
+from snakemake.resources import Resources as SnakemakeResources
 
 import predvar
 from predvar.data import sources
+from predvar.pipeline.costs import Cost, resources
 from predvar.pipeline.inventory import Inventory, prepare_job
+from predvar.pipeline.session import Jobs, Session
 from predvar.pipeline.status import Status
 from predvar.settings import runs
+from predvar.settings.schema import Compute
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
@@ -145,7 +150,7 @@ def test_missing_sets_are_left_out_listed_and_picked_up_later(built, copy):
 
     copy.data.rmdir()
     shutil.move(copy.root / "away", copy.data)
-    assert {"figures/width_scaling_cifar10.png", "predict/ood_sgd_mnist/fashion_mnist.npz"} <= copy.scheduled()
+    assert {"figures/width_scaling_cifar10.png", "scores/ood_sgd_mnist/cnn.npz"} <= copy.scheduled()
 
 
 def named(**settings):
@@ -191,16 +196,19 @@ def test_a_corrupt_data_file_is_one_line(fresh):
     assert not jobs(done.stdout)
 
 
-def test_divergence_fails_the_job_and_shows_the_cause(fresh):
-    done = fresh.snakemake(
-        "toy_trained",
-        *fresh.config(run="mine", toy_trained={"descent": {"method": "momentum", "step_size": 500}}),
-        check=False,
+def test_a_rebuild_that_diverges_shows_the_cause_and_keeps_the_finished_members(built, copy):
+    for top in ("results", "figures"):
+        (copy.root / top / "quick").rename(copy.root / top / "mine")
+    block, diverging = (
+        "train/toy_trained/mlp/h64/members-0-3.npz",
+        {"descent": {"method": "momentum", "step_size": 500}},
     )
+    done = copy.snakemake("toy_trained", *copy.config(run="mine", toy_trained=diverging), check=False)
     assert done.returncode == 1
     assert re.search(r"gd, member 0 diverged at step \d+: lower toy_trained.descent.step_size", done.stdout)
-    assert "diverged" in fresh.path("logs/train/toy_trained/mlp/h64/members-0-3.npz.log", "mine").read_text()
-    assert not list(fresh.root.glob("results/mine/train/**/*.npz"))
+    assert "diverged" in copy.path(f"logs/{block}.log", "mine").read_text()
+    assert copy.path(block, "mine").read_bytes() == built.path(block).read_bytes()
+    assert copy.scheduled("toy_trained", *copy.config(run="mine", seed=0)) == set()
 
 
 def test_members_that_miss_the_tolerance_are_counted(fresh):
@@ -225,3 +233,30 @@ def test_the_paper_preset_plans_resources_that_follow_size(fresh):
     assert all(small[name] < large[name] for name in ("mem_mb", "runtime", "threads"))
     assert (small["gpu"], asked["train/ood_sgd_cifar100/wrn/h10/members-4-4.npz"]["gpu"]) == (0, 1)
     assert fresh.scheduled("--config", "preset=paper") == asked.keys()
+
+
+def test_a_gpu_shortens_only_the_work_that_is_not_the_host_s():
+    job, gpu = SimpleNamespace(uses_jax=True), Compute(gpu=True, threads=16)
+    on_device, on_host = (resources(job, Cost(6600, 1e9, host), gpu) for host in (0, 5940))
+    assert (on_device.gpu, on_device.runtime, on_host.gpu) == (1, 14, 1)
+    assert on_host.runtime > 3 * 99
+
+
+@pytest.mark.parametrize(
+    ("defaults", "partitions"),
+    [
+        (["slurm_account=me"], None),
+        (["slurm_partition=plain"], None),
+        (["gpu_partition=cards"], [None, "cards"]),
+        (["slurm_partition=plain", "gpu_partition=cards"], ["plain", "cards"]),
+    ],
+)
+def test_a_partition_is_named_only_if_the_profile_has_one_and_a_retry_gets_more_time(defaults, partitions, monkeypatch):
+    session = Session.__new__(Session)
+    given = SnakemakeResources.parse(defaults, defaults="bare", allow_expressions=True)
+    session.workflow = SimpleNamespace(resource_settings=SimpleNamespace(default_resources=given))
+    session.folder = RunFolder("mine")
+    monkeypatch.setattr(Jobs, "_asked", lambda _, gpu: SimpleNamespace(gpu=gpu, runtime=30))
+    asked = session.jobs("claims.csv").resources
+    assert [asked["runtime"](0, attempt) for attempt in (1, 2)] == [30, 60]
+    assert partitions == (list(map(asked["slurm_partition"], (0, 1))) if "slurm_partition" in asked else None)

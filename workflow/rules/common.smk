@@ -3,6 +3,7 @@
 #   .reads(prefix)   a job's inputs under that prefix; `ancient` unless the job is out of date
 #   .stale           a marker that makes the job run again, if its record no longer holds
 #
+# Outputs are marked `update`, or Snakemake would delete them before a job that may then fail.
 # docs/architecture.md says why records, and not time stamps, decide what runs.
 
 from predvar.pipeline.session import Session, python_command
@@ -20,4 +21,3 @@ wildcard_constraints:
     width=r"\d+",
     first=r"\d+",
     last=r"\d+",
-    points=r"[\w-]+",

@@ -2,7 +2,8 @@
 
 prepared = Jobs("data/{dataset}.{split}.npz")
 block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
-prediction = Jobs("predict/{experiment}/{points}.npz")
+prediction = Jobs("predict/{experiment}/test.npz")
+replicate = Jobs("scores/{experiment}/{ensemble}.npz")
 table = Jobs("tables/{experiment}.csv")
 
 
@@ -18,7 +19,7 @@ rule prepare:
         training_set=prepared.reads("data/"),
         stale=prepared.stale,
     output:
-        prepared.output,
+        update(prepared.output),
     log:
         prepared.log,
     threads: prepared.threads
@@ -39,7 +40,7 @@ rule train:
         data=block.reads("data/"),
         stale=block.stale,
     output:
-        block.output,
+        update(block.output),
     log:
         block.log,
     threads: block.threads
@@ -55,13 +56,13 @@ rule train:
 
 
 rule predict:
-    """Evaluate an experiment's members on one set."""
+    """Evaluate an experiment's members on its test points, if it has no OOD sets."""
     input:
         data=prediction.reads("data/"),
         members=prediction.reads("train/"),
         stale=prediction.stale,
     output:
-        prediction.output,
+        update(prediction.output),
     log:
         prediction.log,
     threads: prediction.threads
@@ -76,15 +77,39 @@ rule predict:
         " 2>&1 | tee {log:q} >&2"
 
 
+rule score:
+    """Predict and score one replicate of an OOD experiment, on every set."""
+    input:
+        data=replicate.reads("data/"),
+        members=replicate.reads("train/"),
+        stale=replicate.stale,
+    output:
+        scores=update(replicate.output),
+        predictions=update(session.path("predict/{experiment}/{ensemble}/members.npz")),
+    log:
+        replicate.log,
+    threads: replicate.threads
+    resources:
+        **replicate.resources,
+    params:
+        key=replicate.key,
+    message:
+        "score {output[0]}"
+    shell:
+        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        " 2>&1 | tee {log:q} >&2"
+
+
 rule decompose:
     """Reduce an experiment to its table and evidence. One that keeps no weights has predicted in training."""
     input:
+        scores=table.reads("scores/"),
         predictions=table.reads("predict/"),
         members=table.reads("train/"),
         stale=table.stale,
     output:
-        table=table.output,
-        evidence=session.path("evidence/{experiment}.json"),
+        table=update(table.output),
+        evidence=update(session.path("evidence/{experiment}.json")),
     log:
         table.log,
     threads: table.threads

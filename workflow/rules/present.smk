@@ -14,8 +14,8 @@ for experiment in session.experiments.values():
             table=figure.reads("tables/"),
             stale=figure.stale,
         output:
-            png=report(figure.output, caption=str(experiment.kind.caption_file), category=experiment.kind.name),
-            others=[session.path(key) for key in experiment.figure_outputs[1:]],
+            png=report(update(figure.output), caption=str(experiment.kind.caption_file), category=experiment.kind.name),
+            others=[update(session.path(key)) for key in experiment.figure_outputs[1:]],
         log:
             figure.log,
         threads: figure.threads
@@ -36,8 +36,8 @@ rule claims:
         evidence=verdicts.reads("evidence/"),
         stale=verdicts.stale,
     output:
-        claims=report(verdicts.output, category="verdicts"),
-        conclusions=report(session.path("conclusions.csv"), category="verdicts"),
+        claims=report(update(verdicts.output), category="verdicts"),
+        conclusions=report(update(session.path("conclusions.csv")), category="verdicts"),
     log:
         verdicts.log,
     threads: verdicts.threads
@@ -61,7 +61,7 @@ rule html_report:
         tables=page.reads("tables/"),
         stale=page.stale,
     output:
-        page.output,
+        update(page.output),
     log:
         page.log,
     threads: page.threads

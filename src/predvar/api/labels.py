@@ -1,5 +1,6 @@
 """What a run's predictions are of: the units or classes of their outputs, and the source of each point."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,17 @@ from predvar.store.records import Record
 
 def input_of(folder: RunFolder, job: Record, key: str) -> Path:
     """The path of a file that a job read. Any other content would put wrong labels on what the job made."""
+    return checked(folder, job.inputs, key)
+
+
+def checked(folder: RunFolder, recorded: Mapping[str, str | None], key: str) -> Path:
+    """The path of a file that still has its recorded hash."""
     path = folder.path(key)
     if not path.exists() and folder.is_published:
-        raise PredvarError(f"the published run {folder.name!r} keeps no predictions, so build a run of your own")
-    if Hashes()(path) != job.inputs[key]:
+        raise PredvarError(
+            f"the published run {folder.name!r} keeps no predictions: use `scores`, or build a run of your own"
+        )
+    if Hashes()(path) != recorded[key]:
         state = "has changed since it was read" if path.exists() else "is missing"
         raise PredvarError(f"{path}: {state}; `predvar audit --run {folder.name}` says how to mend the run")
     return path
@@ -45,7 +53,7 @@ class _Prepared:
 
 
 class Labeller:
-    """Labels the predictions of one job. Each prepared set is read once."""
+    """Labels the predictions behind one table. Each prepared set is read once."""
 
     def __init__(self, folder: RunFolder, job: Record) -> None:
         self.folder, self.job = folder, job
@@ -53,7 +61,7 @@ class Labeller:
 
     def _prepared(self, key: str) -> _Prepared:
         if key not in self._sets:
-            # A table reads only members. Their job is the one that read the data.
+            # A table reads only members or scores. An earlier job read the data.
             reader = next(step for step in lineage.ancestry(self.folder, self.job) if key in step.inputs)
             self._sets[key] = _Prepared(self.folder, reader, key)
         return self._sets[key]

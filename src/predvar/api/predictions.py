@@ -1,93 +1,118 @@
-"""A run's stored predictions as a labelled array."""
+"""A run's stored predictions and scores as labelled arrays."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from predvar.analysis.decomposition import MODELS
 from predvar.api import labels
 from predvar.errors import PredvarError
 from predvar.settings.data import Points, Subset, ToySet
 from predvar.settings.members import split_replicate
-from predvar.stages.results import LinearPredictions
-from predvar.store import arrays, lineage
+from predvar.stages.score_files import ReplicateScores
+from predvar.store import arrays, lineage, upgrade
 from predvar.store.folders import RunFolder
 from predvar.store.records import Record
 from predvar.wording import suggestion
 
+_POINTS: TypeAdapter[Points] = TypeAdapter(Points)
+
 
 class _Ensemble(BaseModel):
+    """What every format of a table's record says of an ensemble."""
+
     data: Subset | ToySet
     widths: list[int]
+    members: int
     swept: dict[str, str] = {}
 
 
-class _Settings(BaseModel):
-    """What every format of a predict or decompose record says of its job."""
-
-    ensembles: dict[str, _Ensemble]
-    evaluate: Points
-
-
 def read(folder: RunFolder, name: str, points: str) -> xr.Dataset:
-    job = _job(folder, name, points)
-    settings, about = _Settings.model_validate(job.settings), labels.Labeller(folder, job)
-    replicates = defaultdict(list)
-    for key, ensemble in settings.ensembles.items():
-        parts = [_dataset(models).assign_coords(width=width) for width, models in _by_width(folder, job, key, ensemble)]
-        several_widths = any(len(each.widths) > 1 for each in settings.ensembles.values())
-        members = about.outputs(_along("width", parts, always=several_widths), ensemble.data)
-        label, replicate = split_replicate(key)
-        replicates[label].append(members.assign_coords(replicate=replicate))
-
-    replicated, ensembles = len(replicates) < len(settings.ensembles), []
-    for label, parts in replicates.items():
-        ensemble = settings.ensembles[label]
-        members = about.points(_along("replicate", parts, always=replicated), settings.evaluate, ensemble.data)
-        swept = {key: _value(text) for key, text in ensemble.swept.items() if key not in members.coords}
-        ensembles.append(members.assign_coords({"ensemble": label} | swept))
-    return _along("ensemble", ensembles, always=False)
-
-
-def _job(folder: RunFolder, name: str, points: str) -> Record:
-    """The record of the predict job or, for a kind whose train jobs predict, that of the table."""
     table = lineage.matching_record(folder, f"tables/{name}.csv")
-    files = {Path(key).stem: key for key in table.inputs if key.startswith("predict/")}
-    known = list(files) or ["test"]
-    if points not in known:
+    if points not in (known := upgrade.sets_of(table) or ["test"]):
         raise PredvarError(f"{name} has no predictions on {points!r}; {suggestion(points, known)}")
-    if not files:
-        return table
-    labels.input_of(folder, table, files[points])
-    return lineage.matching_record(folder, files[points])
+    about, ensembles, replicates = labels.Labeller(folder, table), _ensembles(table), {}
+    several_widths = any(len(each.widths) > 1 for each in ensembles.values())
+    for key, ensemble in ensembles.items():
+        at, by_width = _stored(folder, table, key, ensemble, points)
+        parts = [_dataset(models).assign_coords(width=width) for width, models in by_width.items()]
+        members = about.outputs(_along("width", parts, always=several_widths), ensemble.data)
+        replicates[key] = about.points(members, _POINTS.validate_python(at), ensemble.data)
+    return _joined(replicates, ensembles, replicated=any(split_replicate(key)[1] for key in ensembles))
 
 
-def _by_width(
-    folder: RunFolder, job: Record, key: str, ensemble: _Ensemble
-) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
-    """Each model's members, at each width of one replicate."""
-    if job.stage == "predict":
-        (file,) = job.outputs
-        tree = arrays.load(folder.path(file), f"ensembles/{key}")
-        if "predictions" in tree:
-            yield ensemble.widths[0], tree["predictions"]
-            return
-        for width, members in sorted(LinearPredictions.from_tree(tree).widths.items()):
-            yield width, {model: members.signals[model] for model in MODELS}
-        return
+def read_scores(folder: RunFolder, name: str) -> xr.Dataset:
+    table = lineage.matching_record(folder, f"tables/{name}.csv")
+    if not table.settings.get("scores"):
+        raise PredvarError(
+            f"{name} has no scores in the run {folder.name!r}: only OOD experiments keep them, from predvar 0.2.0 on"
+        )
+    ensembles, replicates = _ensembles(table), {}
+    several_widths = any(len(each.widths) > 1 for each in ensembles.values())
+    for key, ensemble in ensembles.items():
+        stored, parts = ReplicateScores.load(labels.input_of(folder, table, table.settings["scores"][key])), []
+        for width in ensemble.widths:
+            columns, sets = stored.whole(width, ensemble.members), []
+            for points in table.settings["sets"]:
+                own = xr.Dataset({model: ("point", stored.values[points][at]) for model, at in columns.items()})
+                sets.append(own.assign_coords(set=points, point=range(own.sizes["point"])))
+            parts.append(_along("set", sets, always=True).assign_coords(width=width))
+        replicates[key] = _along("width", parts, always=several_widths)
+    return _joined(replicates, ensembles, replicated=True)
+
+
+def _ensembles(table: Record) -> dict[str, _Ensemble]:
+    return {key: _Ensemble.model_validate(each) for key, each in table.settings["ensembles"].items()}
+
+
+def _joined(replicates: dict[str, xr.Dataset], ensembles: dict[str, _Ensemble], replicated: bool) -> xr.Dataset:
+    grouped, joined = defaultdict(list), []
+    for key, part in replicates.items():
+        label, replicate = split_replicate(key)
+        grouped[label].append(part.assign_coords(replicate=replicate))
+    for label, parts in grouped.items():
+        whole = _along("replicate", parts, always=replicated)
+        swept = {key: _value(text) for key, text in ensembles[label].swept.items() if key not in whole.coords}
+        joined.append(whole.assign_coords({"ensemble": label} | swept))
+    return _along("ensemble", joined, always=False)
+
+
+def _stored(
+    folder: RunFolder, table: Record, key: str, ensemble: _Ensemble, points: str
+) -> tuple[Any, dict[int, dict[str, np.ndarray]]]:
+    """The settings of the points, and each model's members at each width of one replicate."""
+    if file := table.settings.get("scores", {}).get(key):
+        labels.input_of(folder, table, file)
+        job = lineage.matching_record(folder, file)
+        tree = arrays.load(labels.checked(folder, job.outputs, list(job.outputs)[1]), f"sets/{points}")
+        if not tree:
+            raise PredvarError(
+                f"the run {folder.name!r} keeps only the scores of this experiment, which `scores` reads. For its "
+                "predictions, build it again with `keep_predictions: true` in its section; that trains nothing"
+            )
+        return job.settings["sets"][points], _by_width(tree, ensemble)
+    if file := table.settings["predictions"].get(points):
+        tree = arrays.load(labels.input_of(folder, table, file), f"ensembles/{key}")
+        return lineage.matching_record(folder, file).settings["evaluate"], _by_width(tree, ensemble)
+    found = {}
     for width in ensemble.widths:
         stored: dict[str, Any] = {}
-        for block in job.inputs:
+        for block in table.inputs:
             if block.split("/")[2:4] == [key, f"h{width}"]:
-                stored |= arrays.load(labels.input_of(folder, job, block))
-        yield width, arrays.stack([stored[member]["predictions"] for member in sorted(stored, key=int)])
+                stored |= arrays.load(labels.input_of(folder, table, block))
+        found[width] = arrays.stack([stored[member]["predictions"] for member in sorted(stored, key=int)])
+    return table.settings["evaluate"], found
+
+
+def _by_width(tree: dict[str, Any], ensemble: _Ensemble) -> dict[int, dict[str, np.ndarray]]:
+    if "predictions" in tree:
+        return {ensemble.widths[0]: tree["predictions"]}
+    return {width: {model: tree[f"h{width}"][model] for model in MODELS} for width in ensemble.widths}
 
 
 def _dataset(models: dict[str, np.ndarray]) -> xr.Dataset:

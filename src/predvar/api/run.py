@@ -1,5 +1,6 @@
 """`predvar.open_run`."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,7 +43,7 @@ class Run:
 
     @property
     def experiments(self) -> list[str]:
-        """The names that `table`, `figure` and `predictions` take.
+        """The names that `table`, `figure`, `scores` and `predictions` take.
 
         >>> import predvar
         >>> [name for name in predvar.open_run("reference").experiments if name.startswith("ood_sgd")]
@@ -104,6 +105,24 @@ class Run:
         self._table(name)
         return read(self._folder, name, points)
 
+    def scores(self, name: str) -> "xr.Dataset":
+        """Each point's score in an OOD experiment, with a variable per model and rival. A published run has them too.
+
+        The dimensions are `replicate`, `set` and `point`, with `ensemble` and `width` if there are several.
+
+        >>> import predvar
+        >>> from sklearn.metrics import roc_curve
+        >>> scores = predvar.open_run("reference").scores("ood_trained_mnist")["gd_c"].sel(ensemble="mlp", replicate=0)
+        >>> pair = scores.sel(set=["test", "kmnist"]).to_series().dropna()
+        >>> false, true, _ = roc_curve(pair.index.get_level_values("set") == "kmnist", pair)
+        >>> bool(true.mean() > false.mean())
+        True
+        """
+        from predvar.api.predictions import read_scores
+
+        self._table(name)
+        return read_scores(self._folder, name)
+
     def _table(self, name: str) -> Path:
         if name not in self.experiments:
             raise PredvarError(
@@ -112,5 +131,10 @@ class Run:
         return self._intact(f"tables/{name}.csv")
 
     def _intact(self, key: str) -> Path:
-        lineage.matching_record(self._folder, key)
+        record = lineage.matching_record(self._folder, key)
+        try:
+            lineage.ancestry(self._folder, record)
+        except PredvarError as error:
+            # It is whole, and a stale run may be read, but not as if it belonged with the files beside it.
+            warnings.warn(str(error), stacklevel=3)
         return self._folder.path(key)

@@ -4,13 +4,15 @@ import argparse
 import platform
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from predvar.audit.published import REPORT, is_kept
 from predvar.audit.run import audit
 from predvar.errors import PredvarError
-from predvar.pipeline.job import Job
+from predvar.pipeline import runner
+from predvar.pipeline.job import Handover, Job
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
 from predvar.settings import runs
@@ -28,14 +30,18 @@ def publish(source: RunFolder) -> RunFolder:
         raise PredvarError(f"{target.results}: holds a run of your own, which publishing would replace")
     config = runs.stored(source)
     jobs = Plan(config, source, lambda job: True).jobs()
-    if audit(source).mend or Status(source, Hashes()).out_of_date(jobs):
+    if audit(source).mend or Status(source, Hashes(), config.reuse).out_of_date(jobs):
         raise PredvarError(f"the run {source.name!r} is incomplete or out of date, so {target.name!r} stays as it is")
     # The earlier publication goes only once the new one is whole.
     with TemporaryDirectory(prefix=".", dir=source.results.parent) as scratch:
         draft = RunFolder(target.name, Path(scratch))
+        report = jobs.pop(REPORT)
         for job in jobs.values():
             _copy(job, source, draft)
-        runs.store(config.model_copy(update={"run": target.name}), draft)
+        linked = report.spec.model_copy(update={"run": target.name, "linked": True})
+        plan = Handover(run=target.name, scheduler=0, checkpoint_seconds=0, xla_flags="", jobs={}, resources={})
+        runner.run(report.model_copy(update={"spec": linked}), plan, 1, draft.root)
+        runs.store(config.model_copy(update={"run": target.name, "reuse": None}), draft)
         _seal(source, draft)
         for new, old in ((draft.results, target.results), (draft.figures, target.figures)):
             shutil.rmtree(old, ignore_errors=True)
@@ -44,12 +50,13 @@ def publish(source: RunFolder) -> RunFolder:
 
 
 def _copy(job: Job, source: RunFolder, draft: RunFolder) -> None:
+    """A reused result's record becomes again what its own job wrote."""
     record = records.read(source.record(job.key))
     assert record
-    copies = [(source.path(key), draft.path(key)) for key in job.outputs if is_kept(key, record)]
-    for old, new in [(source.record(job.key), draft.record(job.key)), *copies]:
-        new.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(old, new)
+    records.write(draft.record(job.key), replace(record, reused=None))
+    for key in (key for key in job.outputs if is_kept(key, record)):
+        draft.path(key).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source.path(key), draft.path(key))
 
 
 def _seal(source: RunFolder, draft: RunFolder) -> None:
@@ -57,7 +64,7 @@ def _seal(source: RunFolder, draft: RunFolder) -> None:
     seal = records.Record(
         stage="publish",
         outputs={SEAL: hashes(draft.config)},
-        inputs={REPORT: hashes(source.path(REPORT))},
+        inputs={REPORT: hashes(draft.path(REPORT))},
         raw=None,
         settings={"run": source.name},
         code=code.digest([]),

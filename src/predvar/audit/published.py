@@ -1,7 +1,9 @@
 """Check a published run against its own records. Today's code and settings have no say in whether it is intact."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from predvar.pipeline.status import DAMAGED, UNCHECKABLE, Finding
 from predvar.store import code, records, upgrade
@@ -14,17 +16,32 @@ REPORT = "report.html"
 
 @dataclass(frozen=True)
 class Origin:
-    """The commits that made a published run, and those of its modules that read differently today."""
+    """What made a run's jobs, the commonest first, and those of its modules that read differently today."""
 
     commits: list[Git]
+    processors: list[str]
     changed: list[str]
+
+    @classmethod
+    def of(cls, found: Mapping[str, Record]) -> Self:
+        """`found` has each record by each of its outputs."""
+        jobs = [record for key, record in found.items() if key == next(iter(record.outputs))]
+        commits = Counter(record.git for record in jobs)
+        processors = Counter(record.execution.processor for record in jobs if record.execution)
+        used = {module for record in jobs for module in record.code.modules.items()}
+        changed = {name for name, digest in used if code.module_hash(name) != digest}
+        return cls(
+            [git for git, _ in commits.most_common()], [name for name, _ in processors.most_common()], sorted(changed)
+        )
 
 
 def is_kept(key: str, record: Record) -> bool:
     """Whether a published run holds this output of a job."""
     if key.startswith("evidence/"):
         return upgrade.has_fingerprints(record)
-    return key.startswith("tables/") or key.endswith((".png", "claims.csv", "conclusions.csv", SEAL))
+    if key == REPORT:
+        return upgrade.publishes_report(record)
+    return key.startswith(("tables/", "scores/")) or key.endswith((".png", "claims.csv", "conclusions.csv", SEAL))
 
 
 class Publication:
@@ -37,13 +54,6 @@ class Publication:
 
     def findings(self) -> list[Finding]:
         return list(dict.fromkeys([*self._of_records(), *self._of_files()]))
-
-    def origin(self) -> Origin:
-        """A run was current when it was sealed, so that one commit stands for all of its jobs."""
-        makers = [self.records[SEAL]] if SEAL in self.records else list(self.records.values())
-        used = {module for record in self.records.values() for module in record.code.modules.items()}
-        changed = {name for name, digest in used if code.module_hash(name) != digest}
-        return Origin(list(dict.fromkeys(record.git for record in makers)), sorted(changed))
 
     def _finding(self, state: str, key: str, reason: str) -> Finding:
         return Finding(state, str(self.folder.path(key)), reason)

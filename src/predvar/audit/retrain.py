@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predvar.pipeline.job import Job
-from predvar.settings.members import Block, PredictSpec, TrainSpec
+from predvar.settings.data import SetPoints
+from predvar.settings.members import Block, PredictSpec, ScoreSpec, TrainSpec
 from predvar.stages import evidence
 from predvar.stages.results import ByModel
 from predvar.stages.task import Task
@@ -17,7 +18,7 @@ from predvar.store.records import Record
 
 
 class RecordedMember(NamedTuple):
-    """`train` is the job of its block and `record` that job's. Without a `predict` job, training evaluates it."""
+    """`train` is the job of its block and `record` that job's. `predict` evaluates it, unless training does."""
 
     ensemble: str
     number: int
@@ -32,25 +33,29 @@ class Retrainer:
     def __init__(self, folder: RunFolder, jobs: Mapping[str, Job], scratch: Path) -> None:
         self.folder, self.jobs, self.scratch = folder, jobs, RunFolder(folder.name, scratch)
 
-    def predictions(self, member: RecordedMember) -> ByModel:
-        """Of each of its models, on the test points."""
+    def predictions(self, member: RecordedMember, sets: list[str]) -> dict[str, ByModel]:
+        """Of each of its models, on `test` and any OOD sets."""
         spec, bounds = member.train.spec, (member.number, member.number)
         assert isinstance(spec, TrainSpec)
         file = f"{Path(member.train.key).parent.as_posix()}/member-{member.number}.npz"
         alone = member.train.model_copy(update={"outputs": [file], "spec": spec.model_copy(update={"members": bounds})})
         self._run(alone, member.record)
         if member.predict is None:
-            return arrays.load(self.scratch.path(file), f"{member.number}/predictions")
-
-        asked = member.predict.spec
-        assert isinstance(asked, PredictSpec)
-        block = Block(file=file, width=spec.width, members=bounds)
-        only = {"widths": [spec.width], "members": member.number + 1, "blocks": [block]}
-        sets = [key for key in member.predict.inputs if self.jobs[key].raw_data]
-        task = self._task(member.predict.model_copy(update={"inputs": [*sets, file]}), member.record)
-        tree = task.variant.predict(asked.ensembles[member.ensemble].model_copy(update=only), asked.evaluate, task)
+            return {"test": arrays.load(self.scratch.path(file), f"{member.number}/predictions")}
+        asked, block = member.predict.spec, Block(file=file, width=spec.width, members=bounds)
+        if isinstance(asked, ScoreSpec):
+            ensemble, points = asked.ensemble, {key: asked.sets[key] for key in sets}
+        else:
+            assert isinstance(asked, PredictSpec)
+            ensemble, points = asked.ensembles[member.ensemble], {"test": asked.evaluate}
+        ensemble = ensemble.model_copy(update={"widths": [spec.width], "members": member.number + 1, "blocks": [block]})
+        inputs = [*member.train.inputs, *(at.file for at in points.values() if isinstance(at, SetPoints)), file]
+        task = self._task(member.predict.model_copy(update={"inputs": inputs}), member.record)
+        trees = {
+            key: evidence.predicted(task.variant.predict(ensemble, at, task), spec.width) for key, at in points.items()
+        }
         # A trainer may leave room for the members before this one.
-        return {model: rows[-1] for model, rows in evidence.predicted(tree, spec.width).items()}
+        return {key: {model: rows[-1] for model, rows in tree.items()} for key, tree in trees.items()}
 
     def _run(self, job: Job, record: Record) -> None:
         import_module(job.module).run(job.spec, self._task(job, record))

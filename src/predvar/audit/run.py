@@ -19,7 +19,7 @@ from predvar.wording import some
 
 @dataclass(frozen=True)
 class Audit:
-    """`mend` repairs the faults, once the data in `supply` is back. A published run has an `origin`."""
+    """`mend` repairs the faults, once the data in `supply` is back. A published or reusing run has an `origin`."""
 
     run: str
     intact: int
@@ -34,9 +34,10 @@ def audit(folder: RunFolder) -> Audit:
     if folder.is_published:
         return _of_published(existing_run(folder.name, folder.root))
     config, findings = _settings(folder)
-    status = Status(folder, Hashes())
+    status = Status(folder, Hashes(), config.reuse)
 
-    used = records.RunRecords(folder).inputs
+    recorded = records.RunRecords(folder)
+    used = recorded.inputs
 
     def prepared(job: Job) -> bool:
         return job.key in used or folder.path(job.key).exists() or folder.record(job.key).exists()
@@ -67,9 +68,9 @@ def audit(folder: RunFolder) -> Audit:
     to_prepare = [job.raw_data for job in jobs.values() if job.key in faulty and job.raw_data]
     ends = [job for job in built if job.key in faulty and needed.isdisjoint(job.outputs)] or built[-1:]
     mend = _command(folder, config, ends) if any(finding.is_fault for finding in findings) else None
-    return Audit(
-        folder.name, intact, findings, mend, [raw.how_to_supply(spec) for spec in to_prepare if not raw.locate(spec)]
-    )
+    supply = [raw.how_to_supply(spec) for spec in to_prepare if not raw.locate(spec)]
+    reusing = {key: record for key, record in recorded.by_output.items() if config.reuse and key in jobs}
+    return Audit(folder.name, intact, findings, mend, supply, Origin.of(reusing) if reusing else None)
 
 
 def _of_published(folder: RunFolder) -> Audit:
@@ -81,7 +82,7 @@ def _of_published(folder: RunFolder) -> Audit:
         else:
             mend = f"copy {folder.results} and {folder.figures} afresh from where you got them"
     intact = {str(folder.path(key)) for key in publication.records} - {finding.path for finding in findings}
-    return Audit(folder.name, len(intact), findings, mend, [], publication.origin())
+    return Audit(folder.name, len(intact), findings, mend, [], Origin.of(publication.records))
 
 
 def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
@@ -95,7 +96,9 @@ def _settings(folder: RunFolder) -> tuple[Config, list[Finding]]:
         return preset, [Finding(DAMAGED, str(folder.config), "the stored settings are missing or corrupt")]
     changed = runs.numerical_differences(stored, preset)
     findings = [Finding(STALE, str(folder.config), f"a setting differs from the preset: {some(changed)}")]
-    return preset.model_copy(update={"plot": stored.plot}), findings if changed else []
+    return (
+        (preset.model_copy(update={"plot": stored.plot, "reuse": stored.reuse}), findings) if changed else (stored, [])
+    )
 
 
 def _leftovers(folder: RunFolder, jobs: dict[str, Job]) -> list[Finding]:
@@ -113,4 +116,6 @@ def _command(folder: RunFolder, config: Config, ends: list[Job]) -> str:
     overrides = [f"run={folder.name}"]
     if folder.name == config.preset and config.plot != runs.validate(runs.preset(folder.name)).plot:
         overrides.append(f"plot={config.plot.model_dump_json()}")
+    if folder.name == config.preset and config.reuse:
+        overrides.append(f"reuse={config.reuse}")
     return shlex.join(["predvar", "run", *targets, "--config", *overrides])

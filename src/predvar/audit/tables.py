@@ -38,7 +38,9 @@ class RecordedTable:
         """The settings that decide its rows: all but the sets that were there, and how members were batched."""
         settings = flatten(self.record.settings).items()
         return {
-            key: value for key, value in settings if not (key.startswith("predictions.") or key.endswith(".blocks"))
+            key: value
+            for key, value in settings
+            if not (key.startswith(("predictions.", "sets")) or key.endswith(".blocks"))
         }
 
     def had_no_data_for(self, rows: pd.DataFrame) -> np.ndarray:
@@ -46,7 +48,7 @@ class RecordedTable:
         if self.key == CLAIMS:
             return rows["setting"].isin(self.not_run["setting"]).to_numpy()
         if "set" in rows:
-            return ~rows["set"].isin(list(self.record.settings.get("predictions", ()))).to_numpy()
+            return ~rows["set"].isin(upgrade.sets_of(self.record)).to_numpy()
         return np.zeros(len(rows), bool)
 
 

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,8 @@ from predvar.errors import PredvarError
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
-from predvar.settings.members import PredictSpec, TableSpec
+from predvar.settings.data import SetPoints
+from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec
 from predvar.stages import environment
 from predvar.stages.evidence import Evidence, Fingerprints
 from predvar.store import code, lineage, machine, raw, records, upgrade
@@ -37,12 +38,14 @@ class Candidate(NamedTuple):
 
     experiment: str
     member: RecordedMember
-    recorded: Fingerprints
+    recorded: dict[str, Fingerprints]
+    """By set."""
     seconds: float
 
     @property
     def label(self) -> str:
-        return f"{self.experiment}/{self.member.ensemble}, width {self.recorded.width}, member {self.member.number}"
+        width = self.recorded["test"].width
+        return f"{self.experiment}/{self.member.ensemble}, width {width}, member {self.member.number}"
 
 
 class Verification:
@@ -67,7 +70,7 @@ class Verification:
             if name not in plan.experiments:
                 self._leave_out(name, "the run's settings no longer ask for it")
             elif recorded and not plan.experiments[name].kind.reuses:
-                self.members += sum(len(each.numbers()) for each in recorded)
+                self.members += sum(len(each.numbers()) for each in recorded if each.points == "test")
                 self._jobs |= plan.of_experiment(name)
                 if candidates := list(self._of_experiment(name, recorded)):
                     self._candidates[name] = candidates
@@ -93,13 +96,14 @@ class Verification:
         with TemporaryDirectory(prefix="predvar-") as scratch:
             retrainer = Retrainer(self.folder, self._jobs, Path(scratch))
             for each in sample:
-                distance = each.recorded.distance(each.member.number, retrainer.predictions(each.member))
-                yield math.inf if math.isnan(distance) else distance
+                found = retrainer.predictions(each.member, list(each.recorded))
+                apart = [prints.distance(each.member.number, found[key]) for key, prints in each.recorded.items()]
+                yield math.inf if any(map(math.isnan, apart)) else max(apart)
 
     def other_raw_data(self, candidate: Candidate) -> list[str]:
         """The sets of a member whose raw files here are not the recorded ones."""
         changed = []
-        for key in self._sets(candidate.member):
+        for key in self._sets(candidate.member, candidate.recorded):
             spec, record = self._jobs[key].raw_data, self._record(key)
             assert spec
             source = raw.locate(spec)
@@ -137,9 +141,10 @@ class Verification:
     def _of_experiment(self, name: str, recorded: list[Fingerprints]) -> Iterator[Candidate]:
         table = self._jobs[f"tables/{name}.csv"].spec
         assert isinstance(table, TableSpec)
-        predict = self._jobs[table.predictions["test"]] if table.predictions else None
-        evaluating = self._seconds_a_member(predict) if predict else 0
-        for prints in recorded:
+        for prints in (each for each in recorded if each.points == "test"):
+            key = table.scores.get(prints.ensemble) or table.predictions.get("test")
+            predict = self._jobs[key] if key else None
+            on_sets, evaluating = self._on_sets(name, prints, recorded, predict), self._seconds_a_member(predict)
             ensemble, count = table.ensembles.get(prints.ensemble), len(prints.numbers())
             blocks = ensemble.blocks_at(prints.width) if ensemble else []
             if not blocks:
@@ -156,25 +161,48 @@ class Verification:
                     if reason := self._obstacle(member):
                         self._leave_out(name, reason)
                     else:
-                        yield from (Candidate(name, member._replace(number=i), prints, seconds) for i in indices)
+                        yield from (Candidate(name, member._replace(number=i), on_sets, seconds) for i in indices)
 
-    def _seconds_a_member(self, predict: Job) -> float:
-        assert isinstance(predict.spec, PredictSpec)
-        members = sum(each.members * len(each.widths) for each in predict.spec.ensembles.values())
-        record = self._record(predict.key)
-        return _seconds(record) / members if record else 0
+    def _on_sets(
+        self, name: str, test: Fingerprints, recorded: list[Fingerprints], predict: Job | None
+    ) -> dict[str, Fingerprints]:
+        """The same members' fingerprints on each set that can be had here."""
+        found, sets = {"test": test}, getattr(predict.spec, "sets", {}) if predict else {}
+        for each in recorded:
+            if (each.ensemble, each.width) == (test.ensemble, test.width) and each.points in sets.keys() - {"test"}:
+                if reason := self._lacks(sets[each.points].file):
+                    self._leave_out(f"{name} on {each.points}", reason)
+                else:
+                    found[each.points] = each
+        return found
 
-    def _sets(self, member: RecordedMember) -> list[str]:
-        read = [*member.train.inputs, *(member.predict.inputs if member.predict else ())]
-        return [key for key in dict.fromkeys(read) if self._jobs[key].raw_data]
+    def _seconds_a_member(self, predict: Job | None) -> float:
+        if predict is None or not self.folder.record(predict.key).exists() or not (record := self._record(predict.key)):
+            return 0
+        spec = predict.spec
+        assert isinstance(spec, PredictSpec | ScoreSpec)
+        ensembles = [spec.ensemble] if isinstance(spec, ScoreSpec) else spec.ensembles.values()
+        return _seconds(record) / sum(each.members * len(each.widths) for each in ensembles)
+
+    def _sets(self, member: RecordedMember, names: Iterable[str] = ("test",)) -> list[str]:
+        """The prepared sets that it is trained on, and that are evaluated under these names."""
+        read = member.predict.inputs if member.predict else []
+        if member.predict and isinstance(member.predict.spec, ScoreSpec):
+            read = [at.file for name in names if isinstance(at := member.predict.spec.sets[name], SetPoints)]
+        return [key for key in dict.fromkeys([*member.train.inputs, *read]) if self._jobs[key].raw_data]
+
+    def _lacks(self, key: str) -> str | None:
+        """What to say of a prepared set that cannot be had here."""
+        spec = self._jobs[key].raw_data
+        assert spec
+        if raw.locate(spec) or self._is_prepared(key):
+            return None
+        return f"its data is not on this machine; {raw.how_to_supply(spec)}"
 
     def _obstacle(self, member: RecordedMember) -> str | None:
         """Why the members of a block cannot be checked here."""
-        for key in self._sets(member):
-            spec = self._jobs[key].raw_data
-            assert spec
-            if not raw.locate(spec) and not self._is_prepared(key):
-                return f"its data is not on this machine; {raw.how_to_supply(spec)}"
+        if reason := next(filter(None, map(self._lacks, self._sets(member))), None):
+            return reason
         if trains_in_float32(member.record) and arithmetic(member.record) != arithmetic(_as_if_here(member)):
             return "float32 training repeats only with the same processor, threads, XLA flags and packages"
         return None

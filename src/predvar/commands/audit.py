@@ -14,7 +14,6 @@ from predvar.wording import some
 if TYPE_CHECKING:
     from predvar.audit.published import Origin
     from predvar.audit.run import Audit
-    from predvar.store.records import Git
 
 HELP = "check every output of a run against its record"
 SHOWN_FINDINGS = 40
@@ -30,12 +29,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     from predvar.audit.run import audit
 
-    result = audit(RunFolder(options.run or default_run()))
+    folder = RunFolder(options.run or default_run())
+    result = audit(folder)
     if result.mend and options.directory != Path():
         there = shlex.quote(str(options.directory))
         mend = (
             result.mend.replace("git ", f"git -C {there} ", 1)
-            if result.origin
+            if folder.is_published
             else f"{result.mend} --directory {there}"
         )
         result = replace(result, mend=mend)
@@ -43,11 +43,11 @@ def main(options: Namespace) -> int:
         findings = [finding._asdict() for finding in result.findings]
         print(json.dumps({"format": 1, "ok": not result.mend, **asdict(result), "findings": findings}, indent=1))
     else:
-        _show(result)
+        _show(result, folder.is_published)
     return 1 if result.mend else 0
 
 
-def _show(result: "Audit") -> None:
+def _show(result: "Audit", published: bool) -> None:
     # Causes come before what merely follows from them, and tables and figures before intermediates.
     faults = sorted(
         (finding for finding in result.findings if finding.is_fault),
@@ -63,8 +63,10 @@ def _show(result: "Audit") -> None:
             others[finding.state, finding.reason].append(finding.path)
     for (state, reason), paths in others.items():
         print(f"{state}: {some(paths, 1)}: {reason}" if reason else f"{state}: {some(paths, 1)}")
-    if result.origin is None:
+    if not (published and result.origin):
         print(f"Run {result.run!r}: {result.intact} outputs intact and current, {len(faults)} fault(s).")
+        if result.origin:
+            print(f"With what it reuses, it was {_made_by(result.origin)}.")
     elif faults:
         print(f"Run {result.run!r} is damaged: {result.intact} outputs intact, {len(faults)} fault(s).")
     else:
@@ -76,8 +78,7 @@ def _show(result: "Audit") -> None:
 
 
 def _show_origin(run: str, intact: int, origin: "Origin") -> None:
-    commits = " and ".join(map(_commit, origin.commits))
-    print(f"Run {run!r} is intact, made by {commits}: {intact} outputs match their records.")
+    print(f"Run {run!r} is intact, {_made_by(origin)}: {intact} outputs match their records.")
     if origin.changed:
         print(f"{len(origin.changed)} of its modules changed since then: {some(origin.changed)}.")
         print(f"That is no fault. `predvar verify --run {run}` says whether today's code gives the same numbers.")
@@ -85,7 +86,5 @@ def _show_origin(run: str, intact: int, origin: "Origin") -> None:
         print("The code that it used has not changed since then.")
 
 
-def _commit(git: "Git") -> str:
-    if git.commit is None:
-        return "an unknown commit"
-    return f"commit {git.commit[:12]}{' with uncommitted changes' if git.dirty else ''}"
+def _made_by(origin: "Origin") -> str:
+    return f"made by {' and '.join(git.in_words() for git in origin.commits)}, on {' and '.join(origin.processors)}"

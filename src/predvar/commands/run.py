@@ -28,7 +28,6 @@ Build these figures, or else all of them, the verdicts and the report. `predvar 
 
 Any other option of Snakemake works too: see `snakemake --help`."""
 SLURM = "profiles/slurm"
-LAST_ONE_COUNTS = ({"--config", "-C"}, {"--configfile", "--configfiles"})
 
 
 def start(arguments: Sequence[str]) -> int:
@@ -63,10 +62,9 @@ def start(arguments: Sequence[str]) -> int:
 
 def for_snakemake(arguments: Sequence[str]) -> list[str]:
     """The same request, in the form that Snakemake takes."""
-    for spellings in LAST_ONE_COUNTS:
-        given = [name for argument in arguments if (name := argument.partition("=")[0]) in spellings]
-        if len(given) > 1:
-            raise PredvarError(f"{given[0]} is given twice, and the first would be dropped: list all after one")
+    from predvar.settings.reading import refuse_repeated_options
+
+    refuse_repeated_options(arguments)
     translated = ["--snakefile", str(WORKFLOW / "Snakefile")]
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         # An installed package keeps its profiles beside its Snakefile.

@@ -8,6 +8,7 @@ HELP = "print the lineage of an output, down to the raw data"
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--full", action="store_true", help="print every step, and not a summary")
     parser.add_argument("--json", action="store_true", help="print the whole lineage as JSON")
 
 
@@ -15,5 +16,8 @@ def main(options: Namespace) -> int:
     from predvar.store import lineage
 
     found = lineage.of_file(options.file)
-    print(found.model_dump_json(indent=1) if options.json else lineage.describe(found))
+    if options.json:
+        print(found.model_dump_json(indent=1))
+    else:
+        print(lineage.describe(found) if options.full else lineage.summarise(found))
     return 0

@@ -4,13 +4,13 @@ import secrets
 from argparse import ArgumentParser, Namespace
 
 from predvar.errors import PredvarError
-from predvar.store.folders import default_run, existing_run
-from predvar.wording import some
+from predvar.store.folders import RunFolder, default_run, existing_run
+from predvar.wording import counted, some
 
-HELP = "train a few of a run's members again, and compare them with its fingerprints"
+HELP = "compute a run's OOD tables and verdicts again, then train a few of its members again"
 MEANING = """\
-This shows that today's code, with the run's settings, gives these members' predictions on the test points.
-It does not check the other members, the predictions on OOD sets, or the arithmetic from members to tables and verdicts.
+This shows that today's code, with the run's settings, gives these members' predictions.
+It does not check the other members, or the arithmetic from members to the tables that have no scores.
 For those, build the run and use `predvar compare`. Whether the files are intact is for `predvar audit` to say."""
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
     )
     parser.add_argument(
-        "--sample", type=int, metavar="K", help="how many members; unless given, one an experiment for a few minutes"
+        "--sample", type=int, metavar="K", help="how many members, or 0; unless given, one an experiment"
     )
     parser.add_argument("--seed", type=int, metavar="S", help="chooses the members; a new one unless given")
 
@@ -28,25 +28,52 @@ def main(options: Namespace) -> int:
     from predvar.pipeline import runner
     from predvar.stages import environment
 
-    if options.sample is not None and options.sample < 1:
-        raise PredvarError(f"--sample: should be at least 1, not {options.sample}")
+    if options.sample is not None and options.sample < 0:
+        raise PredvarError(f"--sample: should be at least 0, not {options.sample}")
     # As in a job, and before NumPy is imported.
     runner.limit_threads(1)
     runner.keep_freed_memory()
     environment.prepare(environment.xla_flags())
-    return _verify(options, secrets.randbelow(10**6) if options.seed is None else options.seed)
+    folder = existing_run(options.run or default_run())
+    if not _recompute(folder, alone=options.sample == 0):
+        return 1
+    if options.sample == 0:
+        return 0
+    return _retrain(folder, options.sample, secrets.randbelow(10**6) if options.seed is None else options.seed)
 
 
-def _verify(options: Namespace, seed: int) -> int:
+def _recompute(folder: RunFolder, alone: bool) -> bool:
+    """Whether all that can be computed again agrees."""
+    from predvar.audit.recompute import recompute
+
+    found = []
+    for each in recompute(folder):
+        found.append(each)
+        print(f"DIFFERS  {each.key}: {each.fault}" if each.fault else f"agrees   {each.key}", flush=True)
+    tables, faults = sum(each.key.startswith("tables/") for each in found), sum(bool(each.fault) for each in found)
+    if faults:
+        print(f"Run {folder.name!r} fails: {faults} of {len(found)} files do not follow from what the run keeps.")
+        print(f"`predvar audit --run {folder.name}` names damaged files, and the code that has changed.")
+    elif found:
+        of_scores = (
+            f"{counted(tables, 'OOD table')} from its scores" if tables else "no table, since it keeps no scores"
+        )
+        verdicts = ", and every verdict from its evidence" if len(found) > tables else ""
+        print(f"Run {folder.name!r}: today's code gives {of_scores}{verdicts}.")
+    elif alone:
+        raise PredvarError(f"the run {folder.name!r} has neither scores nor verdicts that can be computed again")
+    return not faults
+
+
+def _retrain(folder: RunFolder, size: int | None, seed: int) -> int:
     from predvar.audit.verify import TOLERANCE, Verification
 
-    folder = existing_run(options.run or default_run())
     verification = Verification(folder)
     if verification.damaged:
         print(f"damaged: {some(verification.damaged)}")
         print(f"Run {folder.name!r} cannot be verified. `predvar audit --run {folder.name}` says how to mend it.")
         return 1
-    sample = verification.sample(seed, options.sample)
+    sample = verification.sample(seed, size)
     for reason, names in verification.left_out.items():
         print(f"left out: {some(names, 8)}: {reason}")
     if not sample:

@@ -216,14 +216,14 @@ class Flow(FullBatch):
 
 
 class NetworkDescent:
-    """By the method that `spec` names."""
+    """By the method that `spec` names. `ntk` is Tbar(X, X), if the caller has it."""
 
-    def __init__(self, net: Network, x: np.ndarray, spec: specs.Descent) -> None:
+    def __init__(self, net: Network, x: np.ndarray, spec: specs.Descent, ntk: np.ndarray | None = None) -> None:
         self.spec, self.dtype = spec, np.dtype(spec.precision)
         shared, fused = (partial(forward, net), spec.tolerance, spec.max_steps), not net.convolutional
         self.descent: FullBatch
         if spec.method == "flow":
-            self.descent = Flow(*shared, infinite.kernels(net, x, x)[1], fused)
+            self.descent = Flow(*shared, infinite.kernels(net, x, x)[1] if ntk is None else ntk, fused)
         else:
             self.descent = Momentum(*shared, spec.momentum, fused)
         self.x = np.ascontiguousarray(x, self.dtype)

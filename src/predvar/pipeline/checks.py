@@ -78,6 +78,9 @@ def _check_custom_network(key: str, training: SgdTraining, width: int, classes: 
     network = training.network
     if not Path(network.file or "").expanduser().is_file():
         raise PredvarError(f"{key}.network.factory: there is no file {network.file}, seen from {Path.cwd()}")
+    for file in network.files or ():
+        if not Path(file).expanduser().is_file():
+            raise PredvarError(f"{key}.network.files: there is no file {file}, seen from {Path.cwd()}")
     # No other setting bears on the trial, so a sweep over them needs only one.
     trial = SgdTraining(network=network, sgd=Sgd(precision=training.sgd.precision))
     if fault := _fault(trial.model_dump_json(), *map(str, (width, classes, *example))):

@@ -1,5 +1,6 @@
 """What each job is expected to cost, from its sizes. docs/clusters.md compares this with measured steps."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -10,8 +11,7 @@ from predvar.pipeline.inventory import Contents
 from predvar.pipeline.job import Job, Resources
 from predvar.settings.data import Points, SetPoints, Subset
 from predvar.settings.gd import GdTraining
-from predvar.settings.linear import LinearTraining
-from predvar.settings.members import EnsembleSpec, PredictSpec, TableSpec, TrainSpec
+from predvar.settings.members import EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.schema import Compute
 from predvar.settings.sgd import SgdTraining
 
@@ -22,6 +22,8 @@ START_SECONDS = 2.5
 """What a job spends on importing JAX and on compiling."""
 
 DRAWS_PER_SECOND = 1e8
+KERNEL_VALUES_PER_SECOND = 1e7
+"""Of an infinite-width kernel: one for each pair of points, layer and pixel."""
 CG_ITERATIONS = 60
 DESCENT_STEPS = {"momentum": 3000, "flow": 200}
 GPU_THREADS = 100
@@ -32,10 +34,15 @@ SAFETY = 3
 
 
 class Cost(NamedTuple):
-    """`seconds` is the expected time on one CPU thread."""
+    """The expected time on one CPU thread. Of those `seconds`, `host` are NumPy's, which no GPU or thread shortens."""
 
     seconds: float
     bytes: float
+    host: float = 0.0
+
+    def at(self, speed: float) -> float:
+        """The seconds with a device that is worth this many threads."""
+        return (self.seconds - self.host) / speed + self.host
 
 
 class Dimensions(NamedTuple):
@@ -49,20 +56,15 @@ class Dimensions(NamedTuple):
 
 def resources(job: Job, cost: Cost, compute: Compute) -> Resources:
     """A thread per two minutes of work, up to `compute.threads`, or a GPU for jobs of over ten minutes."""
-    gpu = compute.gpu and job.uses_jax and cost.seconds > 600
-    threads = min(compute.threads, 2 ** int(math.log2(max(cost.seconds / 120, 1)))) if job.uses_jax else 1
+    gpu = compute.gpu and job.uses_jax and cost.seconds - cost.host > 600
+    threads = min(compute.threads, 2 ** int(math.log2(max((cost.seconds - cost.host) / 120, 1)))) if job.uses_jax else 1
     speed = GPU_THREADS if gpu else threads**0.8
     return Resources(
         threads=min(threads, 2) if gpu else threads,
         mem_mb=math.ceil(cost.bytes / 1e8) * 100,
-        runtime=10 + math.ceil(SAFETY * cost.seconds / speed / 60),
+        runtime=10 + math.ceil(SAFETY * cost.at(speed) / 60),
         gpu=int(gpu),
     )
-
-
-def _kept_in_training(ensemble: EnsembleSpec, points: Points) -> bool:
-    """Whether the train jobs have made the predictions, as they do for the five terms on a data set."""
-    return isinstance(ensemble.training, LinearTraining) and ensemble.training.expand and isinstance(points, SetPoints)
 
 
 class Costs:
@@ -77,13 +79,19 @@ class Costs:
             return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):
             return self._train(spec)
+        if isinstance(spec, ScoreSpec):
+            return self._predict([spec.ensemble], list(spec.sets.values()))
         if isinstance(spec, PredictSpec):
-            return self._predict(spec)
+            cost = self._predict(list(spec.ensembles.values()), [spec.evaluate])
+            is_done = any(getattr(jobs[key].spec, "evaluate", None) for key in job.inputs)
+            return Cost(START_SECONDS, cost.bytes) if is_done else cost
+        if isinstance(spec, TableSpec) and spec.scores:
+            values = 50 * len(spec.scores) * len(spec.sets) * self._points(spec.evaluate)
+            return Cost(3 + values / 2e6, RUNTIME_BYTES + 8 * values)
         if isinstance(spec, TableSpec):
-            sources = [jobs[key].spec for key in job.inputs]
-            stored = [self._results(source) for source in sources if isinstance(source, PredictSpec)]
-            # A table holds one ensemble at a time, with its replicates.
-            return Cost(3, RUNTIME_BYTES + max(3 / len(spec.ensembles), 1 / len(spec.replicates())) * sum(stored))
+            return Cost(
+                3, RUNTIME_BYTES + 3 * max(self._results(each, spec.evaluate) for each in spec.ensembles.values())
+            )
         return Cost(4, RUNTIME_BYTES)
 
     def _stored(self, key: str) -> int:
@@ -132,29 +140,40 @@ class Costs:
             trainings = len(training.constructions) + (2 if training.finer else 0)
             products = 2 * products + trainings * steps * step
             need += (80 + (0 if spec.evaluate else 24 * members)) * size.weights
-        if spec.evaluate:
-            products += 8 * self._points(spec.evaluate) * size.products
-        return Cost(START_SECONDS + members * (products / rate + size.weights / DRAWS_PER_SECOND), need)
-
-    def _results(self, spec: PredictSpec) -> float:
-        """The bytes that a predict job writes, at up to nine signals a member."""
-        count = sum(
-            ensemble.members * len(ensemble.widths) * self._dimensions(ensemble, 1).outputs
-            for ensemble in spec.ensembles.values()
+        count = self._points(spec.evaluate) if spec.evaluate else 0
+        products += 8 * count * size.products
+        # Kernels are factorised on the host too.
+        host = self._kernel(spec, points + count) + members * (
+            size.weights / DRAWS_PER_SECOND + bool(solve) * kernel**3 / 6 / rate
         )
-        return 72 * count * self._points(spec.evaluate)
+        return Cost(START_SECONDS + host + members * products / rate, need, START_SECONDS + host)
 
-    def _predict(self, spec: PredictSpec) -> Cost:
-        count, seconds, need = self._points(spec.evaluate), START_SECONDS, 0.0
-        for ensemble in spec.ensembles.values():
-            rate = PRODUCTS_PER_SECOND[ensemble.training.network.kind]
+    def _kernel(self, spec: TrainSpec | EnsembleSpec, count: int) -> float:
+        """The seconds of the infinite-width kernel between the training set and this many points."""
+        size, points, _, values = self._dimensions(spec, 1)
+        return count * points * (size.units / KERNEL_VALUES_PER_SECOND + values / PRODUCTS_PER_SECOND["mlp"])
+
+    def _results(self, ensemble: EnsembleSpec, points: Points) -> float:
+        """The bytes of an ensemble's predictions, at up to nine signals a member."""
+        return (
+            72 * ensemble.members * len(ensemble.widths) * self._dimensions(ensemble, 1).outputs * self._points(points)
+        )
+
+    def _predict(self, ensembles: list[EnsembleSpec], sets: list[Points]) -> Cost:
+        device, host, need, results = 0.0, START_SECONDS, 0.0, 0.0
+        for ensemble, at in itertools.product(ensembles, sets):
+            count, by_sgd = self._points(at), isinstance(ensemble.training, SgdTraining)
+            results += self._results(ensemble, at)
             for width in ensemble.widths:
                 size, points, outputs, values = self._dimensions(ensemble, width)
-                if isinstance(ensemble.training, SgdTraining):
+                if by_sgd:
                     passes, working = 6 * count, RUNTIME_BYTES + 2000 * size.units
                 else:
                     passes, working = 6 * count + 4 * points, linear_member_bytes(size, points, outputs)
-                if not _kept_in_training(ensemble, spec.evaluate):
-                    seconds += ensemble.members * (passes * size.products / rate + size.weights / DRAWS_PER_SECOND)
+                device += (
+                    ensemble.members * passes * size.products / PRODUCTS_PER_SECOND[ensemble.training.network.kind]
+                )
+                host += ensemble.members * size.weights / DRAWS_PER_SECOND
                 need = max(need, working + 60 * size.weights + 24 * (count + points) * values)
-        return Cost(seconds, need + 2 * self._results(spec))
+            host += 0 if by_sgd else self._kernel(ensemble, count + points)
+        return Cost(device + host, need + 2 * results, host)

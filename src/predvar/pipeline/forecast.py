@@ -24,7 +24,7 @@ def work(job: Job, cost: Cost, compute: Compute, cores: int) -> Work:
     asked = resources(job, cost, compute)
     threads = min(asked.threads, cores)
     sort = f"{job.stage} by {job.variant}" if job.uses_jax else job.stage
-    return Work(sort, cost.seconds / (GPU_THREADS if asked.gpu else threads), threads)
+    return Work(sort, cost.at(GPU_THREADS if asked.gpu else threads), threads)
 
 
 def wall_seconds(jobs: Collection[Work], cores: int) -> float:

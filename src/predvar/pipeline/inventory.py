@@ -93,11 +93,16 @@ class Inventory:
         return spec
 
     def _look(self, job: Job) -> bool:
-        spec = self._spec(job.key)
-        if raw.locate(spec) or self.status.is_current(job):
+        """A reused set counts as there without a download, until a job needs it."""
+        spec, has_file = self._spec(job.key), self.status.folder.path(job.key).exists()
+        if raw.locate(spec) or (self.status.is_current(job) and (has_file or not spec.path)):
             return True
         if spec.path:
             raise PredvarError(f"{spec.path}: no such file or folder, seen from {Path.cwd()} (datasets.{spec.name})")
+        return self.download(spec)
+
+    def download(self, spec: PrepareSpec) -> bool:
+        """Whether a built-in set has come. If not, `missing` says why."""
         found = sources.obtain(spec.name, spec.split) if self.may_download else "not on this machine"
         if isinstance(found, str):
             self.missing.setdefault(CATALOGUE[spec.name].title, f"{found}; {raw.how_to_supply(spec)}")
@@ -109,7 +114,7 @@ class Inventory:
             job = self._jobs[key]
             source = raw.locate(self._spec(key))
             chain = [*(self._jobs[name] for name in job.inputs if source), job]
-            if all(map(self.status.is_current, chain)):
+            if all(map(self.status.is_current, chain)) and self.status.has_file(key):
                 pool = pools.load(self.status.folder.path(key))
             elif source:
                 like = self.contents(job.inputs[0]).layout if job.inputs else None

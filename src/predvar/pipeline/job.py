@@ -6,22 +6,23 @@ from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
 
 from predvar.settings.data import PrepareSpec
 from predvar.settings.fields import Section
-from predvar.settings.members import PredictSpec, TableSpec, TrainSpec
+from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.present import ClaimsSpec, PlotSpec, ReportSpec
 from predvar.store.code import SET
 from predvar.store.folders import PLAN, SCRATCH, write_text
 
-Stage = Literal["prepare", "train", "predict", "decompose", "plot", "claims", "report"]
+Stage = Literal["prepare", "train", "predict", "score", "decompose", "plot", "claims", "report"]
 SPECS: dict[str, type[Section]] = {
     "prepare": PrepareSpec,
     "train": TrainSpec,
     "predict": PredictSpec,
+    "score": ScoreSpec,
     "decompose": TableSpec,
     "plot": PlotSpec,
     "claims": ClaimsSpec,
     "report": ReportSpec,
 }
-JAX_STAGES = ("train", "predict")
+JAX_STAGES = ("train", "predict", "score")
 
 
 class Job(Section):
@@ -31,7 +32,9 @@ class Job(Section):
     module: str
     variant: str | None = None
     files: tuple[str, ...] = ()
-    """Templates in the package, and Python files of the user's."""
+    """Templates in the package, and files of the user's."""
+    shares_data: bool = False
+    """Whether other replicates have its training set, and so its reference kernel."""
     outputs: list[str]
     inputs: list[str]
     spec: SerializeAsAny[Section]
@@ -69,6 +72,8 @@ class Job(Section):
 
 COMPILED = SCRATCH / "compiled"
 """The programs that JAX has compiled during this call of the workflow. The next call starts with none."""
+SHARED = SCRATCH / "shared"
+"""The reference kernels that replicates share during this call."""
 
 
 class Resources(BaseModel):

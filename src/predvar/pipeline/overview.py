@@ -1,5 +1,6 @@
 """Each figure of a run: whether it is current, and what building it would cost. It writes and downloads nothing."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from snakemake.utils import available_cpu_count
@@ -40,7 +41,7 @@ def overview(folder: RunFolder) -> Overview:
     config, cores = _settings(folder), available_cpu_count()
     # Nothing is built in a published run, so its cost is that of a new one.
     building = RunFolder(f".{folder.name}", folder.root) if folder.is_published else folder
-    status = Status(building, Hashes())
+    status = Status(building, Hashes(), config.reuse, taking=True)
     inventory = Inventory(config.model_copy(update={"require_all": False}), status, may_download=False)
     here, complete = Plan(config, building, inventory.have), Plan(config, building, lambda job: True)
     listed, remaining = [], dict[str, forecast.Work]()
@@ -66,7 +67,10 @@ def overview(folder: RunFolder) -> Overview:
 def _settings(folder: RunFolder) -> Config:
     """A preset's run answers to the preset, whether or not it has been started."""
     if folder.name in PRESETS:
-        return runs.resolve({"preset": folder.name}, root=folder.root)
+        reuse = None
+        with suppress(PredvarError):
+            reuse = runs.stored(folder).reuse
+        return runs.validate(runs.preset(folder.name) | {"reuse": reuse})
     if folder.name not in run_names(folder.root):
         known = [*run_names(folder.root), *PRESETS]
         raise PredvarError(f"there is no run or preset {folder.name!r}; {suggestion(folder.name, known)}")

@@ -1,18 +1,20 @@
-"""Every job of a run: prepare, train, predict, decompose and plot for each experiment, then claims and report."""
+"""Every job of a run: from prepare to plot for each experiment, then claims and report."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
-from predvar.experiments.sections import Data, Ensemble, ToyEntry
+from predvar.experiments.sections import Data, DetectionEntry, Ensemble, ToyEntry
 from predvar.pipeline.inventory import prepare_jobs
 from predvar.pipeline.job import Job, Stage
 from predvar.settings.data import Points, SetPoints, Subset, ToySet
+from predvar.settings.fields import Section
 from predvar.settings.linear import LinearTraining
-from predvar.settings.members import Block, EnsembleSpec, PredictSpec, TableSpec, TrainSpec, replicate_name
+from predvar.settings.members import Block, EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec, replicate_name
 from predvar.settings.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
 from predvar.settings.schema import Config
 from predvar.store import records
+from predvar.store.code import DATA
 from predvar.store.folders import RunFolder
 from predvar.wording import differences
 
@@ -54,7 +56,7 @@ class Plan:
             return
         yield from prepared.values()
 
-        points, ensembles = _points(experiment, prepared), {}
+        points, ensembles, scores = _points(experiment, prepared), {}, {}
         home = experiment.trained_as.replace(".", "_")
         for label, ensemble in experiment.ensembles.items():
             evaluate = points["test"] if _predicts_in_training(experiment, ensemble) else None
@@ -71,7 +73,7 @@ class Plan:
                 )
                 blocks = dict(self._blocks(f"train/{home}/{name}", ensemble, spec))
                 for file, block in blocks.items():
-                    yield _compute("train", [ensemble], file, _files(data, evaluate), block)
+                    yield _compute("train", ensemble, [file], _files(data, evaluate), block)
                 ensembles[name] = EnsembleSpec(
                     data=data,
                     training=ensemble.training,
@@ -82,21 +84,32 @@ class Plan:
                     swept=dict(ensemble.swept),
                 )
 
+                if isinstance(entry := experiment.entry, DetectionEntry):
+                    scores[name] = f"scores/{home}/{name}.npz"
+                    outputs = [scores[name], f"predict/{home}/{name}/members.npz"]
+                    score = ScoreSpec(ensemble=ensembles[name], sets=points, keep_predictions=entry.keep_predictions)
+                    yield _compute("score", ensemble, outputs, [*_files(data, *points.values()), *blocks], score)
         trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
-        if experiment.entry.keeps_weights:
-            for name, at in points.items():
-                predictions[name] = f"predict/{home}/{name}.npz"
-                inputs, predict = [*_files(data, at), *trained], PredictSpec(ensembles=ensembles, evaluate=at)
-                yield _compute("predict", list(experiment.ensembles.values()), predictions[name], inputs, predict)
+        if experiment.entry.keeps_weights and not scores:
+            predictions["test"] = f"predict/{home}/test.npz"
+            predict = PredictSpec(ensembles=ensembles, evaluate=points["test"])
+            yield _compute(
+                "predict", ensemble, [predictions["test"]], [*_files(data, points["test"]), *trained], predict
+            )
         table, evidence = f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"
         yield Job(
             stage="decompose",
             module="predvar.stages.decompose",
             variant=experiment.kind.module("table"),
             outputs=[table, evidence],
-            inputs=list(predictions.values()) or trained,
+            inputs=[*scores.values(), *predictions.values()] or trained,
             spec=TableSpec(
-                ensembles=ensembles, seed=self.config.seed, evaluate=points["test"], predictions=predictions
+                ensembles=ensembles,
+                seed=self.config.seed,
+                evaluate=points["test"],
+                predictions=predictions,
+                scores=scores,
+                sets=list(points) if scores else [],
             ),
         )
         yield Job(
@@ -121,7 +134,8 @@ class Plan:
 
     def _finished(self, stem: str, spec: TrainSpec) -> Iterator[tuple[int, int]]:
         """The bounds of each recorded block that differs from `spec` in nothing else."""
-        for path in (self.folder.records / stem).glob("*.json"):
+        folders = [self.folder, *([RunFolder(self.config.reuse, self.folder.root)] if self.config.reuse else [])]
+        for path in (path for folder in folders for path in (folder.records / stem).glob("*.json")):
             with suppress(records.CorruptRecord):
                 record = records.read(path)
                 if record and set(differences(spec.plain(), record.settings)) <= {"members"}:
@@ -153,7 +167,12 @@ class Plan:
             outputs=["report.html"],
             inputs=inputs,
             spec=ReportSpec(
-                preset=self.config.preset, seed=self.config.seed, claims=claims, figures=figures, left_out=self.left_out
+                run=self.config.run,
+                preset=self.config.preset,
+                seed=self.config.seed,
+                claims=claims,
+                figures=figures,
+                left_out=self.left_out,
             ),
         )
 
@@ -192,15 +211,16 @@ def _files(*specs: Subset | ToySet | Points | None) -> list[str]:
     return [spec.file for spec in specs if isinstance(spec, Subset | SetPoints)]
 
 
-def _compute(
-    stage: Stage, ensembles: list[Ensemble], output: str, inputs: list[str], spec: TrainSpec | PredictSpec
-) -> Job:
+def _compute(stage: Stage, ensemble: Ensemble, outputs: list[str], inputs: list[str], spec: Section) -> Job:
+    network = ensemble.training.network
+    data = [DATA + file for file in getattr(network, "files", None) or ()]
     return Job(
         stage=stage,
         module=f"predvar.stages.{stage}",
-        variant=f"predvar.stages.trainers.{ensembles[0].training.trainer}",
-        files=tuple(file for ensemble in ensembles if (file := ensemble.training.network.file)),
-        outputs=[output],
+        variant=f"predvar.stages.trainers.{ensemble.training.trainer}",
+        files=(network.file, *data) if network.file else (),
+        shares_data=ensemble.replicates > 1 and not ensemble.fresh_data,
+        outputs=outputs,
         inputs=inputs,
         spec=spec,
     )

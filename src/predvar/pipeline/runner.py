@@ -20,10 +20,10 @@ import psutil
 
 from predvar.errors import PredvarError
 from predvar.pipeline import devices
-from predvar.pipeline.job import COMPILED, Handover, Job
+from predvar.pipeline.job import COMPILED, SHARED, Handover, Job
 from predvar.stages import environment
 from predvar.stages.task import Task
-from predvar.store import code, locks, raw, records
+from predvar.store import code, lineage, locks, raw, records
 from predvar.store.folders import RunFolder, replacing
 from predvar.store.hashing import Hashes, of_json
 
@@ -69,10 +69,10 @@ def _import(module: str) -> ModuleType:
         gc.enable()
 
 
-def run(job: Job, plan: Handover, threads: int) -> None:
+def run(job: Job, plan: Handover, threads: int, root: Path = Path()) -> None:
     """Outputs appear whole or not at all, and the record comes last."""
     started, clock = datetime.now(UTC).isoformat(timespec="seconds"), time.perf_counter()
-    folder, hashes, raw_files, raw_data = RunFolder(plan.run), Hashes(), tuple[Path, ...](), None
+    folder, hashes, raw_files, raw_data = RunFolder(plan.run, root), Hashes(), tuple[Path, ...](), None
     if spec := job.raw_data:
         if (source := raw.locate(spec)) is None:
             raise PredvarError(f"the raw data of {spec.name} is not on this machine")
@@ -91,10 +91,16 @@ def run(job: Job, plan: Handover, threads: int) -> None:
     # A checkpoint is resumed only by a job with the same settings, inputs, code and flags.
     checkpoints = folder.results / "checkpoints" / of_json(job.key)[:16]
     own = checkpoints / of_json([record.settings, record.inputs, asdict(record.code), record.xla_flags])[:16]
+    shared = SHARED if job.shares_data else None
+    if job.stage == "decompose":
+        # A reused result is of no use if a file that it came from has been made again with other bytes.
+        lineage.ancestry(folder, record)
     stage, variant = _import(job.module), _import(job.variant) if job.variant else None
     with ExitStack() as stack:
         outputs = [stack.enter_context(replacing(folder.path(key))) for key in job.outputs]
-        task = Task(job.key, folder, job.inputs, outputs, raw_files, variant, record, own, plan.checkpoint_seconds)
+        task = Task(
+            job.key, folder, job.inputs, outputs, raw_files, variant, record, own, plan.checkpoint_seconds, shared
+        )
         stage.run(job.spec, task)
         made = {key: hashes(path) for key, path in zip(job.outputs, outputs, strict=True)}
     execution = records.execution(started, time.perf_counter() - clock, threads)

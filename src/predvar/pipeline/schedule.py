@@ -18,10 +18,10 @@ from contextlib import chdir
 from pathlib import Path
 
 from predvar.errors import PredvarError
-from predvar.pipeline import checks, devices, summary
+from predvar.pipeline import checks, devices, reuse, summary
 from predvar.pipeline.costs import Costs, resources
 from predvar.pipeline.inventory import Inventory, prepare_jobs
-from predvar.pipeline.job import COMPILED, Handover, Job, Resources
+from predvar.pipeline.job import COMPILED, SHARED, Handover, Job, Resources
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
 from predvar.settings import runs
@@ -47,15 +47,20 @@ class Schedule:
         if live:
             atexit.register(locks.hold_directory().release)
         self.folder, self.hashes = RunFolder(config.run), Hashes(SCRATCH / "hashes.json")
-        self.status = Status(self.folder, self.hashes)
-        self.inventory = Inventory(config, self.status, may_download=live)
-        self.plan = Plan(config, self.folder, self.inventory.have)
+        self._look_afresh()
         self.jobs: dict[str, Job] = {}
         self.resources: dict[str, Resources] = {}
         self.out_of_date: set[str] = set()
+        self.to_make: set[str] = set()
+        """The outputs of those jobs."""
         self.markers: dict[str, Path] = {}
         """The extra input of each out-of-date job that has an output."""
         self._started = False
+
+    def _look_afresh(self) -> None:
+        self.status = Status(self.folder, self.hashes, self.config.reuse, taking=True)
+        self.inventory = Inventory(self.config, self.status, may_download=self.live)
+        self.plan = Plan(self.config, self.folder, self.inventory.have)
 
     def include(self, keys: Iterable[str]) -> None:
         """Plan whatever leads to these files. Nothing is written unless all of that can be done."""
@@ -69,6 +74,11 @@ class Schedule:
         for job in self._prepare_jobs(keys):
             lacking |= not self.inventory.have(job)
             jobs[job.key] = job
+        if not self._started and self._downloads_for_reuse(jobs):
+            # What has come may not be the data that the reused results were made from.
+            self._look_afresh()
+            self.include(keys)
+            return
         if self.inventory.missing and (lacking or (self.live and self.config.require_all)):
             raise PredvarError("this cannot be built without its data.\n" + summary.missing(self.inventory.missing))
         for name in names:
@@ -76,6 +86,14 @@ class Schedule:
                 checks.check(self.plan.experiments[name], self.inventory)
         if new := {key: job for key, job in jobs.items() if key not in self.jobs}:
             self._add(new)
+
+    def _downloads_for_reuse(self, jobs: dict[str, Job]) -> bool:
+        """Fetch the reused sets that new work needs, and say whether any came."""
+        if not self.config.reuse:
+            return False
+        due = [jobs[key].raw_data for key in self.status.out_of_date(jobs, self.forced)]
+        wanted = [spec for spec in due if spec and not spec.path and not raw.locate(spec)]
+        return sum(map(self.inventory.download, wanted)) > 0
 
     def download(self) -> None:
         """Fetch every set that the whole run needs, and name those that cannot be had."""
@@ -85,7 +103,7 @@ class Schedule:
         summary.show(self.config, self.folder, False, [], self.inventory.missing)
 
     def require_raw_data(self, job: Job) -> None:
-        """Snakemake deletes a job's output before it starts, and a prepared set may be the only copy."""
+        """Before any job starts, since a prepared or reused set stands without its raw data only as it is."""
         if self.live and job.raw_data and job.key in self.out_of_date and not raw.locate(job.raw_data):
             raise PredvarError(f"{job.key} has to be made again, so {raw.how_to_supply(job.raw_data)}")
 
@@ -107,6 +125,10 @@ class Schedule:
         if not self._started:
             self._start()
         self.jobs = jobs
+        self.to_make = {output for key in self.out_of_date for output in jobs[key].outputs}
+        if self.live:
+            for key in [key for key in new if key in self.status.to_take]:
+                reuse.take(self.status.to_take.pop(key), self.folder)
         self._mark([job for key, job in new.items() if key in self.out_of_date])
         if self.live:
             self._hand_over()
@@ -138,7 +160,8 @@ class Schedule:
         # Snakemake's own handlers are skipped when there is nothing to do. By the exit it has left `--directory`.
         atexit.register(self._finish, Path.cwd())
         if self.live:
-            shutil.rmtree(COMPILED, ignore_errors=True)
+            for scratch in (COMPILED, SHARED):
+                shutil.rmtree(scratch, ignore_errors=True)
             for place in (self.folder.results, self.folder.figures, SCRATCH):
                 for leftover in place.rglob(f".*{PARTIAL}"):
                     leftover.unlink(missing_ok=True)
@@ -159,7 +182,9 @@ class Schedule:
     def _finish(self, root: Path) -> None:
         with chdir(root):
             whole = self.live and "report.html" in self.jobs
-            complete = whole and not Status(self.folder, self.hashes).out_of_date(self.jobs)
+            complete = whole and not Status(self.folder, self.hashes, self.config.reuse).out_of_date(self.jobs)
+            if complete:
+                shutil.rmtree(SHARED, ignore_errors=True)
             summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
 
 

@@ -17,6 +17,7 @@ from predvar.pipeline import summary
 from predvar.pipeline.job import Handover, Job, Resources
 from predvar.pipeline.schedule import Schedule
 from predvar.settings import reading, runs
+from predvar.settings.reading import refuse_repeated_options
 from predvar.store import machine
 from predvar.store.folders import PACKAGE, RunFolder
 from predvar.wording import suggestion
@@ -43,6 +44,7 @@ class Session:
     @_stopping_on_bad_input()
     def __init__(self, workflow: Any) -> None:
         self.workflow, self.root, given = workflow, Path.cwd(), workflow.config_settings
+        refuse_repeated_options(sys.argv[1:])
         # A `configfile:` in a Snakefile ranks below those on the command line.
         files = [*map(Path, workflow.configfiles[len(given.configfiles) :]), *given.configfiles]
         self.config = runs.resolve(reading.read_overrides(files, given.config_args), from_file=bool(given.configfiles))
@@ -92,7 +94,7 @@ class Session:
     def default_resource(self, name: str) -> str | None:
         """A name under `default-resources`."""
         given = (self.workflow.resource_settings.default_resources or {}).get(name)
-        return None if given is None else str(given.raw).strip("'\"")
+        return None if given is None or given.raw is None else str(given.raw).strip("'\"")
 
     @_stopping_on_bad_input()
     def download(self, _: Any) -> list[str]:
@@ -129,7 +131,7 @@ class Session:
         return {self._key_of(name) or name for name in map(str, named) if name != "all"}
 
     def _is_forced(self, job: Job) -> bool:
-        rule = {job.stage} & {"prepare", "train", "predict", "decompose"}
+        rule = {job.stage} & {"prepare", "train", "predict", "score", "decompose"}
         return self.workflow.dag_settings.forceall or not self._forced.isdisjoint({*rule, *job.outputs})
 
 
@@ -148,10 +150,11 @@ class Jobs:
 
         def inputs(wildcards: Any) -> list[Any]:
             job, planned = self.session.job(self.key(wildcards)), self.session.planned
-            paths = [self.session.path(key) for key in job.inputs if key.startswith(prefix)]
+            paths = {key: self.session.path(key) for key in job.inputs if key.startswith(prefix)}
+            # A file that a reused run does not keep is asked for only by a job that has to run.
             if isinstance(planned, Schedule) and job.key in planned.out_of_date:
-                return paths
-            return [ancient(path) for path in paths]
+                return [path for key, path in paths.items() if key in planned.to_make or Path(path).exists()]
+            return [ancient(path) for path in paths.values() if Path(path).exists()]
 
         return inputs
 
@@ -171,7 +174,8 @@ class Jobs:
     def resources(self) -> dict[str, Any]:
         asked = {
             "mem_mb": lambda wildcards: self._asked(wildcards).mem_mb,
-            "runtime": lambda wildcards: self._asked(wildcards).runtime,
+            # A job that was cut off may have no checkpoint, so each further attempt asks for more time.
+            "runtime": lambda wildcards, attempt: attempt * self._asked(wildcards).runtime,
             "gpu": lambda wildcards: self._asked(wildcards).gpu,
         }
         for_gpus, for_others = map(self.session.default_resource, ("gpu_partition", "slurm_partition"))

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from predvar.pipeline.job import Job
+from predvar.pipeline.reuse import offered
 from predvar.stages import environment
 from predvar.store import code, raw, records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
+from predvar.store.records import Record
 from predvar.wording import differences, flatten, some
 
 DAMAGED, STALE, UNCHECKABLE, UNBUILT = "damaged", "stale", "not checkable", "not built"
@@ -29,30 +31,62 @@ class Finding(NamedTuple):
 
 
 class Status:
-    """Compares jobs with their records and files. Time stamps play no part."""
+    """Compares jobs with their records and files. Time stamps play no part.
 
-    def __init__(self, folder: RunFolder, hashes: Hashes) -> None:
-        self.folder, self.hashes = folder, hashes
+    A result that was taken from the run `reuse` stands as it was made, whatever has changed in predvar since. With
+    `taking`, a job that is not current counts as such if that run has its result, and `to_take` gets the record.
+    """
+
+    def __init__(self, folder: RunFolder, hashes: Hashes, reuse: str | None = None, taking: bool = False) -> None:
+        self.folder, self.hashes, self.reuse, self.taking = folder, hashes, reuse, taking
+        self.to_take: dict[str, Record] = {}
         self._findings: dict[str, list[Finding]] = {}
-        self._made: dict[str, str | None] = {}
+        self._records: dict[str, Record] = {}
+        """By each output."""
+        self._settled: set[str] = set()
+        """The outputs of current jobs whose inputs are settled too."""
 
     def findings(self, job: Job) -> list[Finding]:
         """What is wrong with this job itself. Ask about a job's inputs before the job."""
         if job.key not in self._findings:
-            self._findings[job.key] = list(self._examine(job))
+            found, follows_settled = list(self._examine(job)), self._settled.issuperset(job.inputs)
+            if follows_settled and not _stands(found) and (offer := self._offer(job)):
+                self._records |= dict.fromkeys(offer.outputs, offer)
+                self.to_take[job.key], found = offer, []
+            if follows_settled and _stands(found):
+                self._settled.update(job.outputs)
+            self._findings[job.key] = found
         return self._findings[job.key]
 
     def is_current(self, job: Job) -> bool:
-        return all(finding.state == UNCHECKABLE for finding in self.findings(job))
+        return _stands(self.findings(job))
+
+    def has_file(self, key: str) -> bool:
+        """Whether a current job's first output is in the run already."""
+        return key not in self.to_take and self.folder.path(key).exists()
 
     def out_of_date(self, jobs: Mapping[str, Job], forced: Callable[[Job], bool] = lambda job: False) -> set[str]:
-        """The keys of the jobs that have to run: those that are forced or not current, and all that follow."""
+        """The keys of the jobs that have to run: those that are forced or not current, and all that follow.
+
+        So does a reused job whose file was not kept, if one of those needs it.
+        """
         keys, outputs = set(), set[str]()
         for job in jobs.values():
             if not self.is_current(job) or forced(job) or not outputs.isdisjoint(job.inputs):
                 keys.add(job.key)
                 outputs.update(job.outputs)
+        needed: set[str] = set()
+        for job in reversed(list(jobs.values())):
+            if job.key in keys or not needed.isdisjoint(self._records[job.key].absent):
+                keys.add(job.key)
+                needed.update(job.inputs)
         return keys
+
+    def _offer(self, job: Job) -> Record | None:
+        if not (self.reuse and self.taking):
+            return None
+        record = offered(RunFolder(self.reuse, self.folder.root), job, self.hashes)
+        return record if record and _stands(list(self._changes(job, record))) else None
 
     def _examine(self, job: Job) -> Iterator[Finding]:
         where, place = str(self.folder.path(job.key)), self.folder.record(job.key)
@@ -67,12 +101,24 @@ class Status:
             else:
                 yield Finding(UNBUILT, where, "")
             return
-        self._made |= record.outputs
+        self._records |= dict.fromkeys(record.outputs, record)
         yield from self._outputs(job, record)
+        yield from self._changes(job, record)
+
+    def _changes(self, job: Job, record: Record) -> Iterator[Finding]:
+        """How the job that was recorded differs from this one."""
+        where = str(self.folder.path(job.key))
+        if record.reused and record.reused.run != self.reuse:
+            yield Finding(STALE, where, f"it was taken from the run {record.reused.run!r}, which `reuse` does not name")
+            return
         if record.format < records.FORMAT and not job.raw_data:
             yield Finding(STALE, where, "it was made by an earlier version of predvar")
             return
-        if changed := _changes(_recorded_settings(job, record), job.spec.plain()):
+        before, now = _recorded_settings(job, record), job.spec.plain()
+        if record.absent:
+            # Its predictions were not kept, whatever was asked then or is now.
+            before = before | {key: now[key] for key in now.keys() & {"keep_predictions"}}
+        if changed := _changes(before, now):
             yield Finding(STALE, where, f"a setting changed: {changed}")
         if spec := job.raw_data:
             source = raw.locate(spec)
@@ -85,36 +131,44 @@ class Status:
                 yield Finding(STALE, where, f"its raw data changed: {spec.path or some(map(str, source.files))}")
         yield from (Finding(STALE, where, reason) for reason in self._changed_around(job, record))
 
-    def _changed_around(self, job: Job, record: records.Record) -> Iterator[str]:
-        """What differs in its code, packages, flags and inputs."""
+    def _changed_around(self, job: Job, record: Record) -> Iterator[str]:
+        """What differs in its code, packages, flags and inputs. Of a reused job's code, only the user's own counts."""
         try:
             now = code.digest(job.code)
         except code.UnreadableUserCode as error:
             yield f"its code cannot be read: {error}"
             return
-        if modules := differences(record.code.modules, now.modules):
+        modules = differences(record.code.modules, now.modules)
+        if modules := [name for name in modules if code.is_users(name) or not record.reused]:
             yield f"code changed: {some(modules)}"
-        if packages := _changes(record.code.packages, now.packages):
+        if not record.reused and (packages := _changes(record.code.packages, now.packages)):
             yield f"a package changed: {packages}"
-        if job.uses_jax and record.xla_flags != environment.xla_flags():
+        if not record.reused and job.uses_jax and record.xla_flags != environment.xla_flags():
             yield f"XLA_FLAGS changed: {record.xla_flags!r} -> {environment.xla_flags()!r}"
-        made = {key: self._made.get(key, record.inputs.get(key)) for key in job.inputs}
+        known = self._records
+        made = {key: known[key].outputs[key] if key in known else record.inputs.get(key) for key in job.inputs}
         if inputs := sorted({*differences(record.inputs, made), *made.keys() - record.inputs.keys()}):
             yield f"an input changed: {some(inputs)}"
 
-    def _outputs(self, job: Job, record: records.Record) -> Iterator[Finding]:
+    def _outputs(self, job: Job, record: Record) -> Iterator[Finding]:
         for key in job.outputs:
             path = self.folder.path(key)
             found = self.hashes(path)
             if key not in record.outputs:
                 yield Finding(STALE, str(path), "the job now makes this file too")
+            elif found is None and key in record.absent:
+                yield Finding(UNCHECKABLE, str(path), "the run that it was taken from does not keep it")
             elif found is None:
                 yield Finding(DAMAGED, str(path), "the file is missing")
             elif found != record.outputs[key]:
                 yield Finding(DAMAGED, str(path), "the file differs from its record")
 
 
-def _recorded_settings(job: Job, record: records.Record) -> dict[str, Any]:
+def _stands(findings: list[Finding]) -> bool:
+    return all(finding.state == UNCHECKABLE for finding in findings)
+
+
+def _recorded_settings(job: Job, record: Record) -> dict[str, Any]:
     """With the defaults of any keys that the spec has gained since."""
     with suppress(ValidationError):
         return type(job.spec).model_validate(record.settings).plain()

@@ -177,4 +177,4 @@ class Watch(logging.Filter):
 
 def _name(record: Any) -> str:
     """A job goes by its first output."""
-    return record.output[0] if record.output else record.rule_name
+    return record.output[0].removesuffix(" (update)") if record.output else record.rule_name

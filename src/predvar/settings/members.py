@@ -1,4 +1,4 @@
-"""What the train, predict and decompose stages are told."""
+"""What the train, predict, score and decompose stages are told."""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
@@ -85,19 +85,33 @@ class EnsembleSpec(Section):
 
 
 class PredictSpec(Section):
-    """All of an experiment's ensembles on one set of points."""
+    """All ensembles of an experiment without OOD sets, on its test points."""
 
     ensembles: dict[str, EnsembleSpec]
     evaluate: Points
 
 
+class ScoreSpec(Section):
+    """One replicate of an OOD experiment, on `test` and on each OOD set."""
+
+    ensemble: EnsembleSpec
+    sets: dict[str, Points]
+    keep_predictions: bool
+
+
 class TableSpec(Section):
-    """`evaluate` describes the points of `test`, and `predictions` gives the file of it and of each OOD set."""
+    """`evaluate` describes the points of `test`.
+
+    An OOD experiment has the `scores` file of each replicate, on these `sets`. Any other has the file of its
+    `predictions`, unless its train jobs have made those.
+    """
 
     ensembles: dict[str, EnsembleSpec]
     seed: int
     evaluate: Points
     predictions: dict[str, str]
+    scores: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    sets: list[str] = []  # noqa: RUF012
 
     def replicates(self) -> dict[str, list[str]]:
         """For each ensemble, the names that its replicates have in `ensembles`."""

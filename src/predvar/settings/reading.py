@@ -4,7 +4,8 @@ Snakemake's own reading drops a repeated key, makes 7 of the name 007, takes `nu
 the size. So what the user gave it is read again here, from the text.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -173,3 +174,10 @@ def read_overrides(files: Iterable[Path], arguments: Iterable[str]) -> dict[str,
             raise PredvarError(f"--config {argument}: write a nested setting as {top}='{nested}'")
         update_config(overrides, {key: read_argument(key, text.strip("'\""))})
     return overrides
+
+
+def refuse_repeated_options(arguments: Sequence[str]) -> None:
+    """Snakemake would keep only the last, however each is spelt."""
+    for name, spellings in {"--config": r"--config(=.*)?|-[npkfF]*C.*", "--configfile": r"--configf\w*(=.*)?"}.items():
+        if sum(bool(re.fullmatch(spellings, argument, re.DOTALL)) for argument in arguments) > 1:
+            raise PredvarError(f"{name} is given twice, and the first would be dropped: list all after one")

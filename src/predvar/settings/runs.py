@@ -18,7 +18,7 @@ from predvar.store import upgrade
 from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, existing_run, write_text
 from predvar.wording import differences, flatten, nearest, some
 
-FREE_KEYS = ("run", "plot", "compute", "require_all")
+FREE_KEYS = ("run", "plot", "compute", "require_all", "reuse")
 """Settings that ask for no other numbers, so a preset's own run may override them."""
 
 
@@ -52,7 +52,7 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     run = validate({"run": overrides["run"]}).run if "run" in overrides else None
     if run is None and overrides.get("preset") in PRESETS:
         run = overrides["preset"]
-    if run and RunFolder(run).is_published:
+    if run and (run.lower().partition("-")[0] == REFERENCE or RunFolder(run, root).is_published):
         raise PredvarError(
             f"run: {REFERENCE!r} and names that start with '{REFERENCE}-' are reserved for published runs, "
             "so choose another"
@@ -76,6 +76,10 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     start = earlier.plain() if earlier and not afresh and run not in PRESETS else base
     config = validate(_without_spent_nulls(merge(start, overrides), base))
     _refuse_conflicts(config, overrides)
+    if config.reuse == config.run:
+        raise PredvarError("reuse: names the run itself, whose results are used anyway")
+    if config.reuse:
+        existing_run(config.reuse, root)
     if config.run == config.preset and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
             f"{some(changed)}: overriding this would overwrite the run {config.run!r} with other numbers. "
@@ -141,7 +145,8 @@ def store(config: Config, folder: RunFolder) -> None:
 
 def numerical_differences(a: Config, b: Config) -> list[str]:
     """The keys at which two configs ask for different numbers."""
-    return [key for key in differences(a.plain(), b.plain()) if key.split(".")[0] not in FREE_KEYS]
+    changed = differences(a.plain(), b.plain())
+    return [key for key in changed if key.split(".")[0] not in FREE_KEYS and not key.endswith(".keep_predictions")]
 
 
 def validate(settings: Mapping[str, Any]) -> Config:

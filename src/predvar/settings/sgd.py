@@ -33,6 +33,8 @@ class Classifier(Section):
     dropout: Fraction = 0.0
     factory: str | None = None
     """For the kind `custom`: the user's file and the name in it that builds the model, as in `models.py:build`."""
+    files: tuple[str, ...] | None = None
+    """Data files that the factory reads. A change to one trains its members again."""
 
     @property
     def file(self) -> str | None:
@@ -49,6 +51,8 @@ class Classifier(Section):
     def _names_its_factory(self) -> Self:
         if (self.kind == "custom") != (self.factory is not None):
             raise ValueError("`kind: custom` and `factory` go together")
+        if self.files and not self.factory:
+            raise ValueError("`files` is for `kind: custom`")
         if self.factory is not None and not re.fullmatch(r".+\.py:\w+", self.factory):
             raise ValueError(f"`factory` names a file and a function, as in 'models.py:build', not {self.factory!r}")
         return self

@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from predvar.analysis.estimates import Estimate
 from predvar.settings.members import EnsembleSpec, TableSpec
@@ -24,18 +24,22 @@ from predvar.store import arrays
 
 
 class Fingerprints(BaseModel):
-    """Those of one ensemble at one width. `members` is base64 of two little-endian float32 numbers for each."""
+    """Those of one ensemble at one width, on one set.
+
+    `members` is base64 of two little-endian float32 numbers for each.
+    """
 
     ensemble: str
     width: int
     models: list[str]
     members: str
+    points: str = "test"
 
     @classmethod
-    def of(cls, ensemble: str, width: int, predictions: ByModel) -> Self:
+    def of(cls, ensemble: str, width: int, predictions: ByModel, points: str = "test") -> Self:
         models = sorted(predictions)
         packed = base64.b64encode(_numbers(predictions, models).astype("<f4").tobytes()).decode()
-        return cls(ensemble=ensemble, width=width, models=models, members=packed)
+        return cls(ensemble=ensemble, width=width, models=models, members=packed, points=points)
 
     def numbers(self) -> Float[np.ndarray, "M 2"]:
         return np.frombuffer(base64.b64decode(self.members), "<f4").reshape(-1, 2).astype(np.float64)
@@ -47,6 +51,9 @@ class Fingerprints(BaseModel):
         recorded = self.numbers()[member]
         found = _numbers({model: predictions[model][np.newaxis] for model in self.models}, self.models)[0]
         return float(np.abs(found - recorded).max() / (recorded[0] or 1))
+
+
+FINGERPRINTS = TypeAdapter(list[Fingerprints])
 
 
 def _numbers(predictions: Mapping[str, Float[np.ndarray, "M n C"]], models: Sequence[str]) -> Float[np.ndarray, "M 2"]:
@@ -86,6 +93,12 @@ def _of_ensemble(spec: TableSpec, task: Task, name: str, ensemble: EnsembleSpec)
 
 
 def of_experiment(spec: TableSpec, task: Task) -> list[Fingerprints]:
+    if spec.scores:
+        return [
+            each.model_copy(update={"ensemble": name})
+            for name, file in spec.scores.items()
+            for each in FINGERPRINTS.validate_json(arrays.load(task.input(file))["fingerprints"].item())
+        ]
     return [
         Fingerprints.of(name, width, predictions)
         for name, ensemble in spec.ensembles.items()

@@ -1,4 +1,4 @@
-"""Evaluate all of an experiment's members on one set. The file has a branch for each ensemble."""
+"""Evaluate all of an experiment's members on its test points, if it has no OOD sets."""
 
 from predvar.settings.members import PredictSpec
 from predvar.stages.task import Task

@@ -1,11 +1,13 @@
-"""The self-contained HTML report: what it says of each claim, and the filling of its template."""
+"""The HTML report: what it says of each claim, and the filling of its template."""
 
 import base64
 import csv
 import io
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -105,18 +107,22 @@ def _rounded(text: str, digits: int = 4) -> str:
         return text
 
 
-def _figure(task: Task, name: str, about: FigureEntry) -> dict[str, Any]:
+def _figure(task: Task, name: str, about: FigureEntry, linked: bool) -> dict[str, Any]:
     image, table = task.input(f"figures/{name}.png"), task.input(f"tables/{name}.csv")
     rows = _rows(table)
     return dict(about) | {
         "name": name,
-        "image": _embedded(image.read_bytes(), "image/png"),
-        "csv": _embedded(table.read_bytes(), "text/csv"),
+        "image": _link(task, image) if linked else _embedded(image.read_bytes(), "image/png"),
+        "csv": _link(task, table) if linked else _embedded(table.read_bytes(), "text/csv"),
         "rows": rows[:SHOWN_ROWS],
         "row_count": len(rows),
         "settings": yaml.safe_dump(about.settings, sort_keys=False, default_flow_style=None),
-        "lineage": lineage.describe(lineage.of_file(image)),
+        "lineage": lineage.summarise(lineage.of_file(image)),
     }
+
+
+def _link(task: Task, path: Path) -> str:
+    return Path(os.path.relpath(path, task.folder.results)).as_posix()
 
 
 def run(spec: ReportSpec, task: Task) -> None:
@@ -127,7 +133,7 @@ def run(spec: ReportSpec, task: Task) -> None:
         for claim in spec.claims
         if (own := [row for row in rows if row["claim"] == claim.name])
     ]
-    groups = by_experiments(conclusions)
+    groups, preview = by_experiments(conclusions), partial(_link, task) if spec.linked else _preview
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["rounded"] = _rounded
     page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text("utf-8")).render(
@@ -135,8 +141,8 @@ def run(spec: ReportSpec, task: Task) -> None:
         git=task.record.git,
         conclusions=conclusions,
         groups=groups,
-        previews={names[0]: _preview(task.input(f"figures/{names[0]}.png")) for names in groups if names},
+        previews={names[0]: preview(task.input(f"figures/{names[0]}.png")) for names in groups if names},
         verdicts=VERDICTS,
-        figures=[_figure(task, name, about) for name, about in spec.figures.items()],
+        figures=[_figure(task, name, about, spec.linked) for name, about in spec.figures.items()],
     )
     task.outputs[0].write_text(page, "utf-8")

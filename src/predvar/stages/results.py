@@ -44,10 +44,11 @@ class Known:
 
 @dataclass(frozen=True)
 class TrainedPredictions(Known):
-    """Each model's members on one set of points, and which of them missed the loss tolerance."""
+    """Each model's members on one set of points, which of them missed the loss tolerance, and their final loss."""
 
     predictions: dict[str, Float[np.ndarray, "M n C"]]
     unconverged: dict[str, Bool[np.ndarray, " M"]] = field(default_factory=dict)
+    loss: dict[str, Float[np.ndarray, " M"]] = field(default_factory=dict)
     gp: np.ndarray | None = None
     """The posterior variance of the NTK as a Gaussian process."""
 
@@ -65,6 +66,7 @@ class LinearPredictions(Known):
 
     limit: np.ndarray
     widths: dict[int, LinearMembers]
+    ridge: float = 0.0
 
     def tree(self) -> Tree:
         widths = {f"h{h}": members.signals | {"deficient": members.deficient} for h, members in self.widths.items()}
@@ -79,18 +81,9 @@ class LinearPredictions(Known):
         return cls(widths=widths, **tree)
 
 
-def _branch(spec: TableSpec, task: Task, ensemble: str, points: str) -> Tree:
-    return arrays.load(task.input(spec.predictions[points]), f"ensembles/{ensemble}")
-
-
-def linear(spec: TableSpec, task: Task, ensemble: str, points: str = "test") -> LinearPredictions:
-    """A linear ensemble's predictions on `test` or on an OOD set."""
-    return LinearPredictions.from_tree(_branch(spec, task, ensemble, points))
-
-
-def trained(spec: TableSpec, task: Task, ensemble: str, points: str = "test") -> TrainedPredictions:
-    """A trained ensemble's predictions on `test` or on an OOD set."""
-    return TrainedPredictions(**_branch(spec, task, ensemble, points))
+def linear(spec: TableSpec, task: Task, ensemble: str) -> LinearPredictions:
+    """A linear ensemble's predictions on the test points, in an experiment without OOD sets."""
+    return LinearPredictions.from_tree(arrays.load(task.input(spec.predictions["test"]), f"ensembles/{ensemble}"))
 
 
 def gd_members(task: Task, ensemble: EnsembleSpec, width: int) -> list[GdMember]:

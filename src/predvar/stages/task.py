@@ -22,6 +22,8 @@ class Task:
     record: Record
     checkpoints: Path
     checkpoint_seconds: float
+    shared: Path | None = None
+    """Where it may leave a reference kernel, if other replicates have the same data."""
     loaded: dict[str, Any] = field(default_factory=dict)
     """Inputs that the job keeps in memory, by key, because each of its ensembles needs them."""
 

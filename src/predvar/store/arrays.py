@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -19,17 +19,17 @@ def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np
             yield f"{prefix}{name}", np.asarray(value)
 
 
-def save(path: Path, tree: Mapping[str, Any]) -> None:
+def save(path: Path, tree: Mapping[str, Any], compressed: bool = False) -> None:
     """Write nested mappings of arrays, leaving out None. The bytes depend on the arrays alone."""
     leaves: dict[str, Any] = dict(sorted(_leaves(tree)))
     for name, array in leaves.items():
         if array.dtype.kind == "f" and not np.isfinite(array).all():
             raise PredvarError(f"{name} is not finite: standardise the data, or lower sigma_w or the depth")
     with path.open("wb") as file:
-        np.savez(file, allow_pickle=False, format=FORMAT, **leaves)
+        (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, format=FORMAT, **leaves)
 
 
-def load(path: Path, under: str = "") -> dict[str, Any]:
+def load(path: Path | BinaryIO, under: str = "") -> dict[str, Any]:
     """Read the whole tree, or only the branch named `under`."""
     tree: dict[str, Any] = {}
     prefix = f"{under}/" if under else ""

@@ -16,13 +16,16 @@ from typing import Any
 from predvar.data import catalogue
 from predvar.errors import PredvarError
 from predvar.store.folders import PACKAGE
-from predvar.store.hashing import of_json
+from predvar.store.hashing import Hashes, of_json
 
 BOOKKEEPING = {"predvar.store.folders", "predvar.store.hashing", "predvar.store.records"}
 """These place and record a job's files, and have no part in what the files hold."""
 
 SET = "catalogue:"
 """With a built-in set's name, this stands for that entry of the catalogue alone."""
+DATA = "file:"
+"""With a path, this stands for the bytes of a file that a user's code reads."""
+_data_hashes = Hashes()
 
 DISTRIBUTIONS = {
     "PIL": ["pillow"],
@@ -55,13 +58,13 @@ def digest(roots: Sequence[str]) -> Digest:
     waiting = list(roots)
     while waiting:
         name = waiting.pop()
-        if name.endswith(".py") and name in roots:
+        if name.endswith(".py") and name in roots and not name.startswith(DATA):
             own, imports = _user_files(Path(name))
             modules |= own
             waiting += imports
             continue
-        if name.startswith(SET):
-            modules[name] = _of_set(name)
+        if name.startswith((SET, DATA)):
+            modules[name] = _of_data(name)
             continue
         top = name.partition(".")[0]
         if name in modules or name in BOOKKEEPING or top in sys.stdlib_module_names:
@@ -85,15 +88,26 @@ def module_hash(name: str) -> str | None:
     with suppress(PredvarError):
         if name.endswith(".py"):
             return _user_files(Path(name))[0][name]
-        if name.startswith(SET):
-            return _of_set(name)
+        if name.startswith((SET, DATA)):
+            return _of_data(name)
         if file := _file(name):
             return _parse(file)[0]
     return None
 
 
-def _of_set(name: str) -> str:
-    return of_json(catalogue.lookup(name.removeprefix(SET), "test").reading)[:16]
+def is_users(name: str) -> bool:
+    """Whether a name in `Digest.modules` is that of a user's own file."""
+    return name.endswith(".py") or name.startswith(DATA)
+
+
+def _of_data(name: str) -> str:
+    if name.startswith(SET):
+        return of_json(catalogue.lookup(name.removeprefix(SET), "test").reading)[:16]
+    if found := _data_hashes(Path(name.removeprefix(DATA)).expanduser().absolute()):
+        return found[:16]
+    raise UnreadableUserCode(
+        f"a job needs {name.removeprefix(DATA)}, and there is no such file, seen from {Path.cwd()}"
+    )
 
 
 def _user_files(first: Path) -> tuple[dict[str, str], list[str]]:

@@ -1,6 +1,7 @@
 """The lineage of an output: every step from the raw data, as figures embed it and `trace` prints it."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Git, Record
-from predvar.wording import flatten
+from predvar.wording import counted, flatten, some
 
 FORMAT = 1
+SCREEN_LINES, SCREEN_COLUMNS = 24, 120
+MAIN_PACKAGES = ("jax", "flax", "numpy")
 PNG_KEY = "predvar-lineage"
 
 
@@ -41,8 +44,8 @@ class Lineage(BaseModel):
 
 def _find(folder: RunFolder, key: str) -> Record:
     """The record that lists `key`; a job's later outputs share the name of its first."""
-    name = Path(key).stem
-    for first in (key, f"tables/{name}.csv", f"figures/{name}.png", "claims.csv"):
+    name, replicate = Path(key).stem, key.replace("predict/", "scores/", 1).replace("/members.npz", ".npz")
+    for first in (key, f"tables/{name}.csv", f"figures/{name}.png", "claims.csv", replicate):
         try:
             record = records.read(folder.record(first))
         except records.CorruptRecord as error:
@@ -63,13 +66,18 @@ def matching_record(folder: RunFolder, key: str) -> Record:
 
 
 def ancestry(folder: RunFolder, record: Record) -> list[Record]:
-    """A record, then those of the jobs that led to it."""
-    chain, seen = [record], set(record.outputs)
+    """A record, then those of the jobs that led to it. Each must be of the very files that the next one read."""
+    chain, made = [record], dict(record.outputs)
     for step in chain:
-        for key in step.inputs:
-            if key not in seen:
+        for key, read in step.inputs.items():
+            if key not in made:
                 chain.append(_find(folder, key))
-                seen.update(chain[-1].outputs)
+                made |= chain[-1].outputs
+            if made[key] != read:
+                raise PredvarError(
+                    f"{folder.path(next(iter(step.outputs)))}: was made from {key}, which has changed since; "
+                    f"`predvar audit --run {folder.name}` says how to bring the run up to date"
+                )
     return chain
 
 
@@ -129,8 +137,37 @@ def describe(lineage: Lineage) -> str:
     return "\n".join(paragraphs)
 
 
+def summarise(lineage: Lineage) -> str:
+    """All steps if they fit on a screen. Otherwise a line for each stage, and then what the steps have in common."""
+    if len((whole := describe(lineage)).splitlines()) <= SCREEN_LINES:
+        return whole
+    steps, by_stage = lineage.steps, defaultdict(list)
+    for step in steps:
+        by_stage[step.stage].append(step)
+    lines = []
+    for stage, own in by_stage.items():
+        key, sha = next(iter(own[0].outputs.items()))
+        rest = f" and {len(own) - 1} more" if len(own) > 1 else f"  sha256 {sha[:16]}" if sha else ""
+        lines.append(f"{stage}: {key}{rest}")
+    commits = Counter(step.git.in_words() for step in steps)
+    lines.append(some(f"{commit} ({counted(count, 'job')})" for commit, count in commits.most_common()))
+    versions = {
+        f"{name} {version}" for step in steps for name, version in step.packages.items() if name in MAIN_PACKAGES
+    }
+    lines.append(", ".join([*sorted({f"Python {step.python}" for step in steps}), *sorted(versions)]))
+    if trained := by_stage.get("train"):
+        lines.append(f"seed = {min(step.settings['seed'] for step in trained)}")
+    sources = {f"{step.raw.set}, from {step.raw.origin}  sha256 {step.raw.sha256[:16]}" for step in steps if step.raw}
+    room = SCREEN_LINES - len(lines) - 2
+    lines += [f"raw data: {source}" for source in sorted(sources)[:room]]
+    if len(sources) > room:
+        lines.append(f"and {len(sources) - room} more")
+    lines.append(f"`predvar trace --full` prints all {len(steps)} steps, with their settings and hashes.")
+    return "\n".join(line if len(line) <= SCREEN_COLUMNS else line[: SCREEN_COLUMNS - 3] + "..." for line in lines)
+
+
 def _facts(step: Step) -> Iterator[str]:
-    yield f"commit {step.git.commit or 'unknown'}{' with uncommitted changes' if step.git.dirty else ''}"
+    yield step.git.in_words(40)
     yield f"code {step.code}"
     yield ", ".join(f"{name} {version}" for name, version in {"Python": step.python, **step.packages}.items())
     for key, value in flatten(step.settings).items():

@@ -17,8 +17,8 @@ from predvar.store.folders import WORKFLOW, RunFolder, write_text
 from predvar.store.hashing import of_json
 from predvar.store.raw import RawData
 
-FORMAT = 2
-"""Format 1 has no `xla_flags`, and lays out the `settings` of train, predict and decompose jobs differently."""
+FORMAT = 3
+"""Format 2 has no `reused`. Format 1 has no `xla_flags` either, and lays out the `settings` of jobs differently."""
 
 
 class CorruptRecord(Exception):
@@ -31,6 +31,11 @@ class Git:
 
     commit: str | None
     dirty: bool | None
+
+    def in_words(self, digits: int = 12) -> str:
+        if self.commit is None:
+            return "an unknown commit"
+        return f"commit {self.commit[:digits]}{' with uncommitted changes' if self.dirty else ''}"
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,14 @@ class Execution:
 
 
 @dataclass(frozen=True)
+class Reused:
+    """The run that a result was taken from, and those of its job's outputs that this run no longer kept."""
+
+    run: str
+    absent: list[str]
+
+
+@dataclass(frozen=True)
 class Record:
     """`outputs` and `inputs` map keys to their sha256. The outputs' are None until the job has ended."""
 
@@ -64,7 +77,12 @@ class Record:
     python: str
     xla_flags: str = ""
     execution: Execution | None = None
+    reused: Reused | None = None
     format: int = FORMAT
+
+    @property
+    def absent(self) -> list[str]:
+        return self.reused.absent if self.reused else []
 
 
 def execution(started: str, seconds: float, threads: int) -> Execution:
@@ -109,14 +127,14 @@ def read(path: Path) -> Record | None:
         intact = fields.pop("checksum") == of_json(fields)
     except FileNotFoundError:
         return None
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (IsADirectoryError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise CorruptRecord(f"{path}: the record is corrupt") from error
     if not intact:
         raise CorruptRecord(f"{path}: the record fails its checksum")
     if (version := fields["format"]) > FORMAT:
         raise PredvarError(f"{path}: written by a newer predvar (record format {version}), so upgrade")
-    parts = {"raw": RawData, "code": Digest, "git": Git, "execution": Execution}
-    return Record(**fields | {name: part(**fields[name]) for name, part in parts.items() if fields[name]})
+    parts = {"raw": RawData, "code": Digest, "git": Git, "execution": Execution, "reused": Reused}
+    return Record(**fields | {name: part(**fields[name]) for name, part in parts.items() if fields.get(name)})
 
 
 class RunRecords:

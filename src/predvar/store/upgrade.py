@@ -81,6 +81,16 @@ def is_sealed(record: Record) -> bool:
     return record.format > 1
 
 
+def publishes_report(record: Record) -> bool:
+    """Whether a published run keeps the report that this record describes."""
+    return record.format > 2
+
+
+def sets_of(record: Record) -> list[str]:
+    """Those that a table was made from. Before scores were kept, each had a file of predictions."""
+    return record.settings.get("sets") or list(record.settings.get("predictions", ()))
+
+
 def table(rows: "pd.DataFrame", spec: PlotSpec) -> "pd.DataFrame":
     """With the columns that today's figure needs. In format 1, these two kinds had one model or one network."""
     if spec.kind == "survival" and "model" not in rows:

@@ -2,48 +2,36 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from predvar.analysis import ood, scoring
+from predvar.analysis.metrics import auroc
+from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
-from predvar.stages import results
 from predvar.stages.decompose import Table
+from predvar.stages.score_files import LEAST_MEMBERS, Column, sizes
 from predvar.stages.task import Task
 
-LEAST_MEMBERS = 3
-"""An interval that leaves one member out needs this many."""
 
-
-def sizes(least: int, most: int) -> list[int]:
-    """From `least` by doubling, and then `most`."""
-    doubled = [least * 2**power for power in range(most.bit_length())]
-    return [size for size in doubled if size < most] + [most]
-
-
-def scores(replicates: list[np.ndarray]) -> Iterator[tuple[int, list[scoring.Score]]]:
-    """For each number of members, the scores of as many independent ensembles of that size as there are."""
-    members = len(replicates[0])
-    for size in sizes(LEAST_MEMBERS, members):
-        yield size, [scoring.variance(predictions[:size]) for predictions in replicates]
-    if len(replicates) > 1:
-        variances = np.stack([scoring.variance(predictions).value for predictions in replicates])
-        for count in sizes(2, len(replicates)):
-            groups = (variances[first : first + count] for first in range(0, len(replicates) - count + 1, count))
-            yield count * members, [scoring.of_mean(lambda mean: mean, group) for group in groups]
+def _by_size(replicates: Replicates, column: Column, key: str) -> Iterator[tuple[int, ood.Measured]]:
+    """For each number of members, the AUROC over as many independent ensembles of that size as there are."""
+    for size in sizes(LEAST_MEMBERS, column.members):
+        yield size, replicates.measure("auroc", column._replace(members=size), key)
+    variances, total = [replicates.values(column, points) for points in ("test", key)], len(replicates.each)
+    for count in sizes(2, total) if total > 1 else ():
+        pools = (
+            [scoring.of_mean(lambda mean: mean, each[first : first + count]) for each in variances]
+            for first in range(0, total - count + 1, count)
+        )
+        yield count * column.members, ood.over_replicates(auroc, pools, replicates.seed)
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
     rows = []
-    for name, replicates in spec.replicates().items():
-        stored = {key: [results.trained(spec, task, each, key) for each in replicates] for key in spec.predictions}
-        tests = stored.pop("test")
-        counts = {"members": spec.ensembles[name].members, "replicates": len(replicates)}
-        for model in (model for model in tests[0].predictions if model.startswith("gd")):
-            familiar = dict(scores([test.predictions[model] for test in tests]))
-            unconverged = sum(int(test.unconverged[model].sum()) for test in tests)
-            for key, others in stored.items():
-                for size, unfamiliar in scores([other.predictions[model] for other in others]):
-                    auroc = ood.over_replicates(ood.auroc, zip(familiar[size], unfamiliar, strict=True), spec.seed)
-                    place = {"ensemble": name, "set": key, "model": model, "size": size}
-                    rows.append(place | auroc.share() | counts | {"unconverged": unconverged})
+    for name in spec.replicates():
+        replicates = Replicates(spec, task, name)
+        columns = replicates.whole(replicates.ensemble.widths[0])
+        for model in (model for model in columns if model.startswith("gd")):
+            counts = replicates.counts | {"unconverged": int(replicates.of_members("unconverged", model).sum())}
+            for key in replicates.ood:
+                for size, found in _by_size(replicates, columns[model], key):
+                    rows.append({"ensemble": name, "set": key, "model": model, "size": size} | found.share() | counts)
     return Table(rows)

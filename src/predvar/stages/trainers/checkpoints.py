@@ -1,5 +1,6 @@
 """Long training: its progress, and the checkpoints to resume from, an Orbax folder per step of which two are kept."""
 
+import io
 import shutil
 import sys
 import time
@@ -18,9 +19,11 @@ from predvar.errors import PredvarError
 from predvar.settings.members import TrainSpec
 from predvar.stages.task import Task
 from predvar.store import arrays
-from predvar.store.folders import replacing
+from predvar.store.folders import replacing, write_text
+from predvar.store.hashing import Hashes, of_json
 
 KEPT = 2
+CHECKSUM = "sha256"
 
 
 def save(folder: Path, step: int, state: Any) -> None:
@@ -31,27 +34,33 @@ def save(folder: Path, step: int, state: Any) -> None:
         shutil.rmtree(unfinished)
     with checkpoint.Checkpointer(checkpoint.StandardCheckpointHandler()) as checkpointer:
         checkpointer.save(folder.resolve() / str(step), _leaves(state), force=True)
+    write_text(folder / str(step) / CHECKSUM, _checksum(folder / str(step)))
     for old in _newest_first(folder)[KEPT:]:
         shutil.rmtree(old)
 
 
 def restore(folder: Path, initial: State, say: Callable[[str], None]) -> State:
-    """The state in the newest checkpoint that can be read, or else `initial`."""
+    """The state in the newest whole checkpoint, or else `initial`.
+
+    Only the checksum says that one is damaged. Any error in reading it may pass, so that fails the job instead.
+    """
     for path in _newest_first(folder):
         from orbax import checkpoint
 
-        try:
-            with checkpoint.Checkpointer(checkpoint.StandardCheckpointHandler()) as checkpointer:
-                leaves = checkpointer.restore(path.resolve(), args=checkpoint.args.StandardRestore(_leaves(initial)))
-        except MemoryError:
-            raise
-        except Exception:  # The type depends on which of the checkpoint's files is damaged.
+        if not (path / CHECKSUM).exists() or (path / CHECKSUM).read_bytes() != _checksum(path).encode():
             say(f"the checkpoint {path} is damaged, so training goes back to before it")
             shutil.rmtree(path)
             continue
+        with checkpoint.Checkpointer(checkpoint.StandardCheckpointHandler()) as checkpointer:
+            leaves = checkpointer.restore(path.resolve(), args=checkpoint.args.StandardRestore(_leaves(initial)))
         say(f"resuming from step {path.name}")
         return jax.tree.unflatten(jax.tree.structure(initial), [leaves[str(i)] for i in range(len(leaves))])
     return initial
+
+
+def _checksum(step: Path) -> str:
+    hashes, files = Hashes(), sorted(path for path in step.rglob("*") if path.name != CHECKSUM)
+    return of_json([hashes(path) for path in files])
 
 
 def _newest_first(folder: Path) -> list[Path]:
@@ -112,8 +121,10 @@ class Trainings(Monitor):
     def _once(self, path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """The result of `compute`, unless an interrupted job has left it."""
         if path.exists():
+            # Read first, since zipfile would report an error of the disk as damage.
+            content = io.BytesIO(path.read_bytes())
             try:
-                return arrays.load(path)
+                return arrays.load(content)
             except (BadZipFile, EOFError, KeyError, ValueError):
                 self._say(f"the checkpoint {path} is damaged, so it is trained again")
         result = compute()

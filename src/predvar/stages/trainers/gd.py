@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from predvar.ensembles import linear
@@ -23,6 +24,7 @@ from predvar.stages.problems import Problem
 from predvar.stages.results import FINER, GdMember, TrainedPredictions, Tree
 from predvar.stages.task import Task
 from predvar.stages.trainers.checkpoints import Trainings
+from predvar.stages.trainers.reference import once
 from predvar.store import arrays
 
 
@@ -56,11 +58,12 @@ def train(spec: TrainSpec, task: Task) -> Tree:
     net = build(training.network, spec.width, problem.y.shape[1])
     members = PairedMembers(net, problem.x, training, spec.seed)
     inputs = members.span.x if members.span else problem.x
-    descent = NetworkDescent(net, inputs, training.descent)
+    ntk = once(task, infinite.kernels, net, problem.x, problem.x)[1]
+    descent = NetworkDescent(net, inputs, training.descent, ntk)
     runs = {construction.model("gd"): (construction, descent) for construction in members.constructions}
     if training.finer:
-        runs[FINER] = PLAIN, NetworkDescent(net, inputs, training.finer)
-    reference = PseudoInverse(infinite.kernels(net, problem.x, problem.x)[1])
+        runs[FINER] = PLAIN, NetworkDescent(net, inputs, training.finer, ntk)
+    reference = PseudoInverse(ntk)
     x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
     at = None if x is None else members.points(x)
     cross = infinite.kernels(net, x, problem.x)[1] if training.expand and x is not None else None
@@ -79,7 +82,9 @@ def train(spec: TrainSpec, task: Task) -> Tree:
             drift=paired.kernel_drift(last, weights[last.model("gd")]) if training.drift else None,
         )
         if at is None:
-            return vars(replace(kept, weights=weights, twins=twins))
+            # Weights are most of what a run writes. Rounding them moves a prediction by about 1e-7 of its size.
+            rounded = jax.tree.map(lambda w: w.astype(np.float32), weights)
+            return vars(replace(kept, weights=rounded, twins=twins))
         predictions = paired.predict(weights, twins, at)
         if training.finer:
             predictions[FINER] = paired.initial[Draw.MEMBER].evaluate(weights[FINER], at)
@@ -99,11 +104,14 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     x, known = problem.evaluation(points)
     net = build(training.network, width, problem.y.shape[1])
     members = PairedMembers(net, problem.x, training, ensemble.seed)
-    at, outputs, unconverged = members.points(x), [], []
+    at, outputs, unconverged, losses = members.points(x), [], [], []
     for block in ensemble.blocks:
         for member in block.indices:
             stored = GdMember(**arrays.load(task.input(block.file), str(member)))
             outputs.append(members(member).predict(stored.weights, stored.twins, at))
             unconverged.append(stored.unconverged)
-    gp = infinite.posterior_variance(net, problem.x, x)
-    return vars(TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), gp, **vars(known)))
+            losses.append(stored.final_loss)
+    gp = once(task, infinite.posterior_variance, net, problem.x, x)
+    return vars(
+        TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), arrays.stack(losses), gp, **vars(known))
+    )

@@ -49,20 +49,22 @@ def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
     problem = Problem(task, ensemble.data, np.dtype(training.sgd.precision).type)
     constructions = [CONSTRUCTIONS[name] for name in training.constructions]
     x, known = problem.evaluation(points)
-    model, outputs = build(training.network, width, problem.classes), []
+    model, outputs, losses = build(training.network, width, problem.classes), [], []
     untrained_logits: dict[str, np.ndarray] = {}
     for block in ensemble.blocks:
         for member in block.indices:
             initial = draws(partial(model.draw, x.shape[1:], ensemble.seed), member, constructions)
             untrained_logits = {name: each for name, each in untrained_logits.items() if name == Draw.SHARED}
-            predictions = {}
+            predictions, loss = {}, {}
             for construction in constructions:
                 name = construction.model("sgd")
                 stored = arrays.load(task.input(block.file), f"{member}/{name}")
+                loss[name] = stored["final_loss"]
                 untrained, frozen = sgd.start(construction, initial)
                 # A model without batch norm has stored no statistics.
                 learned = untrained._replace(**{part: stored[part] for part in untrained._fields if part in stored})
                 logits = sgd.logits(model, construction, learned, frozen, x, untrained_logits).astype(np.float64)
                 predictions[name] = softmax(logits, axis=-1) if training.gives_probabilities else logits
             outputs.append(predictions)
-    return vars(TrainedPredictions(arrays.stack(outputs), **vars(known)))
+            losses.append(loss)
+    return vars(TrainedPredictions(arrays.stack(outputs), loss=arrays.stack(losses), **vars(known)))

@@ -10,7 +10,8 @@ import numpy as np
 from jaxtyping import Float
 
 MODELS = ("lin", "lin_a", "lin_c", "lin_i")
-TERMS = ("v_a", "v_c", "v_i", "v_cor", "v_res")
+FIRST_ORDER = ("v_a", "v_c", "v_i", "v_cor")
+TERMS = (*FIRST_ORDER, "v_res")
 
 Signals = Mapping[str, Float[np.ndarray, "n C"]]
 Shares = dict[str, Float[np.ndarray, " n"]]
@@ -41,7 +42,7 @@ def variance_shares(predictions: Float[np.ndarray, "M n C"]) -> Float[np.ndarray
 
 
 def shares(members: Iterable[Signals], count: int, symmetric: bool = True) -> Iterator[Shares]:
-    """Each member's share of the models' variances and, for expanded members, of the terms.
+    """Each member's share of the models' variances if it was solved, and of the terms if it was expanded.
 
     `symmetric` says that negating the readout negates f and leaves the kernel alone. Then whatever is odd
     in f has mean zero and is uncorrelated with what is even, which makes for less noisy estimates.
@@ -49,6 +50,10 @@ def shares(members: Iterable[Signals], count: int, symmetric: bool = True) -> It
     """
     for raw, even in centred(members, count):
         odd = raw if symmetric else even
+        terms = _terms(odd, even, symmetric) if "first_y" in raw else {}
+        if "lin_i" not in raw:
+            yield terms
+            continue
         a0, interaction, kernel = odd["a0"], odd["lin_i"], even["lin_c"]
         share = {"lin_a": _dot(a0, a0), "lin_c": _dot(kernel, kernel), "lin_i": _dot(interaction, interaction)}
         # V[lin] - v_a, summed without v_a so that small terms keep their digits.
@@ -56,14 +61,17 @@ def shares(members: Iterable[Signals], count: int, symmetric: bool = True) -> It
         if not symmetric:
             rest += 2 * _dot(kernel, a0 + interaction)
         share["lin"] = np.maximum(share["lin_a"] + rest, 0)
-        if "first_y" in raw:
-            d_y, d_f = even["first_y"], odd["first_f"]
-            v_c, v_i, v_cor = _dot(d_y, d_y), _dot(d_f, d_f), -2 * _dot(a0, d_f - odd["second_f"])
-            if not symmetric:
-                v_cor += 2 * _dot(a0, d_y - even["second_y"]) - 2 * _dot(d_y, d_f)
-            share |= {"v_a": share["lin_a"], "v_c": v_c, "v_i": v_i, "v_cor": v_cor}
-            share["v_res"] = rest - v_c - v_i - v_cor
+        if terms:
+            share |= terms | {"v_res": rest - terms["v_c"] - terms["v_i"] - terms["v_cor"]}
         yield share
+
+
+def _terms(odd: Signals, even: Signals, symmetric: bool) -> Shares:
+    a0, d_y, d_f = odd["a0"], even["first_y"], odd["first_f"]
+    v_cor = -2 * _dot(a0, d_f - odd["second_f"])
+    if not symmetric:
+        v_cor += 2 * _dot(a0, d_y - even["second_y"]) - 2 * _dot(d_y, d_f)
+    return {"v_a": _dot(a0, a0), "v_c": _dot(d_y, d_y), "v_i": _dot(d_f, d_f), "v_cor": v_cor}
 
 
 def stacked_shares(signals: Mapping[str, Float[np.ndarray, "M n C"]]) -> dict[str, Float[np.ndarray, "M n"]]:

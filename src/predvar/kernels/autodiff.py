@@ -78,6 +78,13 @@ class AutodiffKernel:
 
     @full_precision()
     def predict(self, alpha: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._pushed(self.model.pull(*self.state, self.x_train, alpha), x)
+
+    @full_precision()
+    def apply_and_predict(self, alpha: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         steps = self.model.pull(*self.state, self.x_train, alpha)
+        return self._pushed(steps, self.x_train)[1], *self._pushed(steps, x)
+
+    def _pushed(self, steps: Any, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         function, products = in_blocks(partial(self.model.push, *self.state, steps), x, BLOCK_POINTS)
         return function, products.swapaxes(0, 1)

@@ -6,6 +6,8 @@ A CNN with a dense readout needs only the covariance of each pixel with the same
 Arrays here have the axes (row, column, point, other point); an MLP is a single pixel.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from jaxtyping import Float
 
@@ -63,27 +65,44 @@ def kernels(
     net: Network, x1: np.ndarray, x2: np.ndarray
 ) -> tuple[Float[np.ndarray, "n1 n2"], Float[np.ndarray, "n1 n2"]]:
     """The NNGP kernel and the NTK."""
+    nngp, tangent = np.empty((len(x1), len(x2))), np.empty((len(x1), len(x2)))
+    for place, k, t in _tiles(net, x1, x2):
+        nngp[place], tangent[place] = k, t
+    return nngp, tangent
+
+
+def ntk(net: Network, x1: np.ndarray, x2: np.ndarray) -> Float[np.ndarray, "n1 n2"]:
+    """The NTK alone, in half the memory."""
+    tangent = np.empty((len(x1), len(x2)))
+    for place, _, t in _tiles(net, x1, x2):
+        tangent[place] = t
+    return tangent
+
+
+def _tiles(
+    net: Network, x1: np.ndarray, x2: np.ndarray
+) -> Iterator[tuple[tuple[slice, slice], np.ndarray, np.ndarray]]:
+    """Each tile's rows and columns, and both kernels there."""
     side = max(16, int((TILE_VALUES / (np.prod(x1.shape[1:3]) if net.convolutional else 1)) ** 0.5))
 
     def strip(x: np.ndarray, start: int) -> tuple[slice, np.ndarray, list[np.ndarray]]:
         pixels = _as_pixels(net, x[start : start + side])
         return slice(start, start + side), pixels, _variances(net, pixels)
 
-    nngp, ntk = np.empty((len(x1), len(x2))), np.empty((len(x1), len(x2)))
     right = [strip(x2, start) for start in range(0, len(x2), side)]
     for start in range(0, len(x1), side):
         rows, pixels1, q1 = strip(x1, start)
         for columns, pixels2, q2 in right:
             if x1 is x2 and columns.start < rows.start:
-                nngp[rows, columns], ntk[rows, columns] = nngp[columns, rows].T, ntk[columns, rows].T
                 continue
             k = t = _gather(net, 1, pixels1 @ pixels2.swapaxes(2, 3)) / pixels1.shape[-1] + net.sigma_b**2
             for layer in range(net.depth):
                 value, slope = moments(net.activation, q1[layer][..., None], q2[layer][..., None, :], k)
                 k = _gather(net, layer + 2, value) + net.sigma_b**2
                 t = k + _gather(net, layer + 2, slope * t)
-            nngp[rows, columns], ntk[rows, columns] = k[0, 0], t[0, 0]
-    return nngp, ntk
+            yield (rows, columns), k[0, 0], t[0, 0]
+            if x1 is x2 and columns.start > rows.start:
+                yield (columns, rows), k[0, 0].T, t[0, 0].T
 
 
 BLOCK_POINTS = 1024
@@ -91,9 +110,9 @@ BLOCK_POINTS = 1024
 
 def posterior_variance(net: Network, x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
     """Of the NTK as a Gaussian process, a rival that needs no members: Tbar(x,x) - Tbar(x,X) Tbar(X,X)^+ Tbar(X,x)."""
-    inverse, parts = PseudoInverse(kernels(net, x_train, x_train)[1]).matrix, []
+    inverse, parts = PseudoInverse(ntk(net, x_train, x_train)).matrix, []
     for start in range(0, len(x), BLOCK_POINTS):
         block = x[start : start + BLOCK_POINTS]
-        cross = kernels(net, block, x_train)[1]
+        cross = ntk(net, block, x_train)
         parts.append(ntk_diagonal(net, block) - np.sum((cross @ inverse) * cross, axis=1))
     return np.maximum(np.concatenate(parts), 0)

@@ -179,6 +179,11 @@ def _predict(
     return at.output, jax.vmap(push, out_axes=1)(steps)
 
 
+@partial(jax.jit, static_argnums=0)
+def _push_at_train(net: Network, weights: Weights, train: Trace, steps: list[WeightChange]) -> Array:
+    return jax.vmap(partial(_push, net, weights, train, _couplings(net, weights, train, train)))(steps)
+
+
 _own_couplings = jax.jit(partial(_couplings, repeated=True), static_argnums=0)
 _forward = jax.jit(forward, static_argnums=0)
 
@@ -248,7 +253,16 @@ class LayerwiseKernel:
     def predict(
         self, alpha: np.ndarray, x: np.ndarray, block: int | None = None, offset: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
+        return self._pushed(_pull(self.net, self.weights, self.trace, alpha), x, block, offset)
+
+    @full_precision()
+    def apply_and_predict(self, alpha: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         steps = _pull(self.net, self.weights, self.trace, alpha)
+        return np.asarray(_push_at_train(self.net, self.weights, self.trace, steps)), *self._pushed(steps, x)
+
+    def _pushed(
+        self, steps: list[WeightChange], x: np.ndarray, block: int | None = None, offset: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         at_points = partial(_predict, self.net, self.weights, self.trace, steps)
         function, products = _over_points(at_points, x, offset, block or _block(self.net, x))
         return function, products.swapaxes(0, 1)

@@ -77,3 +77,7 @@ class RidgedKernel:
 
     def predict(self, alpha: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.kernel.predict(alpha, x)
+
+    def apply_and_predict(self, alpha: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        at_train, function, products = self.kernel.apply_and_predict(alpha, x)
+        return at_train + self.rho * alpha, function, products

@@ -40,6 +40,11 @@ class EmpiricalKernel(Protocol):
     ) -> tuple[Float[np.ndarray, "n C"], Float[np.ndarray, "k n C"]]:
         """f(x) and T(x, X) alpha, without forming T(x, X)."""
 
+    def apply_and_predict(
+        self, alpha: Float[np.ndarray, "k N C"], x: Float[np.ndarray, "n ..."]
+    ) -> tuple[Float[np.ndarray, "k N C"], Float[np.ndarray, "n C"], Float[np.ndarray, "k n C"]]:
+        """What `apply` and `predict` give, from one backward pass."""
+
 
 CUTOFF = 1e-12
 """Eigenvalues below this share of the largest count as zero."""
@@ -69,22 +74,27 @@ def _on_columns(operator: Callable[[np.ndarray], np.ndarray], size: int, stack: 
 
 
 def refuse_overflow(kernel: np.ndarray) -> None:
-    if not np.isfinite(kernel).all():
+    if not np.isfinite([kernel.min(), kernel.max()]).all():
         raise PredvarError("the kernel overflows: standardise the inputs, or lower sigma_w or the depth")
 
 
 class PseudoInverse:
-    """The pseudo-inverse of a symmetric positive semi-definite matrix."""
+    """The pseudo-inverse of a symmetric positive semi-definite matrix. With `overwrite`, it takes over its memory."""
 
-    def __init__(self, matrix: np.ndarray) -> None:
+    def __init__(self, matrix: np.ndarray, overwrite: bool = False) -> None:
         refuse_overflow(matrix)
         self.size = self.rank = len(matrix)
-        self.norm = np.abs(matrix).sum(axis=1).max()
         # The transpose is the same matrix in LAPACK's order, which saves a shuffle.
-        factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+        self.norm, diagonal = lapack.dlange("1", matrix.T), matrix.diagonal().copy()
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=overwrite)
+        self.factor: np.ndarray | None = None
+        """Cholesky's, in the lower triangle, if the matrix is well conditioned."""
         if not failed and lapack.dpocon(factor, self.norm, uplo="L")[0] > WELL_CONDITIONED:
-            self._solve = lambda b: lapack.dpotrs(factor, b, lower=True)[0]
+            self.factor, self._solve = factor, lambda b: lapack.dpotrs(factor, b, lower=True)[0]
             return
+        if overwrite:
+            # The factorisation left the lower triangle alone, and that is all that `eigh` reads.
+            matrix[np.diag_indices_from(matrix)] = diagonal
         values, vectors = scipy.linalg.eigh(matrix, check_finite=False)
         keep = values > CUTOFF * values[-1]
         values, vectors, self.rank = values[keep, None], vectors[:, keep], int(keep.sum())

@@ -48,7 +48,7 @@ def save(path, image=RAMP, **options):
 @pytest.fixture
 def folder(tmp_path):
     save(tmp_path / "pets/cat/a.png")
-    save(tmp_path / "pets/dog/b.png")
+    save(tmp_path / "pets/dog/b.png", RAMP + 1)
     return tmp_path / "pets"
 
 
@@ -196,7 +196,7 @@ def test_wrong_column_names_list_the_columns(table):
     ],
 )
 def test_task_and_class_order(table, values, task, classes, y):
-    path = table("a,y\n" + "".join(f"1,{value}\n" for value in values.split()))
+    path = table("a,y\n" + "".join(f"{row / 4},{value}\n" for row, value in enumerate(values.split())))
     examples = load_training(path, "y", task)
     assert (examples.layout.classes, examples.y.tolist()) == (classes, y)
     assert load_like(path, examples.layout, labelled=True).y.tolist() == y
@@ -228,7 +228,7 @@ def test_arrays(npz):
     line = load_training(npz(X=np.arange(3), Y=[0.5, 1, 2]))
     assert (line.x.tolist(), line.y.tolist()) == ([[0], [1], [2]], [[0.5], [1], [2]])
     assert (line.x.dtype, line.rows) == (np.float64, ("0", "1", "2"))
-    path = npz(images=np.stack([RAMP, RAMP]), labels=[b"dog", b"cat"])
+    path = npz(images=np.stack([RAMP, RAMP + 1]), labels=[b"dog", b"cat"])
     pets = load_training(path)
     assert pets.layout == Layout((6, 8, 1), classes=("cat", "dog"))
     assert (pets.x.dtype, pets.y.tolist()) == (np.uint8, [1, 0])
@@ -268,7 +268,7 @@ def test_image_modes_give_the_same_pixels(folder):
     save(folder / "cat/turned.png", np.rot90(RAMP), exif=exif)
     examples = load_training(folder)
     assert examples.x.shape == (9, 6, 8, 1)
-    assert (examples.x[..., 0] == RAMP).all()
+    assert (examples.x[:-1, ..., 0] == RAMP).all()
 
 
 def test_strays_are_left_out(folder):
@@ -292,7 +292,7 @@ def test_images_are_found_without_a_suffix_or_a_utf_8_name(folder):
 
 def test_pillow_s_size_limit_does_not_apply(folder, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1)
-    assert (load_training(folder).x[..., 0] == RAMP).all()
+    assert (load_training(folder).x[..., 0] == [RAMP, RAMP + 1]).all()
     assert Image.MAX_IMAGE_PIXELS == 1
 
 

@@ -28,13 +28,18 @@ def eligible(labels: np.ndarray, groups: Groups) -> np.ndarray:
     return np.arange(len(labels)) if groups is None else np.flatnonzero(np.isin(labels, [*groups[0], *groups[1]]))
 
 
+def is_constant(x: np.ndarray, axes: int | tuple[int, ...]) -> np.ndarray:
+    """Whether the values along these axes, which are kept, differ by no more than the rounding of a sum."""
+    low, high = (extreme(axis=axes, keepdims=True).astype(np.float64) for extreme in (x.min, x.max))
+    return high - low <= 1e-13 * np.abs(high)
+
+
 def standardiser(train: np.ndarray, mode: str, dtype: type = np.float64) -> Callable[[np.ndarray], np.ndarray]:
     """`channel` uses the training subset's statistics along the last axis; `image` uses each example's own."""
 
     def statistics(x: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-        constant = x.min(axis=axes, keepdims=True) == x.max(axis=axes, keepdims=True)
         spread = x.std(axis=axes, keepdims=True, dtype=np.float64)
-        return x.mean(axis=axes, keepdims=True, dtype=np.float64), np.where(constant, 1.0, spread)
+        return x.mean(axis=axes, keepdims=True, dtype=np.float64), np.where(is_constant(x, axes), 1.0, spread)
 
     shared = statistics(train, tuple(range(train.ndim - 1))) if mode == "channel" else (np.zeros(1), np.ones(1))
 

@@ -85,6 +85,10 @@ class Reading(Section):
     drop_missing: bool = False
     encoding: str | None = None
     sep: str | None = None
+    missing: list[str] | None = None
+    """The codes for a missing value, in place of the usual ones."""
+    keep: list[str] | None = None
+    """Columns to train on even if they number the rows."""
 
 
 class PrepareSpec(Section):

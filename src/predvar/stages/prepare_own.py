@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from predvar.data.own.examples import Examples, Layout
-from predvar.data.own.images import conform
+from predvar.data.own.images import conform, resizing
 from predvar.data.own.load import load_like, load_training
 from predvar.data.subsets import content_order
 from predvar.errors import PredvarError
@@ -27,6 +27,8 @@ def examples(spec: PrepareSpec, files: Sequence[Path], like: Layout | None) -> p
     if len(like.shape) != 3:
         raise PredvarError(f"{spec.name} holds images, so it cannot be an OOD set for data of shape {like.shape}")
     pool = prepare.examples(spec, files)
+    for note in resizing(spec.name, [pool.x.shape[1:3]] * len(pool.x), like.shape):
+        print(note, file=sys.stderr)
     return pool._replace(x=conform(pool.x, like.shape), layout=like)
 
 

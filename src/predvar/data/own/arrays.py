@@ -3,60 +3,102 @@
 import math
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from predvar.data.own import limits, targets
+from predvar.data.own import limits, targets, values
+from predvar.data.own.columns import DROP
 from predvar.data.own.examples import Examples, Layout
-from predvar.data.own.images import conform
+from predvar.data.own.images import conform, resizing
 from predvar.data.own.names import listing, quote
-from predvar.data.own.numbers import is_number
+from predvar.data.own.numbers import is_number, missing_value
 from predvar.errors import PredvarError
+from predvar.settings.data import Reading
 
 INPUTS = ("x", "images")
 TARGETS = ("y", "labels")
 
+Rows = slice | np.ndarray
 
-def read_training(path: Path, task: str, size: int | None) -> Examples:
-    x = _inputs(path)
-    if size is not None and x.ndim == 4:
-        x = _fit(path, x, (size, size, x.shape[3]))
-    y, where = _targets(path, len(x)), _where(path)
+
+def read_training(path: Path, size: int | None, options: Reading) -> Examples:
+    given, task = _inputs(path), options.task
+    x = _fit(path, given, (size, size, given.shape[3])) if size is not None and given.ndim == 4 else given
+    y, skipped = _targets(path, len(x)), _counters(x, options.keep or ())
+    x = np.delete(x, skipped, axis=1) if skipped else x
+    rows, notes = _whole_rows(path, [x, y], options)
+    x, y, where = x[rows], y[rows], _where(path, np.arange(len(given))[rows])
     if task != "regress" and _is_one_hot(y):
         y, task = y.argmax(axis=1), "classify"
 
     if task == "regress" or (task == "auto" and y.ndim == 2):
-        y, classes = _regression(path, y), tuple[str, ...]()
+        y, classes = _regression(y, where), tuple[str, ...]()
     elif y.dtype.kind == "U" or y.ndim == 2:
-        y, classes = targets.from_names(_class_names(path, y), where)
+        y, classes = targets.from_names(_class_names(path, y, where, options.missing), where)
         if task == "auto":
-            _refuse_numbers_as_text(path, y, classes)
+            _refuse_numbers_as_text(y, classes, where)
     else:
         y, classes = targets.from_numbers(y, task, where)
-    return _examples(x, y, Layout(x.shape[1:], classes=classes))
+    notes += values.left_out(path, list(map(str, skipped)))
+    return _examples(path, given, rows, x, y, Layout(x.shape[1:], classes=classes, skipped=skipped), notes)
 
 
-def read_like(path: Path, layout: Layout, labelled: bool) -> Examples:
+def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> Examples:
     if layout.columns:
         raise PredvarError(f"{path}: arrays have no column names to match the training table; use CSV or TSV")
-    x = _fit(path, _inputs(path), layout.shape)
+    given = _inputs(path)
+    x = _fit(path, given, (layout.shape[0] + len(layout.skipped), *layout.shape[1:]))
+    x = np.delete(x, layout.skipped, axis=1) if layout.skipped else x
     if not labelled:
-        return _examples(x, None, layout)
+        rows, notes = _whole_rows(path, [x], options)
+        return _examples(path, given, rows, x[rows], None, layout, notes)
     y = _targets(path, len(x))
-    if not layout.classes:
-        return _examples(x, _regression(path, y), layout)
-    names = _class_names(path, y.argmax(axis=1) if _is_one_hot(y) else y)
-    return _examples(x, targets.to_labels(names, layout.classes, _where(path)), layout)
+    rows, notes = _whole_rows(path, [x, y], options)
+    y, where = y[rows], _where(path, np.arange(len(x))[rows])
+    if layout.classes:
+        names = _class_names(path, y.argmax(axis=1) if _is_one_hot(y) else y, where, options.missing)
+        y = targets.to_labels(names, layout.classes, where)
+    else:
+        y = _regression(y, where)
+    return _examples(path, given, rows, x[rows], y, layout, notes)
 
 
-def _examples(x: np.ndarray, y: np.ndarray | None, layout: Layout) -> Examples:
-    return Examples(x, y, tuple(map(str, range(len(x)))), layout)
+def _examples(
+    path: Path, given: np.ndarray, rows: Rows, x: np.ndarray, y: np.ndarray | None, layout: Layout, notes: list[str]
+) -> Examples:
+    resized = resizing(path, [given.shape[1:3]] * len(x), layout.shape) if x.ndim == 4 else ()
+    return Examples(x, y, tuple(map(str, np.arange(len(given))[rows])), layout, notes=(*notes, *resized))
 
 
-def _where(path: Path) -> targets.Where:
-    return lambda index: f"{path}, targets at index {index}"
+def _counters(x: np.ndarray, keep: Sequence[str]) -> tuple[int, ...]:
+    if x.ndim != 2:
+        return ()
+    doubtful = {str(number): column for number, column in enumerate(x.T) if str(number) not in keep}
+    return tuple(map(int, values.counters(doubtful, len(doubtful) < x.shape[1])))
+
+
+def _whole_rows(path: Path, arrays: list[np.ndarray], options: Reading) -> tuple[Rows, list[str]]:
+    """The rows without a code for a missing value, and a note on the others. A pixel is never one."""
+    gaps = np.zeros(len(arrays[0]), bool)
+    for array in (each for each in arrays if each.ndim <= 2 and options.missing):
+        coded = (
+            np.isin(array, options.missing or ()) if array.dtype.kind == "U" else values.is_code(array, options.missing)
+        )
+        gaps |= coded.reshape(len(array), -1).any(axis=1)
+    if not gaps.any():
+        return slice(None), []
+    if gaps.all():
+        raise PredvarError(f"{path}: every row has a missing value")
+    if not options.drop_missing:
+        raise missing_value(f"{path}, index {gaps.argmax()}", " or ".join(options.missing or ()), DROP)
+    return ~gaps, [f"{path}: dropped {gaps.sum():,} of {len(gaps):,} rows for missing values"]
+
+
+def _where(path: Path, rows: np.ndarray) -> targets.Where:
+    return lambda index: f"{path}, targets at index {rows[index]}"
 
 
 def _load(path: Path, names: tuple[str, ...]) -> np.ndarray:
@@ -139,25 +181,25 @@ def _is_one_hot(y: np.ndarray) -> bool:
     return y.ndim == 2 and y.dtype.kind != "U" and bool(np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
 
 
-def _regression(path: Path, y: np.ndarray) -> np.ndarray:
+def _regression(y: np.ndarray, where: targets.Where) -> np.ndarray:
     if y.dtype.kind == "U":
-        raise PredvarError(f"{_where(path)(0)}: regression needs numbers, not the text {quote(str(y.flat[0]))}")
+        raise PredvarError(f"{where(0)}: regression needs numbers, not the text {quote(str(y.flat[0]))}")
     return y.astype(np.float64).reshape(len(y), -1)
 
 
-def _class_names(path: Path, y: np.ndarray) -> list[str]:
+def _class_names(path: Path, y: np.ndarray, where: targets.Where, codes: Sequence[str] | None) -> list[str]:
     if y.ndim == 2:
         raise PredvarError(f"{path}: targets of shape {y.shape} are neither one class per example nor one-hot")
-    return targets.text_names(y.tolist(), _where(path)) if y.dtype.kind == "U" else targets.number_names(y)
+    return targets.text_names(y.tolist(), where, codes) if y.dtype.kind == "U" else targets.number_names(y)
 
 
-def _refuse_numbers_as_text(path: Path, labels: np.ndarray, classes: tuple[str, ...]) -> None:
+def _refuse_numbers_as_text(labels: np.ndarray, classes: tuple[str, ...], where: targets.Where) -> None:
     """Refuse mostly numeric text, unless it is a few whole numbers and so classes under either reading."""
     numeric = np.array([is_number(name) for name in classes])[labels]
     few_whole = len(classes) <= targets.MOST_AUTO_CLASSES and all(n.lstrip("-").isdigit() for n in classes)
     if numeric.mean() > 0.5 and not few_whole:
         index = int(numeric.argmin())
         raise PredvarError(
-            f"{_where(path)(index)}: {quote(classes[labels[index]])} is text in a numeric target; "
+            f"{where(index)}: {quote(classes[labels[index]])} is text in a numeric target; "
             "save numbers, or set the task to classify if these are classes"
         )

@@ -9,8 +9,9 @@ import pandas as pd
 
 from predvar.data.own import limits, targets
 from predvar.data.own.names import fold, listing, quote, tidy
-from predvar.data.own.numbers import TRUTH, is_missing, is_number, missing_names, missing_value, place
+from predvar.data.own.numbers import MISSING_OPTION, TRUTH, is_missing, is_number, missing_names, missing_value, place
 from predvar.errors import PredvarError
+from predvar.settings.data import Reading
 from predvar.wording import some
 
 IGNORE = "leave it out with --ignore (config key ignore)"
@@ -40,12 +41,12 @@ def target_is_numeric(column: pd.Series, task: str) -> bool:
 
 
 def whole_rows(
-    cells: pd.DataFrame, numbers: pd.DataFrame, known: Mapping[str, Sequence[str]], drop: bool
+    cells: pd.DataFrame, numbers: pd.DataFrame, known: Mapping[str, Sequence[str]], options: Reading
 ) -> tuple[pd.Index, list[str]]:
     """The lines without a missing value, and a note on the others. Names `known` from training are never missing."""
     gaps = numbers.isna().reindex(columns=cells.columns)
     for name in cells.columns.difference(numbers.columns):
-        gaps[name] = cells[name].isin(missing_names(cells[name]) - set(known.get(name, ())))
+        gaps[name] = cells[name].isin(missing_names(cells[name], options.missing) - set(known.get(name, ())))
     dropped = cells.index[gaps.any(axis=1)]
     if dropped.empty:
         return cells.index, []
@@ -53,14 +54,20 @@ def whole_rows(
     if gaps.all().any():
         where = place(cells[gaps.all().idxmax()], 0)
         raise PredvarError(f"{where}: this column holds no values; fill it in or, if it is a feature, {IGNORE}")
-    if not drop:
+    if not options.drop_missing:
         row, column = np.argwhere(gaps.to_numpy())[0]
-        raise missing_value(place(cells.iloc[:, column], row), cells.iat[row, column], DROP)
+        cell = str(cells.iat[row, column])
+        could_be_name = cell and cells.columns[column] not in numbers and options.missing is None
+        remedy = f"{DROP}. If it is a name, {MISSING_OPTION} replaces the list of codes" if could_be_name else DROP
+        raise missing_value(place(cells.iloc[:, column], row), cell, remedy)
     if len(dropped) == len(cells):
         raise PredvarError(f"{cells.index.name}: every row has a missing value ({counts})")
+    # A code such as NA may be a name, as Namibia's is.
+    words = {cell for name in cells.columns.difference(numbers.columns) for cell in cells[name][gaps[name]] if cell}
+    hint = f"; if {listing(sorted(words), 3)} is a name, {MISSING_OPTION} replaces the list of codes"
     return cells.index.drop(dropped), [
         f"{cells.index.name}: dropped {len(dropped):,} of {len(cells):,} rows for missing values ({counts}), "
-        f"on line(s) {some(map(str, dropped), 5)}"
+        f"on line(s) {some(map(str, dropped), 5)}{hint if words and options.missing is None else ''}"
     ]
 
 

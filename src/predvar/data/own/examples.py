@@ -18,23 +18,24 @@ class Layout:
     categories: dict[str, list[str]] = field(default_factory=dict)  # for each text column, its one-hot order
     unnamed: int = 0  # how many columns a table without a header has
     decimal_comma: bool = field(default=False, compare=False)  # then 1.234 is in doubt in the other files
+    skipped: tuple[int, ...] = ()  # the columns of an array that are left out
 
     def to_json(self) -> str:
-        """The last three fields are written only if they are set, so that other data keeps its bytes."""
-        optional = ("categories", "unnamed", "decimal_comma")
+        """The last four fields are written only if they are set, so that other data keeps its bytes."""
+        optional = ("categories", "unnamed", "decimal_comma", "skipped")
         return json.dumps({key: value for key, value in asdict(self).items() if value or key not in optional})
 
     @classmethod
     def from_json(cls, text: str) -> "Layout":
         data = json.loads(text)
-        return cls(**data | {key: tuple(data[key]) for key in ("shape", "columns", "classes")})
+        return cls(**data | {key: tuple(data.get(key, ())) for key in ("shape", "columns", "classes", "skipped")})
 
 
 @dataclass(frozen=True)
 class Examples:
     """Inputs and targets, with the place that each one came from."""
 
-    x: np.ndarray  # (N, *shape): uint8 for images from folders or uint8 arrays, else finite float64
+    x: np.ndarray  # (N, *shape): uint8 for 8-bit images, float32 from 0 to 255 for 16-bit ones, else finite float64
     y: np.ndarray | None  # int64 (N,) indexing layout.classes, or float64 (N, C) for regression
     rows: tuple[str, ...]  # line number, array index or relative image path
     layout: Layout

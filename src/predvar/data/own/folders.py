@@ -9,7 +9,7 @@ import numpy as np
 
 from predvar.data.own import limits, targets
 from predvar.data.own.examples import Examples, Layout
-from predvar.data.own.images import conform, read_image
+from predvar.data.own.images import conform, read_image, resizing
 from predvar.data.own.names import tidy
 from predvar.errors import PredvarError
 from predvar.wording import printable
@@ -68,16 +68,17 @@ def read_training(folder: Path, task: str, size: int | None) -> Examples:
 
     # Large images shrink as they are read, so that a folder of photographs fits in memory.
     side = size or DEFAULT_SIDE
-    images, sizes = [], set()
+    images, given = [], []
     for file in files:
         image = read_image(file)
         keep = size is None and max(image.shape[:2]) <= LARGEST_KEPT_SIDE
-        sizes.add(image.shape[:2] if keep else (side, side))
+        given.append(image.shape[:2])
         images.append(image if keep else _conform_one(image, (side, side, image.shape[2])))
+    sizes = {image.shape[:2] for image in images}
     height, width = sizes.pop() if len(sizes) == 1 else (side, side)
     shape = (height, width, max(image.shape[2] for image in images))
     x = np.stack([_conform_one(image, shape) for image in images])
-    return Examples(x, y, _rows(folder, files), Layout(shape, classes=classes))
+    return Examples(x, y, _rows(folder, files), Layout(shape, classes=classes), notes=resizing(folder, given, shape))
 
 
 def read_like(folder: Path, layout: Layout, labelled: bool) -> Examples:
@@ -91,8 +92,11 @@ def read_like(folder: Path, layout: Layout, labelled: bool) -> Examples:
     y = None
     if labelled:
         y = targets.to_labels(_class_names(folder, files), layout.classes, lambda index: str(files[index]))
-    x = np.stack([_conform_one(read_image(file), layout.shape) for file in files])
-    return Examples(x, y, _rows(folder, files), layout)
+    images, given = [], []
+    for image in map(read_image, files):
+        given.append(image.shape[:2])
+        images.append(_conform_one(image, layout.shape))
+    return Examples(np.stack(images), y, _rows(folder, files), layout, notes=resizing(folder, given, layout.shape))
 
 
 def _conform_one(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from predvar.data.own import arrays, folders, tables
+from predvar.data.own import arrays, folders, tables, values
 from predvar.data.own.examples import Examples, Layout
 from predvar.errors import PredvarError
 from predvar.settings.data import Reading
@@ -22,20 +22,26 @@ def load_training(
         raise PredvarError(f"{path}: the task must be auto, classify or regress, not {task!r}")
     if size is not None and size < 1:
         raise PredvarError(f"{path}: the image size must be at least 1, not {size}")
+    reading = Reading.model_validate(options | {"target": target, "task": task})
     with _reading(path) as kind:
         if kind == "folder":
-            return folders.read_training(path, task, size)
-        if kind == "arrays":
-            return arrays.read_training(path, task, size)
-        return tables.read_training(path, Reading.model_validate(options | {"target": target, "task": task}))
+            examples = folders.read_training(path, task, size)
+        elif kind == "arrays":
+            examples = arrays.read_training(path, size, reading)
+        else:
+            examples = tables.read_training(path, reading)
+    return values.checked(path, examples, reading.missing, training=True)
 
 
 def load_like(path: Path, layout: Layout, labelled: bool = False, **options: Any) -> Examples:
     """Read evaluation data in the form of a training set, with targets only if `labelled`."""
+    reading = Reading(**options)
     with _reading(path) as kind:
-        if kind == "table":
-            return tables.read_like(path, layout, labelled, Reading(**options))
-        return (folders if kind == "folder" else arrays).read_like(path, layout, labelled)
+        if kind == "folder":
+            examples = folders.read_like(path, layout, labelled)
+        else:
+            examples = (tables if kind == "table" else arrays).read_like(path, layout, labelled, reading)
+    return values.checked(path, examples, reading.missing, training=False)
 
 
 def files_of(path: Path) -> list[Path]:

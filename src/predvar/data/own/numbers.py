@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -16,6 +16,7 @@ MARK_NAME = {".": "decimal point", ",": "decimal comma"}
 SPACERS = " '\u2019\u00a0\u2009\u202f"  # these group thousands under either decimal mark
 TRUTH = {"false": 0.0, "true": 1.0}
 MISSING = {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "-", "--", "\u2013", "\u2014", ".", "\\n"}
+MISSING_OPTION = "--missing (config key missing)"
 SPELLING = {
     mark: re.compile(
         rf"[+\u2212-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{SPACERS}]\d{{3}})+(?![eE]))"
@@ -35,9 +36,11 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
 
 
-def missing_names(cells: Iterable[str]) -> set[str]:
-    """The marks for a missing value among names. Beside +, a - is a name."""
+def missing_names(cells: Iterable[str], codes: Sequence[str] | None = None) -> set[str]:
+    """The marks for a missing value among names. `codes` replace the usual ones, in which a - beside + is a name."""
     names = set(cells)
+    if codes is not None:
+        return {name for name in names if tidy(name) in ("", *codes) or SPREADSHEET_ERROR.fullmatch(name)}
     return {name for name in names if is_missing(tidy(name))} - ({"-"} if "+" in names else set())
 
 

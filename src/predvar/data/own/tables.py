@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from predvar.data.own import columns, targets
+from predvar.data.own import columns, targets, values
 from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.names import fold, listing, quote, suggestion
 from predvar.data.own.numbers import is_missing, is_number, parse_columns, place
@@ -28,14 +28,20 @@ def read_training(path: Path, options: Reading) -> Examples:
     if not features:
         raise PredvarError(f"{path}: no feature columns are left beside the target; {_header(table)}")
     features = _select(table, features if options.no_header else sorted(features, key=fold))
-    numeric = [name for name in features if columns.feature_is_numeric(table.cells[name])]
-    if columns.target_is_numeric(table.cells[target], options.task):
+    plain = _without_codes(table.cells, options)
+    numeric = [name for name in features if columns.feature_is_numeric(plain[name])]
+    if columns.target_is_numeric(plain[target], options.task):
         numeric.append(target)
     # Spreadsheets write semicolons where the comma is the decimal mark.
-    numbers, decimal_comma = parse_columns(table.cells[numeric], table.separator == ";")
-    refuse_total(table, numbers.to_numpy(np.float64))
-    lines, notes = columns.whole_rows(table.cells[[*features, target]], numbers, {}, bool(options.drop_missing))
+    numbers, decimal_comma = _numbers(table, plain[numeric], table.separator == ";", options)
+    doubtful = numbers.columns.difference([target, *_select(table, options.keep or ())])
+    counters = values.counters(
+        {name: numbers[name].dropna().to_numpy() for name in doubtful}, len(doubtful) < len(features)
+    )
+    features, numbers = [name for name in features if name not in counters], numbers.drop(columns=counters)
+    lines, notes = columns.whole_rows(table.cells[[*features, target]], numbers, {}, options)
     cells, numbers = table.cells.loc[lines], numbers.loc[lines]
+    notes += values.left_out(path, list(map(quote, counters)))
 
     written, where = cells[target].tolist(), partial(place, cells[target])
     if target in numbers:
@@ -43,7 +49,7 @@ def read_training(path: Path, options: Reading) -> Examples:
         if classes:
             targets.refuse_merged_codes(written, numbers[target].to_numpy(), where)
     else:
-        y, classes = targets.from_names(targets.text_names(written, where), where)
+        y, classes = targets.from_names(targets.text_names(written, where, options.missing), where)
     categories = {name: columns.categories(cells[name]) for name in features if name not in numbers}
     inputs = len(features) + sum(len(names) - 1 for names in categories.values())
     unnamed = table.cells.shape[1] if options.no_header else 0
@@ -65,9 +71,9 @@ def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> E
     known = {layout.target: layout.classes, **layout.categories}
     text = {*layout.categories, *([] if all(map(is_number, layout.classes)) else [layout.target])}
     numeric = [name for name in wanted if name not in text]
-    numbers, _ = parse_columns(cells[numeric], table.separator == ";" or layout.decimal_comma)
-    refuse_total(table, numbers.to_numpy(np.float64))
-    lines, notes = columns.whole_rows(cells, numbers, known, bool(options.drop_missing))
+    comma_suspected = table.separator == ";" or layout.decimal_comma
+    numbers, _ = _numbers(table, _without_codes(cells[numeric], options), comma_suspected, options)
+    lines, notes = columns.whole_rows(cells, numbers, known, options)
     cells, numbers = cells.loc[lines], numbers.loc[lines]
     y = _labels(cells[layout.target], numbers.get(layout.target), layout.classes) if labelled else None
     used = {fold(name) for name in (*layout.columns, layout.target)}
@@ -75,11 +81,23 @@ def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> E
     return replace(_examples(cells, numbers, y, layout, table.notes + notes), ignored=tuple(ignored))
 
 
+def _without_codes(cells: pd.DataFrame, options: Reading) -> pd.DataFrame:
+    return cells.mask(cells.isin(options.missing), "") if options.missing else cells
+
+
+def _numbers(table: Sheet, cells: pd.DataFrame, comma_suspected: bool, options: Reading) -> tuple[pd.DataFrame, bool]:
+    """As `parse_columns`. A code for a missing value counts however its number is spelt."""
+    numbers, decimal_comma = parse_columns(cells, comma_suspected)
+    numbers = numbers.mask(values.is_code(numbers.to_numpy(np.float64), options.missing))
+    refuse_total(table, numbers.to_numpy(np.float64))
+    return numbers, decimal_comma
+
+
 def _labels(column: pd.Series, numbers: pd.Series | None, classes: Sequence[str]) -> np.ndarray:
     written, where = column.tolist(), partial(place, column)
     if numbers is None:
-        # The training classes are valid whatever they look like, such as "-" in a file without a "+".
-        names = written if set(written) <= set(classes) else targets.text_names(written, where)
+        # Rows with a missing target are gone, and a training class is valid whatever it looks like.
+        names = targets.text_names(written, where, codes=())
         return targets.to_labels(names, classes, where)
     if not classes:
         return numbers.to_numpy().reshape(-1, 1)
@@ -93,11 +111,11 @@ def _examples(
     inputs = []
     for name in layout.columns:
         if name in layout.categories:
-            values, unseen = columns.one_hot(cells[name], layout.categories[name])
+            column, unseen = columns.one_hot(cells[name], layout.categories[name])
             notes = notes + unseen
         else:
-            values = numbers[name].to_numpy()
-        inputs.append(values)
+            column = numbers[name].to_numpy()
+        inputs.append(column)
     x = np.ascontiguousarray(np.column_stack(inputs))
     return Examples(x, y, tuple(map(str, cells.index)), layout, notes=tuple(notes))
 

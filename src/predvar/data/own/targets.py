@@ -8,10 +8,12 @@ import numpy as np
 
 from predvar.data.own import limits
 from predvar.data.own.names import fold, listing, quote, tidy
-from predvar.data.own.numbers import missing_names, missing_value
+from predvar.data.own.numbers import MISSING_OPTION, missing_names, missing_value
 from predvar.errors import PredvarError
 
 MOST_AUTO_CLASSES = 20
+MOST_GRADES = 7
+"""Up to this many whole numbers are classes, however rare some are."""
 PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
 
 Where = Callable[[int], str]  # an example's index -> its place, for messages
@@ -21,11 +23,25 @@ Targets = tuple[np.ndarray, tuple[str, ...]]  # y and the class names
 def from_numbers(values: np.ndarray, task: str, where: Where) -> Targets:
     """Classes or regression targets from one number per example."""
     if task == "auto":
-        few_whole = (values == np.round(values)).all() and len(np.unique(values)) <= MOST_AUTO_CLASSES
+        distinct, counts = np.unique(values, return_counts=True)
+        few_whole = (distinct == np.round(distinct)).all() and len(distinct) <= MOST_AUTO_CLASSES
+        # A small sample of a count has few values too, but with gaps between them or a thin tail.
+        if few_whole and len(distinct) > MOST_GRADES and counts.min() < 3:
+            _refuse_count(values, distinct, counts, where)
         task = "classify" if few_whole else "regress"
     if task == "regress":
         return values.astype(np.float64).reshape(-1, 1), ()
     return from_names(number_names(values), where)
+
+
+def _refuse_count(values: np.ndarray, distinct: np.ndarray, counts: np.ndarray, where: Where) -> None:
+    if distinct[-1] - distinct[0] >= len(distinct) or counts.max() > 4 * counts.min():
+        rarest = distinct[counts.argmin()]
+        raise PredvarError(
+            f"{where(int(np.argmax(values == rarest)))}: the target has {len(distinct)} different whole numbers, and "
+            f"{rarest:g} occurs only {counts.min()} time(s), so it could be a quantity or classes; "
+            "say which with --task regress or --task classify (config key task)"
+        )
 
 
 def number_names(values: np.ndarray) -> list[str]:
@@ -33,13 +49,17 @@ def number_names(values: np.ndarray) -> list[str]:
     return [str(int(value) if value == int(value) else value) for value in values.tolist()]
 
 
-def text_names(cells: Sequence[str], where: Where) -> list[str]:
+def text_names(cells: Sequence[str], where: Where, codes: Sequence[str] | None) -> list[str]:
     """Text as class names. A mark for a missing value is never a class."""
     names = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
-    missing = missing_names(cells)
+    missing = missing_names(cells, codes)
     for cell, name in names.items():
         if cell in missing:
-            raise missing_value(where(cells.index(cell)), name)
+            raise missing_value(
+                where(cells.index(cell)),
+                name,
+                f"delete it. If it is a name, {MISSING_OPTION} replaces the list of codes",
+            )
         if "\n" in cell:
             raise PredvarError(f"{where(cells.index(cell))}: the class {quote(cell)} spans several lines")
     return [names[cell] for cell in cells]

@@ -1,0 +1,114 @@
+"""What is wrong with values that were read rightly, whether from a table, an array or images."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from predvar.data.own.examples import Examples
+from predvar.data.own.names import quote
+from predvar.data.own.numbers import MISSING_OPTION
+from predvar.data.own.targets import PLAIN_NUMBER
+from predvar.data.subsets import is_constant
+from predvar.errors import PredvarError
+
+KEEP = "to train on it, name it after --keep (config key keep)"
+ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no|nr)\.?|row.?(names?|num(ber)?|id)?|#)|.*[a-z](Id|ID)")
+NINES = re.compile(r"-?9{2,}(\.9+)?")
+FAR = 3
+"""A code for a missing value lies this many times the range of the other values away from them."""
+
+
+def checked(path: Path, examples: Examples, codes: Sequence[str] | None, training: bool) -> Examples:
+    """The same examples, unless they are refused. Once `codes` are named, other far values are only noted."""
+    notes = []
+    if len(examples.x) > 1 and is_constant(examples.x, 0).all():
+        cause = "all examples have the same inputs"
+        if examples.x.ndim == 4:
+            cause = "all images are the same, as white strokes on a transparent ground are once it is made white"
+        if training:
+            raise PredvarError(f"{path}: {cause}, so there is nothing to learn")
+        notes.append(f"{path}: {cause}")
+    unit = "line" if examples.layout.columns else "index"
+    for name, column in _columns(examples):
+        for value in _far_and_repeated(column)[:1]:
+            rows = np.flatnonzero(column == value)
+            fact = (
+                f"{path}, {unit} {examples.rows[rows[0]]}, {name}: {value:.7g} occurs {len(rows):,} times, "
+                "far outside the other values"
+            )
+            if codes is None:
+                raise PredvarError(
+                    f"{fact}. If it means a missing value, list it after {MISSING_OPTION}; if not, give a list "
+                    "without it, such as `--missing NA`"
+                )
+            notes.append(f"{fact}; it is taken as a number")
+    return replace(examples, notes=(*examples.notes, *notes))
+
+
+def _columns(examples: Examples) -> Iterator[tuple[str, np.ndarray]]:
+    """Each numeric input and target, with its name."""
+    layout, y = examples.layout, examples.y
+    if examples.x.ndim == 2:
+        names = [quote(name) for name in layout.columns for _ in layout.categories.get(name, [name])]
+        numbers = [
+            str(number) for number in range(layout.shape[0] + len(layout.skipped)) if number not in layout.skipped
+        ]
+        yield from zip((f"column {name}" for name in names or numbers), examples.x.T, strict=True)
+    target = f"column {quote(layout.target)}" if layout.target else "the targets"
+    if y is not None and not layout.classes:
+        yield from ((target, column) for column in y.T)
+    elif y is not None and examples.x.ndim == 2 and all(map(PLAIN_NUMBER.fullmatch, layout.classes)):
+        yield target, np.array(layout.classes, float)[y]
+
+
+def _far_and_repeated(column: np.ndarray) -> list[float]:
+    """Up to two values at each end that look like codes. One that is all nines needs less evidence."""
+    values, counts = np.unique(column, return_counts=True)
+    # In a column that is mostly one value, the others say little of its range.
+    varied = 2 * counts.max() <= len(column)
+    for low, high in product((2, 1, 0), repeat=2):
+        if not 0 < low + high <= len(values) - 2:
+            continue
+        rest, ends = values[low : len(values) - high], [*range(low), *range(len(values) - high, len(values))]
+
+        def is_far(index: int, rest: np.ndarray = rest) -> bool:
+            gap = max(rest[0] - values[index], values[index] - rest[-1]) / (rest[-1] - rest[0])
+            if NINES.fullmatch(f"{values[index]:.7g}"):
+                return gap > 1 or (values[index] < 0 <= rest[0] and len(rest) >= 5)
+            return gap > FAR and varied and len(rest) >= 5
+
+        if (counts[ends] > 1).all() and all(map(is_far, ends)):
+            return values[ends].tolist()
+    return []
+
+
+def is_code(values: np.ndarray, codes: Sequence[str] | None) -> np.ndarray:
+    """Which values are among the codes, also after rounding to float32."""
+    numbers = pd.to_numeric(np.array([code.replace(",", ".") for code in codes or ()], object), errors="coerce")
+    return np.isin(values, [*numbers, *numbers.astype(np.float32)])
+
+
+def counters(columns: dict[str, np.ndarray], others: bool) -> list[str]:
+    """The columns that only number the rows. Any later row would look unfamiliar by them.
+
+    They stay if nothing else would be left, that is, unless there are `others` to train on.
+    """
+    found = [name for name, column in columns.items() if _counts_rows(name, column)]
+    return found if others or len(found) < len(columns) else []
+
+
+def _counts_rows(name: str, column: np.ndarray) -> bool:
+    """Whole numbers that never repeat: with no gap in any order, with few gaps in order, or under the name of an ID."""
+    if len(column) < 10 or (column % 1).any() or len(np.unique(column)) < len(column):
+        return False
+    steps, spread = np.diff(column), np.ptp(column) / len(column)
+    return bool(spread < 1 or (spread <= 2 and abs(np.sign(steps).sum()) == len(steps)) or ID_NAME.fullmatch(name))
+
+
+def left_out(path: Path, names: Sequence[str]) -> list[str]:
+    return [f"{path}: column {name} only numbers the rows, so it is left out; {KEEP}" for name in names]

@@ -6,12 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from predvar.api.decompose import decompose, infinite_kernels
     from predvar.api.detection import detection
+    from predvar.api.differences import differences
     from predvar.api.isolate import isolate
     from predvar.api.run import open_run
     from predvar.errors import PredvarError
     from predvar.models.networks import CNN, MLP
 
-__all__ = ["CNN", "MLP", "PredvarError", "decompose", "detection", "infinite_kernels", "isolate", "open_run"]
+__all__ = [
+    "CNN",
+    "MLP",
+    "PredvarError",
+    "decompose",
+    "detection",
+    "differences",
+    "infinite_kernels",
+    "isolate",
+    "open_run",
+]
 
 # Exports load on first use, so that the audit and the Snakefile never pay for JAX.
 _HOMES = {
@@ -20,6 +31,7 @@ _HOMES = {
     "PredvarError": "errors",
     "decompose": "api.decompose",
     "detection": "api.detection",
+    "differences": "api.differences",
     "infinite_kernels": "api.decompose",
     "isolate": "api.isolate",
     "open_run": "api.run",

@@ -23,6 +23,8 @@ from predvar.kernels.solvers import PseudoInverse
 
 NAMES = ("lin", "lin_a", "lin_c", "lin_i", "v_a", "v_c", "v_i", "v_cor", "v_res")
 
+pytestmark = pytest.mark.filterwarnings("ignore:The network is too narrow")
+
 
 @pytest.fixture
 def data(rng):
@@ -42,20 +44,20 @@ def test_importing_is_lazy_and_nothing_changes_jax_s_settings():
 @pytest.mark.long
 def test_the_result_is_labelled_and_chunks_of_points_change_nothing(rng, monkeypatch):
     net, x, y = predvar.CNN(width=4, outputs=2, stride=2), rng.normal(size=(10, 4, 4, 1)), rng.normal(size=(3, 2))
-    result = predvar.decompose(net, x[:3], y, x, members=5)
+    result = predvar.decompose(net, x[:3], y, x, members=5, ridge=0)
     assert set(result) == {f"{name}{suffix}" for name in ("mean", *NAMES) for suffix in ("", "_se")}
     assert dict(result.sizes) == {"point": 10, "output": 2}
     assert_allclose(result["mean"][:3], y, atol=1e-9)
     assert_allclose(result["lin"][:3], 0, atol=1e-15)
     monkeypatch.setattr(linear, "POINTS_TIMES_TRAIN", 4 * 128)
     monkeypatch.setattr(library, "KEPT_VALUES", 200)  # two members' coefficients
-    xr.testing.assert_allclose(predvar.decompose(net, x[:3], y, x, members=5), result, atol=1e-12)
+    xr.testing.assert_allclose(predvar.decompose(net, x[:3], y, x, members=5, ridge=0), result, atol=1e-12)
 
 
 @pytest.mark.long
 def test_standard_errors_match_the_spread_over_seeds_and_v_a_its_limit(data):
     net = predvar.MLP(width=64, depth=1, activation="softplus")
-    results = xr.concat([predvar.decompose(net, *data, members=40, seed=seed) for seed in range(40)], "seed")
+    results = xr.concat([predvar.decompose(net, *data, members=40, seed=seed, ridge=0) for seed in range(40)], "seed")
     for name in ("mean", *NAMES):
         assert 0.7 < np.sqrt((results[f"{name}_se"] ** 2).mean() / results[name].var("seed", ddof=1).mean()) < 1.4, name
     x, _, points = data
@@ -90,8 +92,8 @@ class Twin(nnx.Module):
 @pytest.mark.parametrize("model", [Wrapped(), Twin], ids=["linen", "nnx"])
 @pytest.mark.long
 def test_any_flax_model_agrees_with_the_built_in_path(data, model):
-    expected = predvar.decompose(predvar.MLP(width=64, depth=1, activation="softplus"), *data, members=600)
-    found = predvar.decompose(model, *data, members=600)
+    expected = predvar.decompose(predvar.MLP(width=64, depth=1, activation="softplus"), *data, members=600, ridge=0)
+    found = predvar.decompose(model, *data, members=600, ridge=0)
     for name in ("mean", *NAMES):
         error = np.hypot(found[f"{name}_se"], expected[f"{name}_se"])
         assert (abs(found[name] - expected[name]) < 4 * error).all(), name
@@ -110,7 +112,8 @@ class Lopsided(nn.Module):
 @pytest.mark.long
 def test_no_symmetry_is_assumed_of_a_model_with_a_non_zero_mean(data, rng):
     (x, _, points), y = data, rng.normal(size=(4, 2))
-    result, model, members = predvar.decompose(Lopsided(), x, y, points, members=50), CustomModel(Lopsided(), x, 0), []
+    run = partial(predvar.decompose, Lopsided(), x, y, points, members=50, ridge=0)
+    result, model, members = run(), CustomModel(Lopsided(), x, 0), []
     for index in range(50):
         kernel = model.kernel(index)
         change = kernel.cross(points) @ np.linalg.solve(kernel.gram(), (y - kernel.outputs).ravel())
@@ -120,6 +123,9 @@ def test_no_symmetry_is_assumed_of_a_model_with_a_non_zero_mean(data, rng):
     assert_allclose(result["lin"], np.var(members, axis=0, ddof=1).mean(axis=-1), rtol=1e-7)
     assert_allclose(sum(result[name] for name in NAMES[4:]), result["lin"])
     assert abs(result["v_res"]).mean() < 0.5 * (result["v_c"] + result["v_i"]).mean()
+    terms = run(first_order=True)
+    xr.testing.assert_allclose(terms[list(NAMES[4:8])], result[list(NAMES[4:8])], rtol=1e-8, atol=0)
+    assert (abs(terms["mean"] - result["mean"]) < 4 * np.hypot(terms["mean_se"], result["mean_se"])).all()
 
 
 class Muted(predvar.MLP):
@@ -129,13 +135,13 @@ class Muted(predvar.MLP):
 
 @pytest.mark.long
 def test_a_subclass_of_a_built_in_network_is_measured_as_it_computes(data):
-    result = predvar.decompose(Muted(width=8), *data, members=3, reference_draws=2)
+    result = predvar.decompose(Muted(width=8), *data, members=3, reference_draws=2, ridge=0)
     assert_allclose(result["mean"], data[1].mean(), atol=1e-9)
     with pytest.raises(predvar.PredvarError, match="known for"):
         predvar.infinite_kernels(Muted(), data[0])
 
 
-FEW = {"members": 2, "reference_draws": 2}
+FEW = {"members": 2, "reference_draws": 2, "ridge": 0}
 
 
 def linen_mlp(dtype):
@@ -219,7 +225,7 @@ def test_a_custom_gradient_and_targets_shaped_like_the_output_change_nothing(rng
 @pytest.mark.long
 def test_data_frames_are_matched_by_name(data):
     frame = pd.DataFrame(data[0], columns=list("abcdef")).assign(flag=[True, False, True, True])
-    run = partial(predvar.decompose, predvar.MLP(width=8), frame, data[1], members=2)
+    run = partial(predvar.decompose, predvar.MLP(width=8), frame, data[1], members=2, ridge=0)
     assert_allclose(run(frame.iloc[:, ::-1])["mean"][:, 0], data[1])
     with pytest.raises(predvar.PredvarError, match="has the column 'a', 'z'"):
         run(frame.rename(columns={"a": "z"}))
@@ -274,6 +280,7 @@ class Mixing(nn.Module):
         ({"net": nn.Sequential([nn.Dense(1), lambda f: f * 1j])}, "an output of type complex"),
         ({"net": nn.Sequential([nn.Dense(1), lambda f: f > 0])}, "an output of type bool"),
         ({"net": nn.Sequential([nn.Dense(1), halved_until_small])}, "must be able to take its gradient"),
+        ({"net": type("Linear", (), {"__module__": "torch.nn", "__call__": id})()}, "Linear is a PyTorch module"),
         ({"net": "mlp"}, "must be a Flax module"),
     ],
 )

@@ -1,11 +1,15 @@
 """The terms that need no solve for each member, against those that come with one, and against explicit matrices."""
 
+import warnings
+
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 import predvar
 from predvar.analysis.decomposition import FIRST_ORDER, shares
+from predvar.api import ensemble as library
 from predvar.ensembles import linear
 from predvar.ensembles.first_order import BuiltInExpansion
 from predvar.kernels import infinite
@@ -59,6 +63,40 @@ def test_the_signals_follow_their_definitions(data):
     assert found.keys() == expected.keys()
     for name, values in expected.items():
         assert_allclose(found[name].ravel(), values, rtol=1e-8, err_msg=name)
+
+
+@pytest.mark.filterwarnings("ignore:The network is too narrow")
+@pytest.mark.long
+def test_the_library_gives_the_same_terms_without_solving_and_on_a_large_set(data, monkeypatch):
+    x, y, points = data
+    whole = predvar.decompose(NET, *data, members=4)
+    monkeypatch.delattr(linear, "fit")
+    terms = predvar.decompose(NET, *data, members=4, first_order=True)
+    assert set(terms) == {name + suffix for name in ("mean", *FIRST_ORDER) for suffix in ("", "_se")}
+    xr.testing.assert_allclose(terms[list(terms)[2:]], whole[list(terms)[2:]], rtol=1e-8, atol=0)
+    assert_allclose(terms["mean"], BuiltInExpansion(NET, x, y, points, whole.ridge).mean)
+
+    monkeypatch.setattr(library, "SPECTRUM_POINTS", 12)
+    monkeypatch.setattr(library, "FIRST_ORDER_ENTRIES", 5 * 128)
+    large = predvar.decompose(NET, x, y, np.tile(points, (2, 1)), members=4, ridge=whole.ridge, first_order=True)
+    xr.testing.assert_allclose(large.isel(point=slice(5, None)), terms)
+    assert large.noise_variance == pytest.approx(whole.noise_variance)
+    y, rows = np.sin(x) + 0.4 * y, np.random.default_rng(0).choice(24, 12, replace=False)
+    chosen = predvar.decompose(NET, x, y, points, members=2, first_order=True).ridge
+    assert chosen == library.best_ridge(library.Spectrum(infinite.ntk(NET, x[rows], x[rows]), y[rows])) < 10
+
+
+@pytest.mark.parametrize("first_order", [False, True])
+@pytest.mark.long
+def test_a_network_that_is_too_narrow_says_so(data, first_order):
+    with pytest.warns(UserWarning, match="too narrow"):
+        narrow = predvar.decompose(NET, *data, members=8, ridge=1e-3, first_order=first_order)
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        # A ridge far above the kernel makes the expansion converge, as width does.
+        wide = predvar.decompose(NET, *data, members=8, ridge=1e3, first_order=first_order)
+    assert wide.remainder < 0.01 and narrow.remainder > 1
+    if not first_order:
+        assert narrow.remainder == pytest.approx(float(abs(narrow["v_res"].mean()) / narrow["lin"].mean()))
 
 
 def test_the_kernel_is_factorised_where_it_lies(rng):

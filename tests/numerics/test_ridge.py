@@ -13,11 +13,13 @@ from predvar.ensembles import linear
 from predvar.ensembles.custom import REFERENCES, CustomModel
 from predvar.kernels import layerwise, solvers
 from predvar.kernels.layerwise import LayerwiseKernel
-from predvar.kernels.ridge import CANDIDATES, RidgedKernel, Spectrum, plus_diagonal
+from predvar.kernels.ridge import CANDIDATES, RidgedKernel, Spectrum, left_out_errors, plus_diagonal
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw
 
 NET = predvar.MLP(width=16, outputs=2)
+
+pytestmark = pytest.mark.filterwarnings("ignore:The network is too narrow")
 
 
 @pytest.fixture
@@ -46,12 +48,14 @@ def test_the_closed_form_is_the_error_of_refitting_without_each_point(rng, share
     expected = refitted_errors(np.kron(kernel, np.eye(3)) if shared else kernel, y, rho)
     # Without a ridge, the duplicate's rounding error of 1e-16 is divided by the cutoff of 1e-12.
     assert_allclose(Spectrum(kernel, y).left_out_errors(rho), expected, atol=1e-10 if rho else 1e-3)
+    if rho:
+        assert_allclose(left_out_errors(PseudoInverse(plus_diagonal(kernel, rho)), y), expected, atol=1e-10)
 
 
 @pytest.mark.long
-def test_auto_takes_the_ridge_with_the_least_left_out_error(noisy):
+def test_the_default_is_the_ridge_with_the_least_left_out_error(noisy):
     x, y, _ = noisy
-    result, ntk = predvar.decompose(NET, *noisy, members=2, ridge="auto"), predvar.infinite_kernels(NET, x)[1]
+    result, ntk = predvar.decompose(NET, *noisy, members=2), predvar.infinite_kernels(NET, x)[1]
     scale, kernel = ntk.diagonal().mean(), np.kron(ntk, np.eye(2))
     errors = {ridge: np.mean(refitted_errors(kernel, y, ridge * scale) ** 2) for ridge in CANDIDATES[::5]}
     assert result.noise_variance == pytest.approx(np.mean(refitted_errors(kernel, y, result.ridge * scale) ** 2))
@@ -115,10 +119,12 @@ def test_other_ridges_are_refused(noisy, ridge):
         predvar.decompose(NET, *noisy, ridge=ridge)
 
 
-def warned(*arguments, **options):
+def warned(*arguments, ridge=0):
+    """The result, and the warnings but that of a narrow network."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        result = predvar.decompose(*arguments, members=2, **options)
+        warnings.simplefilter("always", UserWarning)
+        warnings.filterwarnings("ignore", "The network is too narrow")
+        result = predvar.decompose(*arguments, members=2, ridge=ridge)
     return result, [str(warning.message) for warning in caught if warning.category is UserWarning]
 
 

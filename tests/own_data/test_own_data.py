@@ -1,5 +1,7 @@
 """Users' own files, through `predvar decompose` and through the workflow."""
 
+import hashlib
+import json
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,8 @@ from predvar.plots.typeset import latex_text, markdown_text
 
 SMALL = ["--width", "32", "--members", "6"]
 HOSTILE = r"<b>50% $\x$ & a_b|c"
+
+pytestmark = pytest.mark.filterwarnings("ignore:The network is too narrow")
 
 
 @pytest.fixture
@@ -76,8 +80,40 @@ def test_a_spreadsheet_s_export_gives_the_clean_file_s_result(tables):
 @pytest.mark.long
 def test_regression_is_reported_in_the_target_s_units(tables):
     tables["train"].assign(kind=1000 + 50.1 * tables["train"]["a"]).to_csv("train.csv", index=False)
-    table = decompose("train.csv", "--eval", "train.csv", "--target", "kind")
+    table = decompose("train.csv", "--eval", "train.csv", "--target", "kind", "--ridge", "0")
     assert_allclose(table["mean"], 1000 + 50.1 * tables["train"]["a"])
+
+
+@pytest.mark.long
+def test_first_order_outputs_can_be_traced_and_are_replaced_all_or_not_at_all(tables, capsys, monkeypatch):
+    arguments = ("train.csv", "--eval", "test.csv", "--target", "kind", "--first-order")
+    table = decompose(*arguments, "--ood", "far.csv")
+    assert {"v_a", "v_cor_se"} < set(table) and not {"lin", "v_res"} & set(table)
+    aurocs = pd.read_csv("out/auroc.csv").set_index("model")["auroc"]
+    expected = {term: roc_auc_score(table["file"] == "far.csv", table[term]) for term in ("v_a", "v_c", "v_i")}
+    assert aurocs.to_dict() == pytest.approx(expected)
+
+    def sha256(path):
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+    step = json.loads(Path("out/decomposition.json").read_text())["steps"][0]
+    assert step["inputs"] == {name: sha256(name) for name in ("train.csv", "test.csv", "far.csv")}
+    assert step["outputs"] == {path.name: sha256(path) for path in Path("out").iterdir() if path.suffix != ".json"}
+    assert (step["settings"]["members"], step["settings"]["ridge"]) == (6, "auto")
+    assert step["settings"]["chosen"]["ridge"] == pytest.approx(table["ridge"][0])
+    for figure in ("out/decomposition.png", "out/decomposition.pdf"):
+        capsys.readouterr()
+        assert main(["trace", figure, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["steps"][0]["inputs"] == step["inputs"]
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    before = {path: sha256(path) for path in Path("out").iterdir()}
+    monkeypatch.setattr("predvar.plots.own_data.draw", full_disk)
+    assert main(["decompose", *arguments, "--ood", "far.csv", "--out", "out", *SMALL, "--seed", "1"]) == 2
+    assert "No space left" in capsys.readouterr().err
+    assert {path: sha256(path) for path in Path("out").iterdir()} == before
 
 
 def write_images(folder, rng, classes, count):

@@ -185,32 +185,32 @@ def test_an_own_test_set_keeps_its_class_shares(rng):
 
 
 def decompose(capsys, arguments):
-    """The two tables, and the warnings."""
+    """The two tables, and the warnings but that of a narrow network."""
     assert main(["decompose", *shlex.split(arguments), "--out", "out", "--width", "64", "--members", "4"]) == 0
-    warnings = re.findall("Warning: .*", capsys.readouterr().err)
+    warnings = re.findall("Warning: (?!The network is too narrow).*", capsys.readouterr().err)
     return pd.read_csv("out/decomposition.csv"), pd.read_csv("out/fit.csv"), warnings
 
 
 @pytest.fixture
 def no_figure(monkeypatch):
-    monkeypatch.setattr("predvar.commands.own_output.FIGURES", {})
+    monkeypatch.setattr("predvar.commands.own_output.FIGURES", ())
     monkeypatch.setattr("predvar.plots.own_data.draw", lambda *_: None)
 
 
 @pytest.mark.long
-def test_a_fit_worse_than_the_mean_is_said_aloud_and_the_ridge_mends_it(rng, capsys, no_figure):
+def test_a_fit_worse_than_the_mean_is_said_aloud_and_the_default_ridge_mends_it(rng, capsys, no_figure):
     x = rng.uniform(0, 6, 200)
     data = pd.DataFrame({"x": x, "y": 40 + 10 * np.sin(x) + 5 * rng.normal(size=200)})
     data[:100].to_csv("train.csv", index=False)
     data[100:].to_csv("test.csv", index=False)
     baseline = np.sqrt(np.mean((data["y"][100:] - data["y"][:100].mean()) ** 2))
-    for ridge in ("0", "auto"):
-        points, fit, warnings = decompose(capsys, f"train.csv --target y --eval test.csv --ridge {ridge}")
+    for ridge in ("--ridge 0", ""):
+        points, fit, warnings = decompose(capsys, f"train.csv --target y --eval test.csv {ridge}")
         errors = points["mean"] - data["y"][100:].to_numpy()
         error = np.sqrt(np.mean(errors**2))
         assert fit.to_numpy().tolist() == [["test.csv", "rmse", pytest.approx(error), pytest.approx(baseline)]]
         assert fit.columns.tolist() == ["file", "metric", "value", "baseline"]
-        if ridge == "0":
+        if ridge:
             assert error > baseline
             assert re.match("Warning: test.csv: the fit is worse than .* mean .* --ridge auto", warnings[-1])
     assert error < baseline and not warnings
@@ -229,7 +229,7 @@ def test_accuracy_is_over_the_rows_with_a_label_and_near_rows_are_named_by_line(
     points, fit, warnings = decompose(capsys, "train.csv --target y --eval test.csv")
     assert (len(points), fit.to_numpy().tolist(), warnings) == (5, [["test.csv", "accuracy", 0.75, 0.25]], [])
     table("a,y\n-3,u\n\n2.001,u\n-1,u\n2,v\n3,v\n", "train.csv")
-    _, _, warnings = decompose(capsys, "train.csv --target y --eval test.csv")
+    _, _, warnings = decompose(capsys, "train.csv --target y --eval test.csv --ridge 0")
     assert re.match("Warning: train.csv: lines 4 and 6 have nearly the same .* --ridge auto", warnings[0])
 
 
@@ -238,7 +238,8 @@ def test_ignored_columns_come_through_as_text_that_no_spreadsheet_runs(capsys, n
     data = pd.DataFrame({"id": ids, "a": [1, 2, 3, 4, 5, 6, None], "mean": "x", "=b": "", "y": list("uvuvuvu")})
     data.to_csv("train.csv", index=False)
     table("a\n9\n", "far.csv")
-    decompose(capsys, "train.csv --target y --ignore id mean =b --drop-missing --eval train.csv --ood far.csv")
+    reading = "--target y --ignore id mean =b --drop-missing"
+    decompose(capsys, f"train.csv {reading} --eval train.csv --ood far.csv --ridge 0")
     with Path("out/decomposition.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["id"] for row in rows] == ["007", "'=1+1", "'@SUM(A1)", "'-2+3", "-5", "two\nlines, too", ""]

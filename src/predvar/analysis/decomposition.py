@@ -10,7 +10,9 @@ import numpy as np
 from jaxtyping import Float
 
 MODELS = ("lin", "lin_a", "lin_c", "lin_i")
-FIRST_ORDER = ("v_a", "v_c", "v_i", "v_cor")
+SOURCES = ("v_a", "v_c", "v_i")
+"""The terms that are variances, and so can score a point."""
+FIRST_ORDER = (*SOURCES, "v_cor")
 TERMS = (*FIRST_ORDER, "v_res")
 
 Signals = Mapping[str, Float[np.ndarray, "n C"]]

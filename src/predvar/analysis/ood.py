@@ -82,6 +82,9 @@ class Measured:
             self.values - other.values, self.left_out - other.left_out, self.resampled - other.resampled, self.points
         )
 
+    def __truediv__(self, unit: float) -> "Measured":
+        return Measured(self.values / unit, self.left_out / unit, self.resampled / unit, self.points)
+
     def estimate(self) -> Estimate:
         """The mean over replicates. Its variance is that over ensembles plus the bootstrap variance over points."""
         count, members = self.left_out.shape

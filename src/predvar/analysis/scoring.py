@@ -25,10 +25,15 @@ def fixed(value: np.ndarray) -> Score:
     return Score(value, np.empty((0, len(value))))
 
 
+def _disagree(predictions: Float[np.ndarray, "M n C"]) -> np.ndarray:
+    """Where members agree, their spread is 0, and not the rounding error of their mean."""
+    return (predictions != predictions[0]).any(axis=(0, 2))
+
+
 def variance(predictions: Float[np.ndarray, "M n C"]) -> Score:
     """The sample variance over members, averaged over outputs."""
     count = len(predictions)
-    squares = np.mean((predictions - predictions.mean(axis=0)) ** 2, axis=-1)
+    squares = np.mean((predictions - predictions.mean(axis=0)) ** 2, axis=-1) * _disagree(predictions)
     total = squares.sum(axis=0)
     return Score(total / (count - 1), (total - squares * count / (count - 1)) / (count - 2))
 
@@ -63,9 +68,37 @@ def mean_square(predictions: Float[np.ndarray, "M n C"]) -> Score:
     return of_mean(lambda squares: squares.mean(axis=-1), predictions**2)
 
 
+def _entropy(probabilities: np.ndarray) -> np.ndarray:
+    return entr(np.maximum(probabilities, 0)).sum(axis=-1)
+
+
 def entropy(probabilities: Float[np.ndarray, "M n C"]) -> Score:
     """The entropy of the mean prediction."""
-    return of_mean(lambda p: entr(np.maximum(p, 0)).sum(axis=-1), probabilities)
+    return of_mean(_entropy, probabilities)
+
+
+def mutual_information(probabilities: Float[np.ndarray, "M n C"]) -> Score:
+    """The entropy of the mean prediction, less the mean of the members' own."""
+    # It is a small difference of two entropies, which float32 would round away.
+    p = probabilities.astype(np.float64)
+    own = of_mean(lambda mean: mean, _entropy(p))
+    return Score(*(np.maximum(whole - part, 0) * _disagree(p) for whole, part in zip(entropy(p), own, strict=True)))
+
+
+def max_probability(probabilities: Float[np.ndarray, "M n C"]) -> Score:
+    """One minus the largest probability of the mean prediction."""
+    return of_mean(lambda p: np.maximum(1 - p.max(axis=-1), 0), probabilities.astype(np.float64))
+
+
+def log_loss(probabilities: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
+    """Minus the logarithm of the label's mean probability, which counts as at least the rounding error."""
+    given = probabilities[:, np.arange(len(labels)), labels]
+    return of_mean(lambda p: -np.log(np.maximum(p, np.finfo(float).eps)), given)
+
+
+def squared_error(predictions: Float[np.ndarray, "M n C"], y: Float[np.ndarray, "n C"]) -> Score:
+    """Of the ensemble's mean, averaged over outputs."""
+    return of_mean(lambda f: np.mean((f - y) ** 2, axis=-1), predictions)
 
 
 def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
@@ -87,6 +120,8 @@ SCORES = {
     "entropy": Scorer("entropy", entropy, needs_probabilities=True),
     "limit": Scorer("infinite width"),
     "norm": Scorer("input norm"),
+    "mutual_information": Scorer("mutual information", mutual_information, needs_probabilities=True),
+    "max_probability": Scorer("max. probability", max_probability, needs_probabilities=True),
 }
 RIVALS = {name: scorer for name, scorer in SCORES.items() if name != "variance"}
 """The scores that tables list beside the models, whose own score is the variance."""

@@ -10,6 +10,9 @@ from predvar.kernels import solvers
 STEEP = 100
 """Between two rows, targets that change this many times faster than is usual make members swing past their range."""
 
+NARROW = 0.1
+"""A network is too narrow if the first-order terms leave out more than this share of its variance."""
+
 BLOCK_ROWS = 512
 
 
@@ -18,9 +21,11 @@ class Cautions(NamedTuple):
     set_by_cutoff: bool
     deficient: int
     members: int
+    remainder: float
+    first_order: bool
 
     def sentences(self, name_rows: Callable[[int, int], str], remedy: str) -> Iterator[str]:
-        """The library and the command each have their own names for two rows, and for the automatic ridge."""
+        """The library and the command each have their own names for two rows, and for a better ridge."""
         if self.clash:
             yield (
                 f"{name_rows(*self.clash)} have nearly the same inputs but different targets. Fitting both can "
@@ -36,6 +41,17 @@ class Cautions(NamedTuple):
             yield (
                 f"{self.deficient} of {self.members} members have a kernel of lower rank than the reference kernel. "
                 f"v_c, v_i and v_cor do not hold for them. Use a wider network, or {remedy}."
+            )
+        elif self.remainder > NARROW and self.first_order:
+            yield (
+                f"The network is too narrow for the first-order terms to add up to its variance: the next order is "
+                f"{self.remainder:.0%} of them. They still describe a wider one, since v_a does not depend on the "
+                "width and the others fall in proportion to it."
+            )
+        elif self.remainder > NARROW:
+            yield (
+                f"The network is too narrow for the five terms to describe it: v_res is {self.remainder:.0%} of lin. "
+                "Read lin, lin_a, lin_c and lin_i, which hold at any width, or use a wider network."
             )
 
 

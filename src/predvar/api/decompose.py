@@ -38,7 +38,8 @@ def decompose(
     members: int = 256,
     seed: int = 0,
     *,
-    ridge: Ridge = 0.0,
+    ridge: Ridge = "auto",
+    first_order: bool = False,
     reference_draws: int = 64,
     progress: bool = True,
 ) -> xr.Dataset:
@@ -49,25 +50,30 @@ def decompose(
     no symmetry is assumed. Work that takes more than a few seconds shows a bar in a terminal or notebook,
     unless `progress` is false.
 
-    Without a `ridge`, members fit every target exactly. For noisy targets give one, as a share of the reference
-    kernel's mean diagonal, or "auto" for the one with the least leave-one-out error.
+    `ridge` is a share of the reference kernel's mean diagonal, and "auto" takes the one with the least leave-one-out
+    error. With 0, members fit every target exactly, as in the paper.
 
     The result holds `mean`, the variances `lin`, `lin_a`, `lin_c` and `lin_i`, the terms `v_a`, `v_c`, `v_i`,
     `v_cor` and `v_res`, and a standard error `<name>_se` for each. Variances are means over the outputs. Its
     attributes hold the `ridge` that was used and `noise_variance`, the mean squared leave-one-out error.
+    A warning says if the network is too narrow for the terms to describe it.
+
+    With `first_order`, no member is solved, which suits thousands of training points. The result then has `mean` at
+    infinite width, `v_a`, `v_c`, `v_i` and `v_cor`.
 
     Example:
         >>> import numpy as np, predvar
         >>> rng = np.random.default_rng(0)
         >>> x = rng.normal(size=(60, 1))
         >>> y = np.sin(2 * x) + 0.3 * rng.normal(size=x.shape)
-        >>> result = predvar.decompose(predvar.MLP(width=64), x, y, [[0.0], [6.0]], members=16, ridge="auto")
+        >>> result = predvar.decompose(predvar.MLP(width=64), x, y, [[0.0], [6.0]], members=16)
         >>> near, far = result["lin"].values
         >>> bool(far > 10 * near)
         True
         >>> half_width = 1.96 * np.sqrt(result["lin"] + result.noise_variance)  # of a new target's 95 % interval
     """
-    outcome = LinearEnsemble(net, x_train, y_train, x_eval, members, seed, ridge, reference_draws).decompose(progress)
-    for sentence in outcome.cautions.sentences("Rows {} and {} of x_train".format, 'ridge="auto"'):
+    ensemble = LinearEnsemble(net, x_train, y_train, x_eval, members, seed, ridge, reference_draws, first_order)
+    outcome, remedy = ensemble.decompose(progress), "a larger ridge" if ridge == "auto" else 'ridge="auto"'
+    for sentence in outcome.cautions.sentences("Rows {} and {} of x_train".format, remedy):
         warnings.warn(sentence, stacklevel=2)
     return outcome.result

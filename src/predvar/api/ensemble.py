@@ -13,15 +13,16 @@ from jaxtyping import Float
 from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
-from predvar.analysis.decomposition import MODELS, TERMS, Shares, Signals, shares
+from predvar.analysis.decomposition import FIRST_ORDER, MODELS, TERMS, Shares, Signals, shares
 from predvar.analysis.estimates import RunningMean
 from predvar.api import inputs
 from predvar.api.cautions import Cautions, clashing_rows
-from predvar.api.families import BuiltIn, Sampled, refuse_bound
+from predvar.api.families import FIRST_ORDER_ENTRIES, BuiltIn, Sampled, refuse_bound
 from predvar.api.inputs import whole_number
 from predvar.ensembles import linear
+from predvar.ensembles.first_order import Expansion
 from predvar.errors import PredvarError
-from predvar.kernels.ridge import RidgedKernel, Spectrum, best_ridge, plus_diagonal
+from predvar.kernels.ridge import RidgedKernel, Spectrum, best_ridge, left_out_errors, plus_diagonal, sampled_spectrum
 from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
 from predvar.models.networks import spec_of
 
@@ -30,6 +31,9 @@ PROGRESS_AFTER = 3.0
 
 KEPT_VALUES = 2**24
 """Members' coefficients are kept for later ranges of points up to this many values, and else solved again."""
+
+SPECTRUM_POINTS = 4000
+"""For the first-order terms, no kernel of more points is diagonalised: that would take longer than all members."""
 
 Ridge = float | Literal["auto"]
 Observer = Callable[[int, slice, Shares], None]
@@ -64,6 +68,7 @@ class LinearEnsemble:
         seed: int,
         ridge: Ridge,
         reference_draws: int = 1,
+        first_order: bool = False,
     ) -> None:
         whole_number("members", members, 2)
         whole_number("seed", seed, 0)
@@ -71,14 +76,15 @@ class LinearEnsemble:
         is_number = isinstance(ridge, Real) and not isinstance(ridge, bool)
         if not (0 <= float(ridge) < math.inf if is_number else isinstance(ridge, str) and ridge == "auto"):
             raise PredvarError(f"ridge must be 'auto' or a number of at least 0, not {ridge!r}")
-        self.members, self.seed, self.ridge = members, seed, ridge
+        self.members, self.seed, self.ridge, self.first_order = members, seed, ridge, first_order
         train, self.points = inputs.matching(("x_train", "x_eval"), x_train, x_eval)
         whole = train.dtype.kind in "iu" and self.points.dtype.kind in "iu"
         self.train, y = train.astype(np.float64), inputs.points("y_train", y_train).astype(np.float64)
         self.family: BuiltIn | Sampled
+        inputs.refuse_torch(net, "write it in Flax, or compare its trained ensembles with `predvar.differences`")
         refuse_bound(net)
         if spec := spec_of(net):
-            self.family = BuiltIn(net, spec, self.train, seed)
+            self.family = BuiltIn(net, spec, self.train, seed, first_order)
         else:
             self.family = Sampled(net, self.train, self.points, seed, reference_draws, whole)
         outputs = math.prod(self.family.output_shape)
@@ -96,35 +102,59 @@ class LinearEnsemble:
 
         `observe` is handed each member's index, a range of points, and its shares there without those units.
         """
-        ranges = linear.chunks(len(self.points), self.family.entries_per_point)
+        ranges = self._ranges()
         work = len(ranges) * (self.members + self.family.draws) + self.family.draws
         hidden = None if progress else True  # None hides it unless there is a terminal or a notebook
         with tqdm(total=work, unit="network", delay=PROGRESS_AFTER, leave=False, disable=hidden) as bar:
             reference = self._reference(bar.update)
             parts = [self._totals(part, reference, bar.update, observe, np.asarray(units)) for part in ranges]
         errors = reference.left_out_errors * units
+        remainder = _remainder(parts)
         attributes = {
             "members": self.members,
             "seed": self.seed,
             "rank_deficient_members": len(self._deficient),
             "ridge": reference.ridge,
             "noise_variance": float(np.mean(errors**2)),
+            "remainder": remainder,
         }
-        return Outcome(_dataset(parts, attributes), errors, self._cautions(reference))
+        names = FIRST_ORDER if self.first_order else (*MODELS, *TERMS)
+        return Outcome(_dataset(parts, names, attributes), errors, self._cautions(reference, remainder))
+
+    def _ranges(self) -> list[slice]:
+        if not self.first_order:
+            return linear.chunks(len(self.points), self.family.entries_per_point)
+        size = max(1, FIRST_ORDER_ENTRIES // self.family.entries_per_point)
+        return [slice(start, start + size) for start in range(0, len(self.points), size)]
 
     def _reference(self, tick: Callable[[], object]) -> Reference:
         matrix, mean_output = self.family.reference(self.train, tick)
-        spectrum = Spectrum(matrix, self.y - mean_output)
-        ridge = best_ridge(spectrum) if self.ridge == "auto" else float(self.ridge)
+        y, large = self.y - mean_output, self.first_order and len(self.y) > SPECTRUM_POINTS
+        spectrum = None if large else Spectrum(matrix, y)
+        if self.ridge == "auto":
+            ridge = best_ridge(spectrum or sampled_spectrum(matrix, y, SPECTRUM_POINTS))
+        else:
+            ridge = float(self.ridge)
         rho = ridge * float(matrix.diagonal().mean())
-        errors, set_by_cutoff = spectrum.left_out_errors(rho), spectrum.set_by_cutoff(rho)
-        return Reference(PseudoInverse(plus_diagonal(matrix, rho)), ridge, rho, errors, set_by_cutoff)
+        inverse = PseudoInverse(plus_diagonal(matrix, rho), overwrite=True)
+        if large and inverse.factor is not None:
+            return Reference(inverse, ridge, rho, left_out_errors(inverse, y), False)
+        spectrum = spectrum or Spectrum(matrix, y)
+        return Reference(inverse, ridge, rho, spectrum.left_out_errors(rho), spectrum.set_by_cutoff(rho))
 
     def _kernel(self, index: int, reference: Reference) -> EmpiricalKernel:
         kernel = self.family.kernel(index)
         return RidgedKernel(kernel, reference.rho) if reference.rho else kernel
 
-    def _signals(self, x: np.ndarray, reference: Reference, tick: Callable[[], object]) -> Iterator[Signals]:
+    def _expanded(self, x: np.ndarray, reference: Reference, tick: Callable[[], object]) -> Iterator[Signals]:
+        expansion = Expansion(reference.inverse, self.family.reference(x, tick)[0], self.y, x, reference.rho)
+        for index in range(self.members):
+            signals = expansion.signals(self.family.kernel(index), self.family.symmetric)
+            tick()
+            # By symmetry a0 has a mean of zero.
+            yield {**signals, "mean": expansion.mean + (0 if self.family.symmetric else signals["a0"])}
+
+    def _solved(self, x: np.ndarray, reference: Reference, tick: Callable[[], object]) -> Iterator[Signals]:
         cross, _ = self.family.reference(x, tick)
         for index in range(self.members):
             kernel = self._kernel(index, reference)
@@ -134,7 +164,9 @@ class LinearEnsemble:
             if member.deficient:
                 self._deficient.add(index)
             tick()
-            yield linear.predict(kernel, member, x, cross)
+            signals = linear.predict(kernel, member, x, cross)
+            # By symmetry E[lin] = E[lin_c], which is the less noisy of the two.
+            yield {**signals, "mean": signals["lin_c" if self.family.symmetric else "lin"]}
 
     def _totals(
         self, part: slice, reference: Reference, tick: Callable[[], object], observe: Observer | None, units: np.ndarray
@@ -144,11 +176,13 @@ class LinearEnsemble:
         symmetric = self.family.symmetric
 
         def in_units(signals: Signals) -> Signals:
-            # By symmetry E[lin] = E[lin_c], which is the less noisy of the two.
-            totals["mean"].add(units * signals["lin_c" if symmetric else "lin"])
-            return {name: units * values for name, values in signals.items()}
+            scaled = {name: units * values for name, values in signals.items()}
+            totals["mean"].add(scaled["mean"])
+            totals["next_order"].add(np.mean(scaled["second_f"] ** 2, axis=-1))
+            return scaled
 
-        streams = tee(self._signals(self.points[part].astype(np.float64), reference, tick))
+        members = self._expanded if self.first_order else self._solved
+        streams = tee(members(self.points[part].astype(np.float64), reference, tick))
         plain, scaled = (shares(stream, self.members, symmetric) for stream in (streams[0], map(in_units, streams[1])))
         for index, (observed, share) in enumerate(zip(plain, scaled, strict=True)):
             for name, values in share.items():
@@ -157,18 +191,36 @@ class LinearEnsemble:
                 observe(index, part, observed)
         return totals
 
-    def _cautions(self, reference: Reference) -> Cautions:
+    def _cautions(self, reference: Reference, remainder: float) -> Cautions:
         set_by_cutoff = reference.set_by_cutoff
         if self._deficient and not set_by_cutoff:
             set_by_cutoff = Spectrum(self._kernel(min(self._deficient), reference).gram(), self.y).set_by_cutoff()
         # Two tokens are no more alike for having neighbouring indices.
         clash = None if self.family.takes_indices else clashing_rows(self.train, self.y, reference.ridge)
-        return Cautions(clash, set_by_cutoff, len(self._deficient), self.members)
+        return Cautions(clash, set_by_cutoff, len(self._deficient), self.members, remainder, self.first_order)
 
 
-def _dataset(parts: list[dict[str, RunningMean]], attributes: dict[str, float]) -> xr.Dataset:
+def _remainder(parts: list[dict[str, RunningMean]]) -> float:
+    """What the first-order terms leave out, as a share of the variance, over all points.
+
+    Without v_res, the square of the next term of lin_i stands in for it.
+    """
+
+    def total(name: str) -> float:
+        return sum(float(part[name].mean.sum()) for part in parts)
+
+    if "v_res" in parts[0]:
+        left_out, variance = abs(total("v_res")), total("lin")
+    else:
+        left_out, variance = total("next_order"), total("v_a") + total("v_c") + total("v_i")
+    # At the training points of an exact fit, both are rounding errors.
+    rounding = 1e-12 * sum(float(np.mean(part["mean"].mean ** 2, axis=-1).sum()) for part in parts)
+    return left_out / ((variance + rounding) or 1.0)
+
+
+def _dataset(parts: list[dict[str, RunningMean]], names: tuple[str, ...], attributes: dict[str, float]) -> xr.Dataset:
     variables: dict[str, Any] = {}
-    for name in ("mean", *MODELS, *TERMS):
+    for name in ("mean", *names):
         dimensions = ("point", "output") if name == "mean" else ("point",)
         values = np.concatenate([part[name].mean for part in parts])
         errors = np.concatenate([part[name].se for part in parts])

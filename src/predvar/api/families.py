@@ -13,9 +13,12 @@ from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import EmpiricalKernel
 from predvar.models.networks import Network, draw, weight_shapes
-from predvar.models.sizes import linear_member_bytes, network_size
+from predvar.models.sizes import RUNTIME_BYTES, linear_member_bytes, network_size
 from predvar.settings import networks as specs
 from predvar.store.machine import require_memory
+
+FIRST_ORDER_ENTRIES = 2**27
+"""The most entries of Tbar(x, X) that are held at once for the first-order terms, whose members are never kept."""
 
 
 def refuse_bound(model: Any) -> None:
@@ -36,21 +39,28 @@ class BuiltIn:
 
     draws, symmetric, takes_indices = 0, True, False
 
-    def __init__(self, net: Network, spec: specs.NetworkSettings, train: np.ndarray, seed: int) -> None:
+    def __init__(
+        self, net: Network, spec: specs.NetworkSettings, train: np.ndarray, seed: int, first_order: bool
+    ) -> None:
         self.net, self.train, self.seed = net, train, seed
         self.output_shape: tuple[int, ...] = (net.outputs,)
         self.entries_per_point = max(len(train), 64 * net.outputs)
         weight_shapes(net, train.shape[1:])
         size = network_size(spec, net.width, train.shape[1:], net.outputs)
-        need = linear_member_bytes(size, len(train), net.outputs)
-        require_memory(need, "one member", "the width or the number of training points")
+        lower = "the width or the number of training points"
+        if first_order:
+            values = 3 * len(train) ** 2 + FIRST_ORDER_ENTRIES + 4 * size.weights + 14 * len(train) * size.units
+            require_memory(RUNTIME_BYTES + 8 * values, "one member", lower)
+        else:
+            need = linear_member_bytes(size, len(train), net.outputs)
+            require_memory(need, "one member", f"{lower}, or ask for the first-order terms alone")
 
     def kernel(self, index: int) -> EmpiricalKernel:
         return LayerwiseKernel(self.net, draw(self.net, self.train.shape[1:], self.seed, index), self.train)
 
     def reference(self, x: np.ndarray, tick: Callable[[], object]) -> tuple[np.ndarray, np.ndarray]:
         """Tbar(x, X), and the mean of f(X) over draws."""
-        return infinite.kernels(self.net, x, self.train)[1], np.zeros(())
+        return infinite.ntk(self.net, x, self.train), np.zeros(())
 
 
 class Sampled:

@@ -1,10 +1,11 @@
 """`predvar.isolate`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import flax.linen as nn
 
-from predvar.api.inputs import whole_number
+from predvar.api.inputs import refuse_torch, whole_number
 from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN
 from predvar.ensembles.isolation import linen
 from predvar.errors import PredvarError
@@ -12,7 +13,7 @@ from predvar.errors import PredvarError
 KEPT = {"kernel": KERNEL, "function": FUNCTIONAL, "both": PLAIN}
 
 
-def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
+def isolate(model: Any, keep: str = "kernel", seed: int = 0, pretrained: Mapping[Any, Any] | None = None) -> Any:
     """Remove one noise source from the members that a Flax model gives.
 
     A Linen module becomes a Linen module, and a function that builds an NNX module becomes another such function.
@@ -21,6 +22,9 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
     With `keep="kernel"`, all members start as the zero function and differ in their kernel. With `"function"`,
     they train the same weights, which `seed` picks, and each starts as its own function. `"both"` is the ordinary
     ensemble. Frozen draws lie outside `params` and `nnx.Param`, so no optimiser touches them.
+
+    `pretrained` is a part of the parameter tree, such as `{"body": params}`. It is laid over every draw, trained or
+    frozen. Editing a member's parameters after it is made does not reach its frozen copies.
 
     >>> import flax.linen as nn, jax, predvar
     >>> net = predvar.isolate(nn.Dense(1), keep="kernel")
@@ -32,8 +36,15 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
     if not isinstance(keep, str) or keep not in KEPT:
         raise PredvarError(f"keep must be 'kernel', 'function' or 'both', not {keep!r}")
     whole_number("seed", seed, least=0)
+    refuse_torch(model, "build its members as docs/own-models.md shows, and pass their predictions to `differences`")
+    if not isinstance(pretrained, Mapping | None):
+        raise PredvarError(
+            f"pretrained must be a dictionary such as {{'body': params}}, not {type(pretrained).__name__}"
+        )
     if isinstance(model, nn.Module) and model.scope is None:
-        return linen.IsolatedLinen(linen.Blueprint(model, KEPT[keep], seed))
+        return linen.IsolatedLinen(
+            linen.Blueprint(model, KEPT[keep], seed, linen.Pretrained(pretrained) if pretrained else None)
+        )
 
     from flax import nnx  # slow to import
 
@@ -46,4 +57,4 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0) -> Any:
         )
     if not callable(model) or (isinstance(model, type) and issubclass(model, nn.Module)):
         raise PredvarError(f"pass an instance of a Linen module or a function that builds an NNX module, not {model!r}")
-    return isolated(model, KEPT[keep], seed)
+    return isolated(model, KEPT[keep], seed, pretrained)

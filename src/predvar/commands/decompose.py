@@ -27,14 +27,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
     parser.add_argument(
-        "--ridge", type=_ridge, default=0.0, metavar="VALUE|auto", help="for noisy targets; default: 0, an exact fit"
+        "--ridge", type=_ridge, default="auto", metavar="VALUE|auto", help="0 is an exact fit; default: auto"
+    )
+    parser.add_argument(
+        "--first-order", action="store_true", help="only v_a, v_c, v_i and v_cor, which is far faster on large sets"
     )
     parser.add_argument("--no-header", action="store_true", help="name columns by their number from 1, or `last`")
     parser.add_argument("--drop-missing", action="store_true", help="leave out rows with a missing value")
+    parser.add_argument(
+        "--missing",
+        nargs="*",
+        action="extend",
+        metavar="CODE",
+        help="what marks a missing value, in place of NA and the like",
+    )
     parser.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: Unicode or Windows-1252")
     parser.add_argument("--sep", metavar="MARK", help="one character, `tab` or `space`; default: detected")
     parser.add_argument(
         "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns that are no features"
+    )
+    parser.add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="columns that are features though they number the rows",
     )
     parser.add_argument(
         "--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target"

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from predvar.analysis import ood, scoring
-from predvar.analysis.decomposition import MODELS, Shares
+from predvar.analysis.decomposition import MODELS, SOURCES, Shares
 from predvar.analysis.fit import Fit
 from predvar.api.ensemble import LinearEnsemble
-from predvar.commands import own_fit, own_output
+from predvar.commands import own_fit, own_lineage, own_output
 from predvar.commands.own_output import file_name
 from predvar.data import subsets
 from predvar.data.own.examples import Examples
@@ -37,17 +37,25 @@ def run(options: Namespace) -> None:
         f"depth {options.depth}, h = {net.width}, {options.members} members, seed {options.seed}."
     )
     _say(line)
+    lineage = own_lineage.of_command(
+        options, {"width": net.width, "classes": classes, "features": train.layout.columns}
+    )
     standardise = subsets.standardiser(train.x, options.standardise)
     x = standardise(np.concatenate([examples.x for examples in sets.values()]))
     scores = defaultdict[str, scoring.StreamedScore](lambda: scoring.StreamedScore(options.members, len(x)))
 
+    scored = SOURCES if options.first_order else MODELS
+
     def observe(member: int, points: slice, shares: Shares) -> None:
-        for model in MODELS if options.ood else ():
+        for model in scored if options.ood else ():
             scores[model].add(member, points, shares[model])
 
-    ensemble = LinearEnsemble(net, standardise(train.x), y, x, options.members, options.seed, options.ridge)
+    ensemble = LinearEnsemble(
+        net, standardise(train.x), y, x, options.members, options.seed, options.ridge, first_order=options.first_order
+    )
     result, left_out_errors, cautions = ensemble.decompose(observe=observe, units=spread)
     result["mean"] += centre
+    lineage.steps[0].settings["chosen"]["ridge"] = result.ridge
     if result.ridge:
         line += f" Ridge {result.ridge:.3g}."
         print(f"Ridge {result.ridge:.3g}; noise_variance {result.noise_variance:.4g}")
@@ -63,7 +71,7 @@ def run(options: Namespace) -> None:
     fit_table = pd.DataFrame([{"file": file, **row._asdict()} for file in fits for row in fits[file]])
     aurocs = pd.DataFrame(_aurocs(scores, files, list(map(file_name, options.ood)), options.seed))
     tables = {own_output.POINTS: table, own_output.FIT: fit_table.drop(columns="worse"), own_output.AUROC: aurocs}
-    written = own_output.write(options.out, tables, line)
+    written = own_output.write(options.out, tables, line, lineage)
 
     print(tables[own_output.FIT].to_string(index=False, float_format="%.4g"))
     if options.ood:
@@ -95,8 +103,10 @@ def _check_paths(options: Namespace) -> None:
             raise PredvarError(f"{path}: is named twice after --eval and --ood")
     if options.out.exists() and not options.out.is_dir():
         raise PredvarError(f"{options.out}: --out must be a folder")
+    for name in (name for name in own_output.FILES if (options.out / name).is_dir()):
+        raise PredvarError(f"{options.out / name}: is a folder, where a result would go; choose another --out")
     for path in (options.train, *paths):
-        if path.resolve() in {(options.out / name).resolve() for name in (*own_output.TABLES, *own_output.FIGURES)}:
+        if path.resolve() in {(options.out / name).resolve() for name in own_output.FILES}:
             raise PredvarError(f"{path}: would be overwritten by the results, so choose another --out")
         if options.out.resolve().is_relative_to(path.resolve()):
             raise PredvarError(f"{options.out}: lies in {path}, where the figure would count as data next time")
@@ -104,12 +114,16 @@ def _check_paths(options: Namespace) -> None:
 
 def _read(options: Namespace) -> tuple[Examples, dict[Path, Examples], dict[Path, Examples]]:
     """The training set, the points of each other file, and the examples with a target in each --eval file."""
-    reading = {key: getattr(options, key) for key in ("no_header", "drop_missing", "encoding", "sep")}
-    train = load_training(options.train, options.target, options.task, options.size, ignore=options.ignore, **reading)
+    reading = {key: getattr(options, key) for key in ("no_header", "drop_missing", "missing", "encoding", "sep")}
+    train = load_training(
+        options.train, options.target, options.task, options.size, ignore=options.ignore, keep=options.keep, **reading
+    )
     sets = {path: load_like(path, train.layout, **reading) for path in (*options.eval, *options.ood)}
     for path, examples in sets.items():
-        if examples.x.dtype != train.x.dtype:
-            raise PredvarError(f"{path}: this and the training set must both hold 8-bit images, or neither")
+        if (examples.x.dtype == np.float64) != (train.x.dtype == np.float64):
+            raise PredvarError(
+                f"{path}: this and the training set must both hold image files or uint8 images, or neither"
+            )
     if features := train.layout.columns:
         counts = {name: f" ({len(names)} categories)" for name, names in train.layout.categories.items()}
         _say(f"{len(features)} feature(s): {some((name + counts.get(name, '') for name in features), 12)}")
@@ -128,7 +142,7 @@ def _targets(path: Path, train: Examples) -> tuple[np.ndarray, np.ndarray, np.nd
     y = np.asarray(train.y)
     if train.layout.classes:
         return subsets.encode(y, len(train.layout.classes)), np.zeros(()), np.ones(())
-    varies = np.ptp(y, axis=0) > 0
+    varies = ~subsets.is_constant(y, 0)[0]
     if not varies.any():
         raise PredvarError(f"{path}: every target is the same, so there is nothing to learn")
     return subsets.standardiser(y, "channel")(y), y.mean(axis=0), y.std(axis=0) * varies

@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from predvar.commands.own_lineage import with_outputs
 from predvar.data.own.examples import Examples
+from predvar.errors import PredvarError
 from predvar.plots import own_data, style
+from predvar.stages.plot import save
 from predvar.store.folders import replacing
+from predvar.store.hashing import Hashes
+from predvar.store.lineage import Lineage
 from predvar.wording import printable
 
 POINTS, FIT, AUROC = TABLES = ("decomposition.csv", "fit.csv", "auroc.csv")
-FIGURES = {"decomposition.png": {}, "decomposition.pdf": {"CreationDate": None}}
+FIGURES = ("decomposition.png", "decomposition.pdf")
+RECORD = "decomposition.json"
+FILES = (*TABLES, *FIGURES, RECORD)
 FORMULA = re.compile(r"(?![+-]\d*\.?\d+\Z)[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 """The start of a cell that a spreadsheet would run. A signed number is safe."""
 
@@ -55,18 +63,31 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) else cell
 
 
-def write(folder: Path, tables: Mapping[str, pd.DataFrame], line: str) -> list[str]:
-    """Write the tables that have rows, and the figure. Gives the files' names."""
-    for name, table in tables.items():
-        if table.empty:
+def write(folder: Path, tables: Mapping[str, pd.DataFrame], line: str, lineage: Lineage) -> list[str]:
+    """Write the tables that have rows, the figure and the record. Gives the files' names.
+
+    No file of an earlier call is replaced until all the new ones are whole.
+    """
+    filled = {name: table for name, table in tables.items() if not table.empty}
+    names, hashes = [*filled, *FIGURES, RECORD], Hashes()
+    with ExitStack() as stack:
+        paths = {name: stack.enter_context(replacing(folder / name)) for name in names}
+        try:
+            for name, table in filled.items():
+                table.to_csv(paths[name], index=False, float_format="%.10g", lineterminator="\n")
+            outputs = dict.fromkeys(FIGURES) | {name: hashes(paths[name]) for name in filled}
+            with style.applied():
+                figure = own_data.draw(tables[POINTS], line)
+                for name in FIGURES:
+                    save(figure, paths[name], Path(name).suffix[1:], 200, with_outputs(lineage, outputs))
+            record = with_outputs(lineage, {name: hashes(paths[name]) for name in outputs})
+            paths[RECORD].write_text(record.model_dump_json(indent=1) + "\n", "utf-8")
+        except OSError as error:
+            cause = error.strerror or error
+            raise PredvarError(
+                f"{folder}: the results cannot be written ({cause}), so nothing there was changed"
+            ) from error
+        for name in tables.keys() - filled.keys():
             # It would describe an earlier call's ensemble.
             (folder / name).unlink(missing_ok=True)
-            continue
-        with replacing(folder / name) as temporary:
-            table.to_csv(temporary, index=False, float_format="%.10g", lineterminator="\n")
-    with style.applied():
-        figure = own_data.draw(tables[POINTS], line)
-        for name, metadata in FIGURES.items():
-            with replacing(folder / name) as temporary:
-                figure.savefig(temporary, format=Path(name).suffix[1:], dpi=200, metadata=metadata)
-    return [*(name for name, table in tables.items() if not table.empty), *FIGURES]
+    return names

@@ -9,9 +9,22 @@ It is chosen by leaving points out. With G = (T + rho I)^-1, a fit to all other 
 import numpy as np
 import scipy.linalg
 from jaxtyping import Float
+from scipy.linalg import lapack
 
 from predvar.kernels import solvers
-from predvar.kernels.solvers import EmpiricalKernel
+from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
+
+
+def _errors(blocks: Float[np.ndarray, "N k k"], solution: np.ndarray) -> Float[np.ndarray, "N C"]:
+    return np.linalg.solve(blocks, solution.reshape(*blocks.shape[:2], -1)).reshape(len(blocks), -1)
+
+
+def left_out_errors(inverse: PseudoInverse, y: Float[np.ndarray, "N C"]) -> Float[np.ndarray, "N C"]:
+    """Those of one ridge, from Cholesky's factor, in a tenth of the time that a `Spectrum` takes."""
+    assert inverse.factor is not None
+    root = lapack.dtrtri(np.triu(inverse.factor.T).T, lower=True, overwrite_c=True)[0]
+    rows = root.T.reshape(len(y), -1, inverse.size)
+    return _errors(rows @ rows.swapaxes(1, 2), inverse(y[None])[0])
 
 
 class Spectrum:
@@ -29,8 +42,7 @@ class Spectrum:
         # The floor gives the limit of a vanishing ridge, in which a point is predicted from its duplicates.
         scaled = self.vectors / np.maximum(self.values + rho, self.cutoff)
         solution = scaled.reshape(len(self.values), -1) @ self.components
-        blocks = scaled @ self.vectors.swapaxes(1, 2)
-        return np.linalg.solve(blocks, solution.reshape(*blocks.shape[:2], -1)).reshape(len(blocks), -1)
+        return _errors(scaled @ self.vectors.swapaxes(1, 2), solution)
 
     def set_by_cutoff(self, rho: float = 0.0) -> bool:
         """Whether the cutoff drops something, and moving it tenfold would change how far the weights must move."""
@@ -47,9 +59,16 @@ CANDIDATES = np.logspace(-6, 1, 71)
 
 
 def best_ridge(reference: Spectrum) -> float:
-    """The candidate with the least leave-one-out error."""
+    """The candidate with the least leave-one-out error, and the smallest of those that tie."""
     errors = [np.mean(reference.left_out_errors(ridge * reference.values.mean()) ** 2) for ridge in CANDIDATES]
-    return float(CANDIDATES[np.argmin(errors)])
+    return float(CANDIDATES[np.argmax(errors <= np.min(errors) * (1 + 1e-12))])
+
+
+def sampled_spectrum(matrix: np.ndarray, y: Float[np.ndarray, "N C"], count: int) -> Spectrum:
+    """That of `count` points, which are drawn alike in every call."""
+    points = np.random.default_rng(0).choice(len(y), count, replace=False)
+    rows = np.arange(len(matrix)).reshape(len(y), -1)[points].ravel()
+    return Spectrum(matrix[np.ix_(rows, rows)], y[points])
 
 
 def plus_diagonal(matrix: np.ndarray, rho: float) -> np.ndarray:

@@ -5,21 +5,24 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from predvar.analysis.decomposition import MODELS
+from predvar.analysis.decomposition import MODELS, SOURCES
 from predvar.plots import style
 
 
 def draw(table: pd.DataFrame, line: str) -> Figure:
     files = list(dict.fromkeys(table["file"]))
+    # A table of first-order terms has no models.
+    models = MODELS if "lin" in table else SOURCES
+    functional, kernel = (model for model in models if style.noise(model) in ("a", "c"))
     key = "Boxes: quartiles over points; whiskers: the 5th and 95th percentiles."
     figure = style.canvas(2.3 + 0.35 * max(len(files), 2), f"{line} {key}")
     boxes, scatter = figure.subplots(1, 2, width_ratios=[1.15, 1])
     # The variance at a training point is zero, which a logarithmic axis cannot show.
-    shown = table[list(MODELS)].clip(lower=max(table["lin"].max(), 1e-30) * 1e-8)
+    shown = table[list(models)].clip(lower=max(table[models[0]].max(), 1e-30) * 1e-8)
     colours = sns.color_palette("colorblind", len(files))
     for index, file in enumerate(files):
         own = shown[table["file"] == file]
-        for shift, model in zip(np.linspace(-0.3, 0.3, len(MODELS)), MODELS, strict=True):
+        for shift, model in zip(np.linspace(-0.3, 0.3, len(models)), models, strict=True):
             low, first, median, third, high = own[model].quantile([0.05, 0.25, 0.5, 0.75, 0.95])
             look, y = style.look(model), index + shift
             boxes.hlines([y, y], [low, first], [high, third], look["color"], linewidths=[0.7, 3.5])
@@ -27,12 +30,13 @@ def draw(table: pd.DataFrame, line: str) -> Figure:
             boxes.plot(median, y, ls="", mfc="white", ms=4.5, label=label, **look)
         # Matplotlib drops a label that starts with an underscore.
         name = " " + _short(file)
-        scatter.scatter(own["lin_a"], own["lin_c"], s=7, lw=0, alpha=0.7, color=colours[index], label=name)
+        scatter.scatter(own[functional], own[kernel], s=7, lw=0, alpha=0.7, color=colours[index], label=name)
     boxes.set_yticks(range(len(files)), map(_short, files))
     boxes.set(xscale="log", xlabel="predictive variance", ylim=(len(files) - 0.5, -0.5))
     boxes.grid(axis="x")
+    prefix = "variance of " if models == MODELS else ""
     scatter.set(xscale="log", yscale="log")
-    scatter.set(xlabel=f"variance of {style.symbol('lin_a')}", ylabel=f"variance of {style.symbol('lin_c')}")
+    scatter.set(xlabel=prefix + style.symbol(functional), ylabel=prefix + style.symbol(kernel))
     scatter.legend(handletextpad=0, frameon=True, framealpha=0.9)
     figure.legend(*boxes.get_legend_handles_labels(), loc="outside upper center", ncols=4, handletextpad=0.1)
     return figure

@@ -14,6 +14,7 @@ import jax.numpy as jnp
 
 from predvar.ensembles.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine, shared_key
+from predvar.ensembles.isolation.pretrained import laid_over
 from predvar.errors import PredvarError
 
 FROZEN = "frozen"
@@ -33,6 +34,18 @@ def apply_copies(
     return combine(construction, outputs), changed
 
 
+@dataclass(frozen=True, eq=False)
+class Pretrained:
+    """A part of `params`, or of several collections by their names. It is hashed by identity, as arrays cannot be."""
+
+    tree: Variables
+
+    def over(self, variables: Variables) -> Variables:
+        if "params" in self.tree:
+            return laid_over(variables, self.tree)
+        return {**variables, "params": laid_over(variables["params"], self.tree)}
+
+
 @dataclass(frozen=True)
 class Blueprint:
     """What a member is built from. Inside this, Linen does not adopt `network` and rename its layers."""
@@ -40,6 +53,7 @@ class Blueprint:
     network: nn.Module
     construction: Construction
     seed: int
+    pretrained: Pretrained | None = None
 
 
 class IsolatedLinen(nn.Module):
@@ -69,13 +83,15 @@ class IsolatedLinen(nn.Module):
         network, construction = self.blueprint.network, self.blueprint.construction
         # The keys as they were given, so that a member's draw is the one that the bare network would make.
         keys = {name: stream.as_jax_rng() for name, stream in self.scope.rngs.items()}
-        drawn = {Draw.MEMBER: network.init(keys, *args, **kwargs)}
+        drawn: dict[Draw, Variables] = {Draw.MEMBER: network.init(keys, *args, **kwargs)}
         if construction.start == Draw.SHARED:
             shared = {name: shared_key(self.blueprint.seed, name) for name in keys}
             drawn[Draw.SHARED] = network.init(shared, *args, **kwargs)
-        start = drawn[construction.start]
-        if "params" not in start:
+        if "params" not in drawn[Draw.MEMBER]:
             raise PredvarError("the model has no parameters, so there is no noise to remove")
+        if pretrained := self.blueprint.pretrained:
+            drawn = {draw: pretrained.over(variables) for draw, variables in drawn.items()}
+        start = drawn[construction.start]
         for name, value in start["params"].items():
             self.put_variable("params", name, value)
         self._put_state(TRAINED, start)

@@ -1,6 +1,6 @@
 """A construction as an NNX module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
@@ -9,6 +9,7 @@ from flax import nnx
 
 from predvar.ensembles.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine, shared_key
+from predvar.ensembles.isolation.pretrained import laid_over
 from predvar.errors import PredvarError
 
 
@@ -34,7 +35,9 @@ class IsolatedNnx(nnx.Module):
         return combine(self.construction, outputs)
 
 
-def isolated(factory: Callable[..., nnx.Module], construction: Construction, seed: int) -> Callable[..., IsolatedNnx]:
+def isolated(
+    factory: Callable[..., nnx.Module], construction: Construction, seed: int, pretrained: Mapping[Any, Any] | None
+) -> Callable[..., IsolatedNnx]:
     """A function that takes the arguments of `factory`, and builds a member."""
 
     def build(*args: Any, **kwargs: Any) -> IsolatedNnx:
@@ -56,9 +59,23 @@ def isolated(factory: Callable[..., nnx.Module], construction: Construction, see
             # The shared weights, in a network that keeps the member's own dropout streams.
             drawn[Draw.SHARED] = nnx.clone(member)
             nnx.update(drawn[Draw.SHARED], nnx.state(factory(*shared_args, **shared_kwargs), nnx.Not(nnx.RngState)))
+        for module in drawn.values() if pretrained else ():
+            state = nnx.state(module, nnx.Not(nnx.RngState))
+            nnx.replace_by_pure_dict(state, laid_over(nnx.to_pure_dict(state), _arrays(pretrained)))
+            nnx.update(module, state)
         return IsolatedNnx(construction, drawn)
 
     return build
+
+
+def _arrays(tree: Any) -> Any:
+    """Modules, states and variables as dictionaries of arrays. Random streams stay each member's own."""
+    if isinstance(tree, nnx.Module):
+        tree = nnx.state(tree)
+    if isinstance(tree, Mapping):
+        branches = {name: _arrays(branch) for name, branch in tree.items() if not isinstance(branch, nnx.RngState)}
+        return {name: branch for name, branch in branches.items() if not isinstance(branch, dict) or branch}
+    return tree[...] if isinstance(tree, nnx.Variable) else tree
 
 
 def _with_rngs(args: Any, kwargs: Any, change: Callable[[Any], Any]) -> tuple[list[Any], dict[str, Any]]:

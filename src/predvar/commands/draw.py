@@ -5,9 +5,10 @@ import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from predvar.errors import PredvarError
 from predvar.store.folders import RunFolder, default_run
 
-HELP = "draw one figure from a run's table alone, as PNG, PDF or SVG"
+HELP = "draw one figure from a run's table alone, as PNG, PDF or SVG, or typeset the table"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +16,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="ends in .png, .pdf or .svg")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="ends in .png, .pdf or .svg; .tex or .md writes the table",
+    )
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="show only these rows of the table; repeatable",
+    )
     parser.add_argument("--width", type=float, metavar="INCHES", help="3.3 fits a column; text keeps its size")
     parser.add_argument("--no-caption", action="store_true", help="leave out the note under the panels")
     parser.add_argument("--style", type=Path, metavar="FILE", help="a Matplotlib style sheet")
@@ -24,10 +38,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     from predvar.pipeline import figures
 
+    only: dict[str, list[str]] = {}
+    for choice in options.only:
+        column, equals, value = choice.partition("=")
+        if not equals:
+            raise PredvarError(f"--only {choice}: should be COLUMN=VALUE, as in --only ensemble=mlp")
+        only.setdefault(column, []).append(value)
     folder = RunFolder(options.run or default_run())
     with warnings.catch_warnings(record=True) as cautions:
         figures.save(
-            folder, options.name, options.out, width=options.width, caption=not options.no_caption, style=options.style
+            folder,
+            options.name,
+            options.out,
+            width=options.width,
+            caption=not options.no_caption,
+            style=options.style,
+            only=only,
         )
     for caution in dict.fromkeys(str(caution.message) for caution in cautions):
         print(f"predvar: {caution}", file=sys.stderr)

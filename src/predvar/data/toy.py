@@ -10,6 +10,7 @@ ARMS = 6
 DISC_POINTS = 256
 SHIFT = 0.25
 """How far a probe lies from its training point, over that point's radius."""
+RAY_STEPS, CIRCLE_STEPS = 48, 120
 
 
 class Probes(NamedTuple):
@@ -95,6 +96,33 @@ def _plane(spec: Grid) -> list[np.ndarray]:
     return parts
 
 
+def cuts(spec: Grid) -> dict[str, np.ndarray]:
+    """The points of the ray through the farthest training point, and of the circle half way to that point.
+
+    The spread has a corner at a training point and on its ray, so both cuts have a point wherever they meet one.
+    """
+    if spec.cut is None:
+        return {}
+    x = training_set(spec.cut.toy)[0] @ np.array([1, 1j])
+    farthest = x[np.argmax(np.abs(x).round(9))]
+    on_ray = np.abs(x[np.isclose(x, np.abs(x) * np.exp(1j * np.angle(farthest)))])
+    distances = _through(np.linspace(0, spec.extent, RAY_STEPS + 1), on_ray[on_ray <= spec.extent])
+    turns = _through(np.arange(CIRCLE_STEPS) / CIRCLE_STEPS, np.angle(x[x != 0]) / (2 * np.pi) % 1)
+    radius = min(abs(farthest) or spec.extent, spec.extent) / 2
+    return {"ray": polar(distances, np.angle(farthest)), "circle": polar(radius, 2 * np.pi * turns)}
+
+
+def _through(steps: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Both in ascending order. Of two that differ only by rounding, the mark stays."""
+    both = np.concatenate([marks, steps])
+    return both[np.unique(both.round(9), return_index=True)[1]]
+
+
+def points_before_cuts(spec: ToyPoints) -> int:
+    """How many of the evaluation points are not on a cut. They come first."""
+    return sum(map(len, _plane(spec))) if isinstance(spec, Grid) else len(evaluation_points(spec))
+
+
 def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Positions and points: half a circle of `radius` by degrees, and the vertical axis by distance."""
     degrees, distance = np.linspace(0, 180, count), np.linspace(0, 1.5 * radius, count)
@@ -103,7 +131,7 @@ def sweeps(count: int, radius: float) -> dict[str, tuple[np.ndarray, np.ndarray]
 
 def evaluation_points(spec: ToyPoints) -> np.ndarray:
     if isinstance(spec, Grid):
-        return np.concatenate(_plane(spec))
+        return np.concatenate([*_plane(spec), *cuts(spec).values()])
     if isinstance(spec, Line):
         return np.linspace(-spec.extent, spec.extent, spec.points)[:, None]
     return np.concatenate([points for _, points in sweeps(spec.probes, spec.radius).values()])

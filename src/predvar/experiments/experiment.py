@@ -8,11 +8,14 @@ from predvar.analysis.claims import evidence_key
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments import sweep
 from predvar.experiments.kind import Kind
-from predvar.experiments.sections import Data, DataEntry, DetectionEntry, Ensemble, Entry, ToyEntry
+from predvar.experiments.sections import Data, DataEntry, Ensemble, Entry, ToyEntry
+from predvar.settings.captions import settings_line, shared
 from predvar.settings.data import Groups
-from predvar.settings.present import Claim, ClaimRow, Plot, PlotSpec
+from predvar.settings.present import About, Claim, ClaimRow, ClaimsSpec, Plot, PlotSpec
+from predvar.settings.sgd import SgdTraining
 
 EVEN_AGAINST_ODD = ([0, 2, 4, 6, 8], [1, 3, 5, 7, 9])
+IN_NETWORK_TITLE = ("network.kind", "network.depth", "network.activation", "network.factory")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Experiment:
 
     @cached_property
     def ensembles(self) -> dict[str, Ensemble]:
-        if isinstance(self.entry, DetectionEntry) and self.entry.sweep:
+        if isinstance(self.entry, DataEntry) and self.entry.sweep:
             return dict(sweep.ensembles(self.entry, self.entry.sweep, self.key))
         return self.entry.resolve()
 
@@ -68,23 +71,42 @@ class Experiment:
         return outputs
 
 
-def line(experiment: Experiment) -> str:
-    """The line under a figure: data, N, network and members."""
-    parts = [_task(experiment), *(_sizes(each) for each in experiment.ensembles.values() if each.drawn)]
-    if data := experiment.data:
-        if data.test == "all":
-            parts.append("whole test sets")
-        else:
-            parts.append(f"{data.test} test points a set" if experiment.ood else f"{data.test} test points")
-    return "; ".join(dict.fromkeys(parts)) + "."
+def _about(experiment: Experiment, axis: str | None) -> dict[str, About]:
+    """The words for each ensemble that the figure shows. `axis` is the swept key that it is drawn against."""
+    found = {}
+    for name, ensemble in experiment.ensembles.items():
+        if not ensemble.drawn:
+            continue
+        network, swept = ensemble.training.network, ensemble.swept
+        settings = [sweep.phrase(key, text) for key, text in swept.items() if not key.endswith(IN_NETWORK_TITLE)]
+        others = {key: text for key, text in swept.items() if key != axis}
+        found[name] = About(
+            title=[*network.title(ensemble.widths[0]).split(", "), *settings],
+            facts=[_task(experiment, ensemble), *_sizes(experiment, ensemble)],
+            convolutional=network.kind != "mlp",
+            depth=network.depth,
+            family=name.removesuffix(sweep.suffix_of(swept)) + sweep.suffix_of(others),
+            position=float(swept[axis]) if axis else None,
+        )
+    return {name: _told_apart(name, found) for name in found}
 
 
-def _task(experiment: Experiment) -> str:
+def _told_apart(name: str, about: Mapping[str, About]) -> About:
+    """Ensembles of one network gain in their titles the sizes that differ, or else their names."""
+    own = about[name]
+    namesakes = [other.facts for other in about.values() if other.title == own.title]
+    if len(namesakes) == 1:
+        return own
+    differing = [fact for fact in own.facts if fact not in shared(namesakes)]
+    return own.model_copy(update={"title": own.title + (differing if namesakes.count(own.facts) == 1 else [name])})
+
+
+def _task(experiment: Experiment, ensemble: Ensemble) -> str:
     """For example "MNIST, even against odd classes"."""
     if isinstance(experiment.entry, ToyEntry):
         return experiment.entry.data_title()
-    assert experiment.data
-    title, groups = experiment.titles[experiment.data.name], experiment.groups(experiment.data)
+    assert isinstance(ensemble.data, Data)
+    title, groups = experiment.titles[ensemble.data.name], experiment.groups(ensemble.data)
     if groups is None:
         return title
     if groups == EVEN_AGAINST_ODD:
@@ -92,20 +114,22 @@ def _task(experiment: Experiment) -> str:
     return f"{title}, class " + " against ".join(", ".join(map(str, group)) for group in groups)
 
 
-def _sizes(ensemble: Ensemble) -> str:
-    sizes = []
-    if isinstance(ensemble.data, Data):
-        sizes.append("whole training set" if ensemble.data.train == "all" else f"N = {ensemble.data.train}")
-    network = ensemble.training.network
+def _sizes(experiment: Experiment, ensemble: Ensemble) -> Iterator[str]:
+    data, network = ensemble.data, ensemble.training.network
+    if isinstance(ensemble.training, SgdTraining):
+        yield sweep.phrase("loss", ensemble.training.sgd.loss)
+    if isinstance(data, Data):
+        yield sweep.phrase("train", data.train)
     # A wide ResNet's title holds its width, and a user's own network may have none.
     if len(ensemble.widths) == 1 and network.title(ensemble.widths[0]) == network.title(0) and not network.file:
-        sizes.append(f"h = {ensemble.widths[0]}")
-    if ensemble.replicates == 1:
-        sizes.append(f"{ensemble.members} members")
-    else:
-        data = "fresh data" if ensemble.fresh_data else "the same data"
-        sizes.append(f"{ensemble.replicates} replicates of {ensemble.members} members on {data}")
-    return f"{ensemble.title}: {', '.join(sizes)}"
+        yield sweep.phrase("width", ensemble.widths[0])
+    yield sweep.phrase("members", ensemble.members)
+    if ensemble.replicates > 1:
+        yield sweep.phrase("replicates", ensemble.replicates)
+        yield "fresh data in each replicate" if ensemble.fresh_data else "the same data in each replicate"
+    if isinstance(data, Data):
+        points = f"{data.test} test points a set" if experiment.ood else f"{data.test} test points"
+        yield "whole test sets" if data.test == "all" else points
 
 
 def claim_rows(experiment: Experiment) -> Iterator[tuple[Claim, ClaimRow]]:
@@ -135,12 +159,18 @@ def plot_spec(experiment: Experiment, present: list[str], plot: Plot) -> PlotSpe
     titles, sets = experiment.titles, {}
     if present and experiment.data:
         sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
+    axis = sweep.axis([ensemble.swept for ensemble in experiment.ensembles.values()])
+    about, tests = _about(experiment, axis), list(claim_rows(experiment)) if experiment.entry.typeset else []
+    comparisons = ClaimsSpec(claims=list(dict.fromkeys(claim for claim, _ in tests)), rows=[row for _, row in tests])
     return PlotSpec(
         name=experiment.name,
         kind=experiment.kind.name,
-        line=line(experiment),
-        ensembles={name: ensemble.title for name, ensemble in experiment.ensembles.items()},
+        line=settings_line(about.values()),
+        ensembles={name: ", ".join(words.title) for name, words in about.items()},
         sets=sets,
         lacks=[titles[name] for name in experiment.ood if name not in present],
         plot=plot,
+        about=about,
+        axis=sweep.noun(axis) if axis else None,
+        comparisons=comparisons if tests else None,
     )

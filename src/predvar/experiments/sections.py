@@ -44,7 +44,7 @@ class Ensemble(NamedTuple):
 
     @property
     def title(self) -> str:
-        """Its network, and what tells it from the others of a sweep."""
+        """What claims.csv calls it: its network, and its value of each swept key."""
         differences = [f"{key.rpartition('.')[2]}: {value}" for key, value in self.swept.items()]
         return ", ".join([self.training.network.title(self.widths[0]), *differences])
 
@@ -106,6 +106,7 @@ class DataEntry(Entry):
     """Whether `classes: auto` keeps every class of a built-in set."""
 
     data: Data
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
 
 
 class DetectionEntry(DataEntry):
@@ -117,7 +118,6 @@ class DetectionEntry(DataEntry):
     replicates: Replicates = 1
     fresh_data: bool = False
     keep_predictions: bool = True
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
 
     def replicated(self, ensemble: Ensemble, replicates: int | None = None) -> Ensemble:
         """With the experiment's replicates, unless the ensemble has a number of its own."""

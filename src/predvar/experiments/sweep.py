@@ -4,20 +4,52 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from predvar.experiments.sections import DetectionEntry, Ensemble
+from predvar.experiments.sections import DataEntry, Ensemble
+from predvar.settings.sgd import LOSSES
 from predvar.wording import flatten, nearest
 
 SHARED = ("data.name", "data.test", "ood", "sweep", "keep_predictions")
 """All of an experiment's ensembles are evaluated on the same points."""
 MOST_COMBINATIONS = 100
+NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+NOUNS = {
+    "train": "training points N",
+    "width": "width h",
+    "batch": "batch size",
+    "crop": "crop in pixels",
+    "clip": "largest gradient norm",
+    "tolerance": "loss tolerance",
+    "max_steps": "most steps",
+    "sigma_w": "weight scale",
+    "sigma_b": "bias scale",
+}
+"""By the last part of a key. Any other key reads well without its underscores."""
+PHRASES = {
+    "train": "N = {}",
+    "width": "h = {}",
+    "members": "{} members",
+    "replicates": "{} replicates",
+    "epochs": "{} epochs",
+    "standardise": "standardised by {}",
+    "precision": "in {}",
+    "parametrisation": "{} parametrisation",
+}
+VALUES = {
+    ("train", "all"): "whole training set",
+    ("epochs", "1"): "1 epoch",
+    ("standardise", "none"): "not standardised",
+    ("method", "flow"): "gradient flow",
+    ("method", "momentum"): "descent with momentum",
+} | {("loss", name): loss.title for name, loss in LOSSES.items()}
 
 
-def ensembles(entry: DetectionEntry, sweep: Mapping[str, list[Any]], place: str) -> Iterator[tuple[str, Ensemble]]:
+def ensembles(entry: DataEntry, sweep: Mapping[str, list[Any]], place: str) -> Iterator[tuple[str, Ensemble]]:
     """Each is named after its values, so that adding a value to a sweep retrains nothing."""
     known = [key for key in flatten(entry.model_dump(exclude={"sweep"})) if key not in SHARED]
     for key in sweep:
@@ -31,7 +63,7 @@ def ensembles(entry: DetectionEntry, sweep: Mapping[str, list[Any]], place: str)
     for values in itertools.product(*sweep.values()):
         chosen = dict(zip(sweep, values, strict=True))
         swept = {key: value if isinstance(value, str) else json.dumps(value) for key, value in chosen.items()}
-        suffix = "".join("-" + re.sub(r"[^\w-]+", "_", text, flags=re.ASCII).strip("_") for text in swept.values())
+        suffix = suffix_of(swept)
         if suffix in names:
             raise ValueError(f"{place}.sweep: two combinations would both be named {suffix[1:]!r}")
         names.add(suffix)
@@ -39,7 +71,12 @@ def ensembles(entry: DetectionEntry, sweep: Mapping[str, list[Any]], place: str)
             yield name + suffix, ensemble._replace(swept=swept)
 
 
-def _with(entry: DetectionEntry, values: Mapping[str, Any], place: str) -> DetectionEntry:
+def suffix_of(swept: Mapping[str, str]) -> str:
+    """What a sweep adds to an ensemble's name."""
+    return "".join("-" + re.sub(r"[^\w-]+", "_", text, flags=re.ASCII).strip("_") for text in swept.values())
+
+
+def _with(entry: DataEntry, values: Mapping[str, Any], place: str) -> DataEntry:
     settings = entry.model_dump(exclude={"sweep"})
     for key, value in values.items():
         *sections, last = key.split(".")
@@ -53,3 +90,26 @@ def _with(entry: DetectionEntry, values: Mapping[str, Any], place: str) -> Detec
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
         raise ValueError(f"{place}.sweep: with {dict(values)}: {key}: {fault['msg']}") from None
+
+
+def noun(key: str) -> str:
+    """What an axis calls a setting."""
+    last = key.rpartition(".")[2]
+    return NOUNS.get(last, last.replace("_", " "))
+
+
+def phrase(key: str, value: object) -> str:
+    """A setting with its value, in words: "standardised by image"."""
+    last, text = key.rpartition(".")[2], str(value)
+    if (last, text) in VALUES:
+        return VALUES[last, text]
+    if text in ("true", "false"):
+        return f"{'with' if text == 'true' else 'without'} {noun(key)}"
+    return PHRASES[last].format(text) if last in PHRASES else f"{noun(key)} {text}"
+
+
+def axis(swept: Collection[Mapping[str, str]]) -> str | None:
+    """The key that a figure is drawn against: of those whose values are all numbers, the one with the most."""
+    values = {key: {each[key] for each in swept} for key in next(iter(swept))}
+    numeric = [key for key, texts in values.items() if len(texts) > 1 and all(map(NUMBER.fullmatch, texts))]
+    return max(numeric, key=lambda key: len(values[key]), default=None)

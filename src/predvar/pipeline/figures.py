@@ -2,11 +2,12 @@
 
 import platform
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from predvar.errors import PredvarError
 from predvar.experiments.kind import Kind
@@ -16,15 +17,18 @@ from predvar.settings.present import PlotSpec
 from predvar.store import code, lineage, records, upgrade
 from predvar.store.folders import RunFolder, existing_run, replacing, run_names
 from predvar.store.hashing import Hashes
-from predvar.wording import suggestion
+from predvar.wording import flatten, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 FORMATS = ("png", "pdf", "svg")
+TABLE_FORMATS = ("md", "tex")
 STAGE = "predvar.stages.plot"
 """It is imported by name, as a job's stage is, so that planning never loads Matplotlib."""
+
+Only = Mapping[str, Sequence[str]]
 
 
 def names(folder: RunFolder) -> list[str]:
@@ -33,10 +37,20 @@ def names(folder: RunFolder) -> list[str]:
 
 
 def figure(
-    folder: RunFolder, name: str, *, width: float | None = None, caption: bool = True, style: Path | None = None
+    folder: RunFolder,
+    name: str,
+    *,
+    width: float | None = None,
+    caption: bool = True,
+    style: Path | None = None,
+    only: Only | None = None,
 ) -> "Figure":
-    """`width` is in inches, `caption` is the note under the panels, and `style` is a Matplotlib style sheet."""
-    with _drawn(folder, name, width=width, caption=caption, sheet=style) as (drawn, _):
+    """`width` is in inches, `caption` is the note under the panels, and `style` is a Matplotlib style sheet.
+
+    `only` picks the rows to show: for each column that it names, the values that they may have.
+    """
+    page = {"width": width, "caption": caption, "sheet": style}
+    with _opened(folder, name, only or {}) as source, import_module(STAGE).drawn(*source, **page) as drawn:
         # Matplotlib makes ticks when it first needs them, and they must be made while the style holds.
         drawn.draw_without_rendering()
     return drawn
@@ -50,34 +64,63 @@ def save(
     width: float | None = None,
     caption: bool = True,
     style: Path | None = None,
+    only: Only | None = None,
 ) -> None:
-    """Write `figure` in the format of the file's suffix. A PNG or PDF holds its lineage, for `predvar trace`."""
-    form = out.suffix.lower().removeprefix(".")
-    if form not in FORMATS or out.is_dir():
-        raise PredvarError(f"{out}: should name a file that ends in .png, .pdf or .svg")
-    with _drawn(folder, name, width=width, caption=caption, sheet=style) as (drawn, spec):
-        page = {"width": width, "caption": caption, "style": Hashes()(style) if style else None}
-        steps = _lineage(folder, spec, out.name, page)
+    """Write `figure`, or its table, in the format of the file's suffix. A PNG or PDF holds its lineage."""
+    form, stage = out.suffix.lower().removeprefix("."), import_module(STAGE)
+    if form not in FORMATS + TABLE_FORMATS or out.is_dir():
+        raise PredvarError(f"{out}: should name a file that ends in .png, .pdf or .svg, or for a table .tex or .md")
+    if form in TABLE_FORMATS:
+        if width is not None or style:
+            raise PredvarError(f"{out}: is a table, and --width and --style are for figures")
+        text = _typeset(folder, name, only or {}, caption)[TABLE_FORMATS.index(form)]
         with replacing(out) as temporary:
-            import_module(STAGE).save(drawn, temporary, form, spec.plot.dpi, steps)
+            temporary.write_text(text, "utf-8")
+        return
+    with (
+        _opened(folder, name, only or {}) as source,
+        stage.drawn(*source, width=width, caption=caption, sheet=style) as drawn,
+    ):
+        page = {"width": width, "caption": caption, "style": Hashes()(style) if style else None, "only": only}
+        steps = _lineage(folder, source.spec, out.name, page)
+        with replacing(out) as temporary:
+            stage.save(drawn, temporary, form, source.spec.plot.dpi, steps)
+
+
+def _typeset(folder: RunFolder, name: str, only: Only, with_note: bool) -> tuple[str, str]:
+    with _opened(folder, name, only) as source:
+        if not hasattr(source.kind, "typeset"):
+            raise PredvarError(f"{name} has no typeset table; its numbers are in {_table(folder, name)}")
+        # The first release published no evidence.
+        evidence = folder.path(key := f"evidence/{name}.json")
+        if evidence.exists():
+            lineage.matching_record(folder, key)
+        return import_module(STAGE).typeset(*source, evidence if evidence.exists() else None, with_note)
+
+
+class _Source(NamedTuple):
+    """What the stage draws from. `kind` is the module of the figure."""
+
+    spec: PlotSpec
+    table: "pd.DataFrame"
+    kind: ModuleType
+    only: Only
 
 
 @contextmanager
-def _drawn(folder: RunFolder, name: str, **page: Any) -> Iterator[tuple["Figure", PlotSpec]]:
+def _opened(folder: RunFolder, name: str, only: Only) -> Iterator[_Source]:
     path = _table(folder, name)
-    stage = import_module(STAGE)
     try:
-        table = stage.read_table(path)
-        spec = _recorded_spec(folder, name) or _planned_spec(folder, name, table)
-        with stage.drawn(
-            spec, upgrade.table(table, spec), import_module(Kind(spec.kind).module("figure")), **page
-        ) as drawn:
-            yield drawn, spec
+        table = import_module(STAGE).read_table(path)
+        spec = _spec(folder, name, table)
+        yield _Source(spec, upgrade.table(table, spec), import_module(Kind(spec.kind).module("figure")), only)
     except PredvarError:
         raise
-    except (LookupError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError, ZeroDivisionError) as error:
         # A table that was changed by hand can fail in any way, and then that is the cause to name.
         lineage.matching_record(folder, f"tables/{name}.csv")
+        if only:
+            raise PredvarError(f"--only {', '.join(only)}: leaves too few of the rows that {name} shows") from error
         raise
 
 
@@ -96,6 +139,26 @@ def _table(folder: RunFolder, name: str) -> Path:
     raise PredvarError(f"the run {folder.name!r} has no figure {name!r}; {suggestion(name, [*built, *planned])}")
 
 
+def _spec(folder: RunFolder, name: str, table: "pd.DataFrame") -> PlotSpec:
+    """The words of the figure. An earlier release recorded fewer, so its settings give them while they still fit."""
+    recorded = _recorded_spec(folder, name)
+    if recorded and recorded.about:
+        return recorded
+    plan = Plan(runs.stored(folder), folder, lambda job: True)
+    if recorded and not (name in plan.experiments and _still_describes(plan, name)):
+        return recorded
+    return _planned_spec(plan, name, table)
+
+
+def _still_describes(plan: Plan, name: str) -> bool:
+    """Whether the settings ask for the ensembles and points that the table's record names, in all that both state."""
+    key = f"tables/{name}.csv"
+    then, now = lineage.matching_record(plan.folder, key).settings, plan.of_experiment(name)[key].spec.plain()
+    old, new = (flatten({part: each.get(part) for part in ("ensembles", "evaluate")}) for each in (then, now))
+    stated = [key for key in old.keys() & new.keys() if not key.endswith(".blocks")]
+    return set(then.get("ensembles", ())) == set(now["ensembles"]) and all(old[key] == new[key] for key in stated)
+
+
 def _recorded_spec(folder: RunFolder, name: str) -> PlotSpec | None:
     """The words that the workflow gave this very table. The run's settings may have moved on since."""
     table = f"tables/{name}.csv"
@@ -106,11 +169,10 @@ def _recorded_spec(folder: RunFolder, name: str) -> PlotSpec | None:
     return None
 
 
-def _planned_spec(folder: RunFolder, name: str, table: "pd.DataFrame") -> PlotSpec:
-    """For a table that the workflow has not drawn: the words of the run's settings, and the table's own sets."""
-    plan = Plan(runs.stored(folder), folder, lambda job: True)
+def _planned_spec(plan: Plan, name: str, table: "pd.DataFrame") -> PlotSpec:
+    """The words of the run's settings, and the table's own sets."""
     if name not in plan.experiments:
-        raise PredvarError(f"{folder.config}: no longer describes {name}, so its table cannot be labelled")
+        raise PredvarError(f"{plan.folder.config}: no longer describes {name}, so its table cannot be labelled")
     spec = plan.of_experiment(name)[f"figures/{name}.png"].spec
     assert isinstance(spec, PlotSpec)
     present = {"test", *table.get("set", ())}

@@ -1,19 +1,15 @@
-"""Panels that compare small trained ensembles as OOD detectors."""
+"""What the figures of OOD detection share: which models they show, their marks, and the axes of their metrics."""
 
-import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
+from predvar.analysis.claims import NEGLIGIBLE
 from predvar.plots import style
 
-METRICS = {"accuracy": "accuracy", "auroc": "AUROC", "fpr95": "FPR at\n95 % TPR"}
-SIDE_BY_SIDE = 6.5
-"""The inches that the three metrics need in one row."""
+CHANCE = 0.5
 
 
 def models(table: pd.DataFrame) -> list[str]:
@@ -26,55 +22,57 @@ def models(table: pd.DataFrame) -> list[str]:
     return sorted(table["model"].unique(), key=place)
 
 
-def look(model: str) -> dict[str, Any]:
-    """A marker with no line, and hollow for a linear twin."""
+def result(table: pd.DataFrame, labels: style.Labels) -> pd.DataFrame:
+    """The rows of the plain ensemble and of each removal, without twins or rivals, unless a user picked models."""
+    if "model" in labels.asked:
+        return table
+    trained = table["model"].str.fullmatch(r"s?gd(_[ac])?")
+    return table[trained if trained.any() else table["model"].str.fullmatch(r"lin(_[ac])?")]
+
+
+def look(model: str, twins: bool = False) -> dict[str, Any]:
+    """Its colour and marker. With `twins`, a linear model is hollow, since a trained one has the same."""
     usual = style.look(model)
-    return usual | {
-        "ls": "",
-        "mfc": "white" if model.startswith("lin") else usual["color"],
-        "ms": 5 if model == "entropy" else 3.6,
-    }
+    hollow = twins and model.startswith("lin")
+    return usual | {"mfc": "white" if hollow else usual["color"], "ms": 5.5 if usual["marker"] == "*" else 3.6}
 
 
-def dots(axes: Axes, table: pd.DataFrame, metric: str, labels: style.Labels, line: float = 0.8) -> None:
-    """A value with its range for each model, grouped by set."""
-    rows = table[table["metric"] == metric]
-    sets, shown = [key for key in labels.sets if key in set(rows["set"])], models(rows)
-    for shift, model in zip((np.arange(len(shown)) + 0.5) / len(shown) - 0.5, shown, strict=True):
-        own = rows[rows["model"] == model].set_index("set").loc[sets]
-        errors = [own["value"] - own["low"], own["high"] - own["value"]]
-        axes.errorbar(np.arange(len(sets)) + 0.75 * shift, own["value"], errors, elinewidth=line, **look(model))
-    names = [style.plain(labels.sets[key]).replace(" ", "\n", 1).replace("n-M", "n-\nM") for key in sets]
-    inches_each = axes.get_position().width * style.page_width() / max(len(sets), 1)
-    crowded = len(sets) > 1 and inches_each < 0.4
-    axes.set_xticks(range(len(sets)), names, rotation=90 if crowded else 0)
-    axes.set_xticks(np.arange(len(sets) - 1) + 0.5, minor=True)
-    axes.tick_params(axis="x", which="both", length=0)
-    axes.grid(True, axis="x", which="minor")
-    axes.grid(True, axis="y")
-    axes.set_xlim(-0.5, max(len(sets), 1) - 0.5)
+def has_twins(table: pd.DataFrame) -> bool:
+    return bool(table["model"].str.startswith("lin").any() and table["model"].str.contains("gd").any())
 
 
-def metrics(row: list[Axes], table: pd.DataFrame, labels: style.Labels) -> None:
-    """Accuracy, AUROC and FPR, a panel each. Regression targets have no accuracy."""
-    for axes, (metric, name) in zip(row, METRICS.items(), strict=True):
-        dots(axes, table, metric, labels)
-        axes.set_ylabel(name)
-        axes.set_visible(metric in set(table["metric"]))
-        low, high = axes.get_ylim()
-        if metric == "auroc" and low < 0.5 < high:
-            axes.axhline(0.5, color=style.GREY, lw=0.7, ls="--")
+def legend(figure: Figure, table: pd.DataFrame, ls: str = "-") -> None:
+    twins = has_twins(table)
+    style.legend(figure, [style.handle(style.title(model), ls=ls, **look(model, twins)) for model in models(table)])
 
 
-def _name(model: str) -> str:
-    """A trained ensemble is named after the noise that it keeps."""
-    if model.startswith(("gd", "sgd")) and style.noise(model) in style.NOISES:
-        return f"{style.symbol(model)}: {style.NOISES[style.noise(model)]}"
-    return style.symbol(model)
+def chance(axes: Axes, along: str = "y", reach: float = 1) -> None:
+    """Make the axis `along` one of AUROC: it shows chance, and is shaded below.
+
+    Call it once all panels that share the axis are drawn. The marks cover the share `reach` of the panel, from its top.
+    """
+    low, high = axes.get_xlim() if along == "x" else axes.get_ylim()
+    low, high = max(min(low, CHANCE - 0.06), -0.02), min(max(high, CHANCE + 0.06), 1.02)
+    line: dict[str, Any] = {"color": style.GREY, "lw": 0.7, "ls": "--", "zorder": 1, "gid": "chance"}
+    shade: dict[str, Any] = {"color": "#F1F1F1", "lw": 0, "zorder": 0}
+    if along == "x":
+        axes.axvline(CHANCE, 1 - reach, **line)
+        axes.axvspan(low, CHANCE, 1 - reach, **shade)
+        axes.set_xlim(low, 1.02 if high > 0.9 else high)
+    else:
+        axes.axhline(CHANCE, **line)
+        axes.axhspan(low, CHANCE, **shade)
+        axes.set_ylim(low, high)
 
 
-def legend(figure: Figure, table: pd.DataFrame) -> None:
-    handles = [Line2D([], [], label=_name(model), **look(model)) for model in models(table)]
-    lines = max(2, math.ceil(len(handles) / int(style.page_width() / 1.4)))
-    across = math.ceil(len(handles) / lines)
-    figure.legend(handles=handles, loc="outside upper center", ncols=across, handletextpad=0.1, columnspacing=1.2)
+def name_chance(axes: Axes) -> None:
+    """The word beside its line, to the right of a panel whose y axis is AUROC."""
+    text: dict[str, Any] = {"size": "small", "color": "#555555", "rotation": 90, "va": "center"}
+    axes.annotate("chance", (1, CHANCE), (2, 0), axes.get_yaxis_transform(), "offset points", **text)
+
+
+def no_change(axes: Axes, along: str = "y") -> None:
+    """Make the axis `along` one of paired differences: zero, in the band that counts as no difference."""
+    line, span = (axes.axvline, axes.axvspan) if along == "x" else (axes.axhline, axes.axhspan)
+    span(-NEGLIGIBLE, NEGLIGIBLE, color="#E2E2E2", lw=0, zorder=0)
+    line(0, color=style.BLACK, lw=0.6, zorder=1)

@@ -1,44 +1,46 @@
-"""A figure of AUROC with a row of panels for each ensemble, and a column for each OOD set."""
+"""A figure of AUROC curves, with a row of panels for each ensemble and a column for each OOD set."""
 
 import math
-import re
 from collections.abc import Callable
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from predvar.plots import style
+from predvar.plots import detection, style, sweeps
 
 
 def set_grid(
     table: pd.DataFrame, labels: style.Labels, key: str, panel: Callable[[Axes, pd.DataFrame], None]
 ) -> Figure:
-    """`panel` draws the rows of one ensemble and set, with labels for the legend. `key` explains its marks."""
-    sets = list(labels.sets)[1:]
-    width = max(style.WIDTH, 1.6 * len(sets)) if len(sets) > 1 else 4.8
-    fitting = max(int(style.page_width(width) / 1.59), 2)
-    lines_each = math.ceil(len(sets) / fitting)
-    across, lines, wrapped = math.ceil(len(sets) / lines_each), len(labels.ensembles) * lines_each, lines_each > 1
-    figure = style.canvas(0.4 + (1.6 if wrapped else 1.8) * lines, style.notes(table, labels, key), width)
-    grid = style.wrapped_rows(figure, len(labels.ensembles), len(sets), across)
-    for row, (name, title) in zip(grid, labels.ensembles.items(), strict=True):
-        for axes, top, against in zip(row, grid[0], sets, strict=True):
-            if axes is not top:
-                axes.sharey(top)
-            panel(axes, table[(table["ensemble"] == name) & (table["set"] == against)])
-            axes.locator_params(axis="y", nbins=5)
-            if axes is top or wrapped:
-                axes.set_title(style.plain(labels.sets[against]))
-        for axes in row[::across]:
-            axes.set_ylabel(f"{style.plain(two_lines(title))}\nAUROC")
-    handles, names = grid[0][0].get_legend_handles_labels()
-    entries = sorted(zip(handles, names, strict=True), key=lambda entry: entry[1] in style.BASELINES.values())
-    columns = 3 if style.narrower_than(4.8) else 6
-    figure.legend(*zip(*entries, strict=True), loc="outside upper center", ncols=columns, columnspacing=1.2)
+    """`panel` draws the rows of one set and one of `sweeps.families`. `key` explains its marks.
+
+    All panels share one scale, which shows chance.
+    """
+    shown = detection.result(table, labels)
+    sets, families = [name for name in labels.sets if name in set(shown["set"])], sweeps.families(shown, labels)
+    across = style.columns(len(sets), 0.9)
+    lines = math.ceil(len(sets) / across)
+    height = 0.3 + (0.2 + lines * (1.9 if len(families) * lines <= 2 else 1.4)) * len(families)
+    note = style.notes(table, labels, f"{key} Shaded: worse than chance.")
+    figure = style.canvas(height, note, min(style.WIDTH, 2.4 * len(sets) + 2))
+    grid = style.wrapped_rows(figure, len(families), len(sets), across)
+    for row, (title, rows) in zip(grid, families, strict=True):
+        for index, (axes, against) in enumerate(zip(row, sets, strict=True)):
+            axes.sharey(grid[0][0])
+            if not (own := rows[rows["set"] == against]).empty:
+                panel(axes, own)
+            if row is grid[0] or lines > 1:
+                axes.set_title(style.plain(labels.sets[against]), pad=3)
+            if row is not grid[-1]:
+                axes.set_xlabel("")
+            axes.tick_params(labelleft=index % across == 0)
+            axes.set_ylabel("" if index % across else "AUROC")
+            axes.xaxis.labelpad = 1
+        style.heading(row[0], title)
+    for row in grid:
+        for axes in row:
+            detection.chance(axes)
+        detection.name_chance(row[across - 1])
+    detection.legend(figure, shown)
     return figure
-
-
-def two_lines(title: str) -> str:
-    """An ensemble's title, with what a sweep has added to it on a second line."""
-    return re.sub(r", (?=\w+: )", "\n", title, count=1)

@@ -11,11 +11,17 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 import seaborn as sns
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import blended_transform_factory
 
 from predvar.analysis.scoring import RIVALS
 from predvar.errors import PredvarError
+from predvar.settings.captions import shared
+from predvar.settings.present import About
+from predvar.wording import some
 
 WIDTH = 7.2
 """Inches: the text width of a two-column page."""
@@ -30,9 +36,19 @@ COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res
 MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P", "prior": "p"}
 BASELINES = {name: rival.title for name, rival in RIVALS.items()}
 """The scores that are no ensemble's variance."""
-RIVAL_LOOKS = [(SKY, "d"), (PURPLE, "*"), (GREY, "*"), (GREY, "X"), (GREEN, "h"), (ORANGE, "<")]
+RIVAL_LOOKS = [(SKY, "d"), (PURPLE, "*"), (GREY, "*"), (GREY, "X"), (GREEN, "h"), (ORANGE, "<"), (SKY, ">")]
 """The rivals take these in turn."""
 NOISES = {"": "both noises", "a": "functional noise", "c": "kernel noise", "i": "interaction"}
+TERMS = NOISES | {"cor": "correlation", "res": "remainder"}
+
+
+class Outcome(NamedTuple):
+    """A paired difference as claims.csv has it."""
+
+    value: float
+    low: float
+    high: float
+    word: str
 
 
 class Labels(NamedTuple):
@@ -42,6 +58,19 @@ class Labels(NamedTuple):
     ensembles: Mapping[str, str]
     sets: Mapping[str, str]
     lacks: Sequence[str]
+    name: str = ""
+    about: Mapping[str, About] = {}
+    axis: str | None = None
+    """The swept number to draw against. Each ensemble's value of it is its `position` in `about`."""
+    asked: Mapping[str, Sequence[str]] = {}
+    """The values that a user picked, by column. The table holds no others, and the figure shows all of these."""
+    outcomes: Mapping[tuple[str, str, str], Outcome] = {}
+    """By ensemble, model and set."""
+
+    def short(self, ensemble: str) -> str:
+        """What tells an ensemble's title from the others. Nothing, if it is alone."""
+        common = shared([title.split(", ") for title in self.ensembles.values()])
+        return ", ".join(part for part in self.ensembles[ensemble].split(", ") if part not in common)
 
 
 class Page(NamedTuple):
@@ -136,6 +165,20 @@ def symbol(name: str) -> str:
     return rf"$f^{{\,\mathrm{{{name.replace('_', '{-}')}}}}}$"
 
 
+def words(name: str) -> str:
+    """A model, term or rival in words."""
+    if name in BASELINES or noise(name) == "prior":
+        return symbol(name)
+    if name.startswith("v_"):
+        return TERMS[noise(name)]
+    return NOISES[noise(name)] + (" only" if noise(name) else "")
+
+
+def title(name: str) -> str:
+    """In words, and then its symbol. Legends and LaTeX tables use this."""
+    return " ".join(dict.fromkeys([words(name), symbol(name)]))
+
+
 def plain(text: str) -> str:
     """A user's words, which Matplotlib must not read as mathematics."""
     return text.replace("$", r"\$")
@@ -143,15 +186,19 @@ def plain(text: str) -> str:
 
 def width_axis(axes: Axes, widths: Sequence[int], most_labels: int = 6) -> None:
     """A logarithmic axis with a tick at each width. The largest always has a label."""
-    ticks = sorted(set(widths))
-    labelled = ticks[:: -math.ceil(len(ticks) / most_labels)]
     axes.set_xscale("log", base=2)
-    axes.set_xticks(ticks, [str(width) if width in labelled else "" for width in ticks])
-    axes.set_xticks([], minor=True)
+    label_some(axes, sorted(set(widths)), most_labels)
     axes.set_xlabel("width $h$")
 
 
-def cautions(table: pd.DataFrame) -> list[str]:
+def label_some(axes: Axes, ticks: Sequence[float], most_labels: int) -> None:
+    """Ticks on the x axis, and labels on evenly many of them, counted from the last."""
+    labelled = ticks[:: -math.ceil(len(ticks) / most_labels)]
+    axes.set_xticks(ticks, [f"{tick:.7g}" if tick in labelled else "" for tick in ticks])
+    axes.set_xticks([], minor=True)
+
+
+def cautions(table: pd.DataFrame, labels: Labels) -> list[str]:
     """Sentences on the members that the table counts as unconverged or rank-deficient."""
     texts = {
         "unconverged": "Members that missed the loss tolerance, and are included",
@@ -160,29 +207,53 @@ def cautions(table: pd.DataFrame) -> list[str]:
     found = []
     for column in (column for column in texts if column in table):
         keys = [key for key in ("ensemble", "width", "model")[: 2 + (column == "unconverged")] if key in table]
-        rows = table[table[column] > 0].drop_duplicates(keys).to_dict("records")
-        places = [", ".join(f"h = {row[key]}" if key == "width" else row[key] for key in keys) for row in rows]
+        rows = table[(table[column] > 0) & ~table.get("model", table[column]).astype(str).str.contains(":")]
         counts = [
-            f"{row[column]} of {row['members'] * row.get('replicates', 1)} ({place})"
-            for row, place in zip(rows, places, strict=True)
+            f"{row[column]} of {row['members'] * row.get('replicates', 1)}{_place(row, keys, labels)}"
+            for row in rows.drop_duplicates(keys).to_dict("records")
         ]
         if counts:
-            found.append(f"{texts[column]}: {'; '.join(counts)}.")
-        elif column == "unconverged":
+            found.append(f"{texts[column]}: {some(counts)}.")
+        elif column == "unconverged" and not ("model" in table and table["model"].str.startswith("sgd").any()):
+            # SGD may have no tolerance to reach.
             found.append("All members reached the loss tolerance.")
     return found
+
+
+def _place(row: Mapping[str, Any], keys: Sequence[str], labels: Labels) -> str:
+    name = {
+        "ensemble": lambda name: labels.short(name) or labels.ensembles[name],
+        "width": "h = {}".format,
+        "model": lambda model: "finer descent" if noise(model) == "finer" else words(model),
+    }
+    place = ", ".join(name[key](row[key]) for key in keys)
+    return f" ({place})" if place else ""
+
+
+def training_loss(table: pd.DataFrame, labels: Labels) -> list[str]:
+    """A sentence with the range of the models' final losses: for each of two ensembles, or else over all."""
+    if "metric" not in table or (rows := table[table["metric"] == "training_loss"]).empty:
+        return []
+    groups = rows.groupby(
+        rows["ensemble"].map(labels.short if len(labels.ensembles) == 2 else lambda _: ""), sort=False
+    )
+    ranges = [
+        " to ".join(dict.fromkeys(f"{loss:.2g}" for loss in (losses.min(), losses.max()))) + (name and f" ({name})")
+        for name, losses in groups["value"]
+    ]
+    return [f"Final training loss: {'; '.join(ranges)}."]
 
 
 def notes(table: pd.DataFrame, labels: Labels, key: str) -> str:
     """Everything a reader must know of a figure or table. `key` explains its marks."""
     lacks = [f"Missing sets: {', '.join(labels.lacks)}."] if labels.lacks else []
-    return " ".join([labels.line, key, *cautions(table), *lacks])
+    return " ".join([labels.line, key, *training_loss(table, labels), *cautions(table, labels), *lacks])
 
 
 def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     """An empty figure, with room below for its note. A width that was asked for replaces `width`."""
     size, width = mpl.rcParams["font.size"] - 1.5, page_width(width)
-    lines = textwrap.wrap(note, int((width - 0.1) * 128 / size)) if _page.get().caption else []
+    lines = textwrap.wrap(note, int((width - 0.1) * 136 / size)) if _page.get().caption else []
     footer = 0.06 + len(lines) * size * 1.3 / 72
     figure = Figure(figsize=(width, height + footer))
     figure.set_layout_engine(
@@ -200,3 +271,49 @@ def wrapped_rows(figure: Figure, rows: int, length: int, across: int) -> list[li
     return [
         [figure.add_subplot(grid[row * lines + i // across, i % across]) for i in range(length)] for row in range(rows)
     ]
+
+
+def columns(count: int, inches_each: float) -> int:
+    """How many of `count` panels stand side by side, in lines of even length."""
+    fitting = max(int((page_width() - 0.45) / inches_each), 1)
+    return math.ceil(count / math.ceil(count / fitting))
+
+
+def folded(text: str, inches: float) -> str:
+    """Bold text in lines of at most this width."""
+    return textwrap.fill(text, int(inches * 112 / mpl.rcParams["font.size"]))
+
+
+def heading(axes: Axes, text: str) -> None:
+    """The name of a row of panels, at the figure's left edge and above the title of the row's first."""
+    lines = folded(text, page_width())
+    title_lines = len(axes.get_title().splitlines())
+    rise = 3 + title_lines * 1.25 * mpl.rcParams["font.size"] + 4 * bool(title_lines)
+    place: dict[str, Any] = {"xytext": (0, rise), "textcoords": "offset points", "va": "bottom"}
+    edge = blended_transform_factory(axes.figure.transSubfigure, axes.transAxes)
+    axes.annotate(plain(lines), (0.008, 1), xycoords=edge, weight="bold", **place).set_in_layout(False)
+    # The layout must leave room for its height, and none for its width.
+    axes.annotate("\n".join(" " for _ in lines.split("\n")), (0.5, 1), xycoords="axes fraction", **place)
+
+
+def handle(label: str, **look: Any) -> Line2D:
+    return Line2D([], [], label=label, **look)
+
+
+def legend(figure: Figure, handles: Sequence[Artist]) -> None:
+    """Above the panels, in as few lines as fit. The figure grows by their height."""
+    for lines in range(1, len(handles) + 1):
+        across = math.ceil(len(handles) / lines)
+        spacing = {"columnspacing": 1.1, "handlelength": 1.3, "handletextpad": 0.4, "labelspacing": 0.25}
+        drawn = figure.legend(handles=handles, loc="outside upper center", ncols=across, borderpad=0, **spacing)
+        box = drawn.get_window_extent()
+        if across == 1 or box.width < figure.bbox.width:
+            break
+        drawn.remove()
+    engine, before = figure.get_layout_engine(), figure.get_figheight()
+    assert engine
+    figure.set_figheight(after := before + box.height / figure.dpi + 0.08)
+    _, bottom, _, height = engine.get()["rect"]
+    figure.set_layout_engine("constrained", rect=(0, bottom * before / after, 1, 1 - (1 - height) * before / after))
+    for note in figure.texts:
+        note.set_y(note.get_position()[1] * before / after)

@@ -48,12 +48,14 @@ class SetPoints(Section):
 
 
 class Grid(Section):
-    """A square of `grid` x `grid` points in the plane, followed by the probes of the geometry claims."""
+    """A square of `grid` x `grid` points in the plane, then the probes of the geometry claims, then the cuts."""
 
     grid: int
     extent: float
     probed: list[ToySet] = []  # noqa: RUF012 (pydantic copies it)
     """The sets that the probes are for."""
+    cut: ToySet | None = None
+    """The set that the cuts pass through."""
 
 
 class Line(Section):

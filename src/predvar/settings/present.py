@@ -12,18 +12,6 @@ class Plot(Section):
     font_size: Annotated[Real, Field(ge=4, le=14)] = 8.0
 
 
-class PlotSpec(Section):
-    """`line` states the settings. `ensembles` and `sets` give titles, and `lacks` those of the missing sets."""
-
-    name: str
-    kind: str
-    line: str
-    ensembles: dict[str, str]
-    sets: dict[str, str]
-    lacks: list[str]
-    plot: Plot
-
-
 class Target(Section):
     """The values between `low` and `high` or, with `outside`, all others. A bound of None is no bound."""
 
@@ -64,6 +52,38 @@ class ClaimRow(Section):
 class ClaimsSpec(Section):
     claims: list[Claim]
     rows: list[ClaimRow]
+
+
+class About(Section):
+    """What a figure says of one ensemble.
+
+    `title` is in parts: its network, and then what a sweep has set. `facts` are its data and sizes. The ensembles of a
+    `family` differ only in the number that the figure is drawn against, which for this one is `position`.
+    """
+
+    title: list[str]
+    facts: list[str]
+    convolutional: bool
+    depth: int
+    family: str
+    position: float | None = None
+
+
+class PlotSpec(Section):
+    """`line` states the settings. `ensembles` and `sets` give titles, and `lacks` those of the missing sets."""
+
+    name: str
+    kind: str
+    line: str
+    ensembles: dict[str, str]
+    sets: dict[str, str]
+    lacks: list[str]
+    plot: Plot
+    about: dict[str, About] = {}  # noqa: RUF012 (pydantic copies it)
+    axis: str | None = None
+    """The swept number that the figure is drawn against, in words."""
+    comparisons: ClaimsSpec | None = None
+    """The rows of claims.csv whose outcomes a typeset table gives."""
 
 
 class FigureEntry(Section):

@@ -1,9 +1,9 @@
 """The settings of a run. docs/settings.md describes each key."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import Field, create_model, model_validator
+from pydantic import ConfigDict, Field, create_model, model_validator
 
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments.experiment import Experiment
@@ -14,7 +14,7 @@ from predvar.settings.data import Reading
 from predvar.settings.fields import Amount, Count, Name, Positive, Real, Section, Seed
 from predvar.settings.present import Plot
 from predvar.store.upgrade import CONFIG_FORMAT
-from predvar.wording import nearest
+from predvar.wording import nearest, suggestion
 
 PRESETS = ("quick", "default", "study", "paper")
 MOST_TRAIN_JOBS = 20_000
@@ -46,12 +46,15 @@ class Compute(Section):
 class RunSettings(Section):
     """`Config` adds a key for each kind of experiment."""
 
+    model_config = ConfigDict(serialize_by_alias=True)
+
     format: int = CONFIG_FORMAT
     preset: Literal["quick", "default", "study", "paper"] = "default"
     run: Name = "default"
     seed: Seed = 0
     require_all: bool = False
     reuse: Name | None = None
+    chosen: Annotated[list[str] | None, Field(alias="experiments", min_length=1)] = None
     plot: Plot = Plot()
     compute: Compute = Compute()
     embedded_mnist: bool = True
@@ -60,7 +63,10 @@ class RunSettings(Section):
     ood_sets: dict[Name, list[Name]] = Field(default_factory=dict)
 
     def experiments(self) -> dict[str, Experiment]:
-        """By name, in the order of the report."""
+        """Those that the run has, by name, in the order of the report."""
+        return {name: each for name, each in self._described().items() if name in (self.chosen or [name])}
+
+    def _described(self) -> dict[str, Experiment]:
         titles = {name: entry.title for name, entry in CATALOGUE.items()}
         titles |= {name: own.title or name for name, own in self.datasets.items()}
         found = [Experiment(kind, key, entry, self._ood_of(entry), titles) for kind, key, entry in self._entries()]
@@ -86,12 +92,16 @@ class RunSettings(Section):
             raise ValueError(f"datasets.{taken[0]}: that name is taken, so choose another")
         for name, sets in self.ood_sets.items():
             self._check_sets(f"ood_sets.{name}", [name, *sets])
+        described = self._described()
+        for name in self.chosen or ():
+            if name not in described:
+                raise ValueError(f"experiments: there is no experiment {name!r}; {suggestion(name, described)}")
         experiments = self.experiments().values()
         for experiment in experiments:
             if experiment.data:
                 self._check_data(experiment, experiment.data.name)
             _check_ensembles(experiment)
-        _check_jobs(experiment for experiment in experiments if not experiment.kind.reuses)
+        _check_jobs(experiments)
         return self
 
     def _check_sets(self, key: str, names: list[str]) -> None:
@@ -125,7 +135,7 @@ def _check_ensembles(experiment: Experiment) -> None:
 
 def _check_jobs(experiments: Iterable[Experiment]) -> None:
     jobs = {
-        experiment.key: sum(
+        experiment.trained_as: sum(
             each.replicates * len(each.widths) * -(-each.members // each.block)
             for each in experiment.ensembles.values()
         )
@@ -162,8 +172,13 @@ def types_at(place: Sequence[str], annotation: Any = Config) -> Iterator[Any]:
             yield from types_at(place, option)
     elif not place:
         yield annotation
-    elif is_section(annotation) and place[0] in annotation.model_fields:
-        yield from types_at(place[1:], annotation.model_fields[place[0]].annotation)
+    elif is_section(annotation) and place[0] in keys_of(annotation):
+        yield from types_at(place[1:], keys_of(annotation)[place[0]])
+
+
+def keys_of(section: type[Section]) -> dict[str, Any]:
+    """A section's keys as a config file spells them, with their types."""
+    return {field.alias or name: field.annotation for name, field in section.model_fields.items()}
 
 
 def is_section(annotation: Any) -> bool:

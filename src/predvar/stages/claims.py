@@ -35,7 +35,7 @@ def run(spec: ClaimsSpec, task: Task) -> None:
     lines, conclusions = list[Sequence[object]](), []
     for claim in spec.claims:
         rows = [row for row in spec.rows if row.claim == claim.name]
-        lines += _lines(claim, rows, evidence)
+        lines += claim_lines(claim, rows, evidence)
         if claim.holds_if:
             found = [_estimate(row, evidence) for row in rows]
             verdicts = [judge(claim, *each.interval(level(len(rows)))) if each else "not run" for each in found]
@@ -49,7 +49,7 @@ def _estimate(row: ClaimRow, evidence: Mapping[str, Evidence]) -> Estimate | Non
     return finding.estimate() if finding else None
 
 
-def _lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence]) -> Iterator[list[str]]:
+def claim_lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence]) -> Iterator[list[str]]:
     # Rows that were not run count too, so that no verdict changes when more data arrives.
     comparisons, target = Counter((row.file, row.ensemble) for row in rows), in_words(claim.target)
     for row in rows:

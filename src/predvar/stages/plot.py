@@ -11,8 +11,12 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from predvar.plots import style
+from predvar.plots import selection, style
+from predvar.plots.selection import Only
+from predvar.settings.captions import settings_line
 from predvar.settings.present import PlotSpec
+from predvar.stages import claims
+from predvar.stages.evidence import Evidence
 from predvar.stages.task import Task
 from predvar.store import lineage
 
@@ -20,12 +24,12 @@ from predvar.store import lineage
 def run(spec: PlotSpec, task: Task) -> None:
     table = read_table(task.input(task.inputs[0]))
     steps = lineage.of_record(task.folder, task.record)
-    png, pdf, *typeset = task.outputs
-    with drawn(spec, table, task.variant) as figure:
+    png, pdf, *tables = task.outputs
+    with drawn(spec, table, task.variant, {}) as figure:
         save(figure, png, "png", spec.plot.dpi, steps)
         save(figure, pdf, "pdf", spec.plot.dpi, steps)
-    if typeset:
-        for path, text in zip(typeset, task.variant.typeset(table, _labels(spec)), strict=True):
+    if tables:
+        for path, text in zip(tables, typeset(spec, table, task.variant, {}, task.input(task.inputs[1])), strict=True):
             path.write_text(text, "utf-8")
 
 
@@ -35,10 +39,20 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 @contextmanager
-def drawn(spec: PlotSpec, table: pd.DataFrame, kind: ModuleType, **page: Any) -> Iterator[Figure]:
+def drawn(spec: PlotSpec, table: pd.DataFrame, kind: ModuleType, only: Only, **page: Any) -> Iterator[Figure]:
     """The figure that the module `kind` draws. The style holds inside the block, so save it there."""
+    rows = selection.select(table, only)
     with style.applied(spec.plot.font_size, style.Page(**page)):
-        yield kind.draw(table, _labels(spec))
+        yield kind.draw(rows, _labels(spec, rows, only))
+
+
+def typeset(
+    spec: PlotSpec, table: pd.DataFrame, kind: ModuleType, only: Only, evidence: Path | None, with_note: bool = True
+) -> tuple[str, str]:
+    """The Markdown and the LaTeX. Without the experiment's `evidence`, differences have no outcomes."""
+    rows = selection.select(table, only)
+    outcomes = dict(_outcomes(spec, Evidence.read(evidence))) if evidence else {}
+    return kind.typeset(rows, _labels(spec, rows, only)._replace(outcomes=outcomes), with_note)
 
 
 def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage | None) -> None:
@@ -54,5 +68,31 @@ def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage
     figure.savefig(path, format=form, dpi=dpi if own_dpi == "figure" else own_dpi, metadata=metadata[form])
 
 
-def _labels(spec: PlotSpec) -> style.Labels:
-    return style.Labels(spec.line, spec.ensembles, spec.sets, spec.lacks)
+def _labels(spec: PlotSpec, rows: pd.DataFrame, only: Only) -> style.Labels:
+    """The words for those of the ensembles that have rows."""
+    present = set(rows.get("ensemble", spec.ensembles))
+    about = {name: words for name, words in spec.about.items() if name in present}
+    return style.Labels(
+        line=settings_line(about.values()) if about else spec.line,
+        ensembles={name: title for name, title in spec.ensembles.items() if name in present},
+        sets=spec.sets,
+        lacks=spec.lacks,
+        name=spec.name,
+        about=about,
+        axis=spec.axis if len({words.position for words in about.values()}) > 1 else None,
+        asked=only,
+    )
+
+
+def _outcomes(spec: PlotSpec, evidence: Evidence) -> Iterator[tuple[tuple[str, str, str], style.Outcome]]:
+    """Each comparison as claims.csv has it, by ensemble, model and set. That of the accuracy is on `test`."""
+    if spec.comparisons is None:
+        return
+    for claim in spec.comparisons.claims:
+        rows = [row for row in spec.comparisons.rows if row.claim == claim.name]
+        for row, cells in zip(rows, claims.claim_lines(claim, rows, {rows[0].file: evidence}), strict=True):
+            line = dict(zip(claims.COLUMNS, cells, strict=True))
+            _, ensemble, model, against, *_ = *row.key.split("/"), "test"
+            if line["outcome"]:
+                value, low, high = (float(line[column]) for column in ("estimate", "low", "high"))
+                yield (ensemble, model, against), style.Outcome(value, low, high, line["outcome"])

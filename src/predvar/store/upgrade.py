@@ -82,11 +82,13 @@ def is_sealed(record: Record) -> bool:
 
 
 def table(rows: "pd.DataFrame", spec: PlotSpec) -> "pd.DataFrame":
-    """With the columns that today's figure needs. In format 1, these two kinds had one model or one network."""
+    """With the columns that today's figure needs. These kinds once had a single model or ensemble."""
     if spec.kind == "survival" and "model" not in rows:
         return rows.assign(model="gd_c")
     if spec.kind == "width_scaling" and "ensemble" not in rows:
         return rows.assign(ensemble=next(iter(spec.ensembles)), wide_enough=True)
+    if spec.kind == "erasure" and "ensemble" not in rows:
+        return rows.assign(ensemble=next(iter(spec.ensembles)))
     return rows
 
 

@@ -8,7 +8,7 @@ from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
 from predvar.analysis.slopes import slope
 from predvar.experiments.erasure.settings import ERASED, NOT_OPTIMISER
-from predvar.settings.members import TableSpec
+from predvar.settings.members import EnsembleSpec, TableSpec
 from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.results import FINER, GdMember
@@ -31,14 +31,20 @@ def _shares(members: list[GdMember]) -> dict[tuple[str, str], np.ndarray]:
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
-    ((name, ensemble),) = spec.ensembles.items()
+    parts = [_of_ensemble(task, name, ensemble) for name, ensemble in spec.ensembles.items()]
+    evidence = {key: estimate for part in parts for key, estimate in part.evidence.items()}
+    return Table([row for part in parts for row in part.rows], evidence)
+
+
+def _of_ensemble(task: Task, name: str, ensemble: EnsembleSpec) -> Table:
     members = [results.gd_members(task, ensemble, width) for width in ensemble.widths]
     shares, rows = [_shares(group) for group in members], list[Row]()
     for model, quantity in shares[0]:
         estimates = [mean(found[model, quantity]) for found in shares]
         fit = slope(ensemble.widths, estimates)
         rows += [
-            {"model": model, "quantity": quantity, "width": width, "value": estimate.value, "se": estimate.se}
+            {"ensemble": name, "model": model, "quantity": quantity, "width": width}
+            | {"value": estimate.value, "se": estimate.se}
             | fit.columns()
             | {
                 "members": len(group),

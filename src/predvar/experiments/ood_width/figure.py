@@ -1,27 +1,28 @@
-"""The AUROC of the four linear models against width: a row per network, a column per OOD set."""
+"""The AUROC of the linear models against width: a row per network, a column per OOD set."""
+
+from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from predvar.plots import style
+from predvar.plots import detection, style, sweeps
 from predvar.plots.set_grid import set_grid
 
 
-def _panel(axes: Axes, table: pd.DataFrame) -> None:
-    for index, (model, rows) in enumerate(table.groupby("model", sort=False)):
-        if model in style.BASELINES:
-            colour, dashes = (style.BLUE, "--") if model == "limit" else (style.GREY, ":")
-            axes.axhline(rows["value"].iloc[0], lw=0.9, label=style.symbol(model), color=colour, ls=dashes)
-            axes.axhspan(rows["low"].iloc[0], rows["high"].iloc[0], color=colour, alpha=0.08, lw=0)
-            continue
-        errors = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
-        # A small shift keeps the bars apart.
-        x = rows["width"] * 2 ** (0.07 * (index - 1.5))
-        axes.errorbar(x, rows["value"], errors, elinewidth=0.6, ms=3, label=style.symbol(model), **style.look(model))
-    style.width_axis(axes, table["width"].tolist(), most_labels=3 if style.narrower_than(4) else 6)
+def _panel(labels: style.Labels, axes: Axes, table: pd.DataFrame) -> None:
+    for model in detection.models(table):
+        sweeps.curve(axes, table[table["model"] == model], "x" if labels.axis else "width", **detection.look(model))
+    if labels.axis:
+        sweeps.axis(axes, labels, most_labels=3)
+    else:
+        style.width_axis(axes, table["width"].tolist(), most_labels=3)
+    axes.margins(x=0.1)
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = "Score: predictive variance. Bars and bands: 95 % intervals. Chance is 0.5."
-    return set_grid(table, labels, key, _panel)
+    key = "Score: the members' variance. Bands: 95 % intervals."
+    if labels.axis:
+        table = sweeps.at_most(table, "width")
+        key = f"At h = {' and '.join(map(str, table['width'].unique()))}. {key}"
+    return set_grid(table, labels, key, partial(_panel, labels))

@@ -13,9 +13,23 @@ from predvar.stages.decompose import Row
 def map_rows(spec: TableSpec, model: str, shares: np.ndarray) -> Iterator[Row]:
     """A variance at each point of the grid, from each member's share of it."""
     assert isinstance(spec.evaluate, Grid)
-    grid = toy.grid(spec.evaluate.grid, spec.evaluate.extent)
-    values, errors = shares.mean(axis=0), shares.std(axis=0, ddof=1) / np.sqrt(len(shares))
-    for (x1, x2), value, se in zip(_printable(grid), values, errors, strict=False):
+    return _rows(model, toy.grid(spec.evaluate.grid, spec.evaluate.extent), shares)
+
+
+def cut_rows(spec: TableSpec, model: str, shares: np.ndarray) -> Iterator[Row]:
+    """The same along each cut. Their `model` is such as `ray:lin_c`, so the rows of `lin_c` stay a square."""
+    assert isinstance(spec.evaluate, Grid)
+    first = toy.points_before_cuts(spec.evaluate)
+    for name, points in toy.cuts(spec.evaluate).items():
+        yield from _rows(f"{name}:{model}", points.round(6), shares[:, first:])
+        first += len(points)
+
+
+def _rows(model: str, points: np.ndarray, shares: np.ndarray) -> Iterator[Row]:
+    """For the first columns of `shares`."""
+    own = shares[:, : len(points)]
+    values, errors = own.mean(axis=0), own.std(axis=0, ddof=1) / np.sqrt(len(own))
+    for (x1, x2), value, se in zip(_printable(points), values, errors, strict=True):
         yield {"model": model, "x1": x1, "x2": x2, "value": value, "se": se}
 
 

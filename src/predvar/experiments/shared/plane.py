@@ -56,7 +56,7 @@ class MapEntry(ToyEntry):
         return ToySet(toy=self.data)
 
     def points(self) -> Grid:
-        return Grid(grid=self.grid, extent=self.extent)
+        return Grid(grid=self.grid, extent=self.extent, cut=self.training_set)
 
     def data_title(self) -> str:
         return f"{self.training_set.title.capitalize()}, N = {len(toy.training_set(self.data)[0])}"

@@ -1,8 +1,7 @@
 """The one-layer theory as lines, and sampled ensembles as points."""
 
-import itertools
-
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from predvar.plots import style
@@ -13,30 +12,35 @@ SWEEPS = {"angle": "angle (degrees)", "distance": "distance along $x_2$"}
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = "Lines: theory. Points: sampled, with two standard errors; hollow within two of zero."
-    narrow = style.narrower_than(6.5)
-    figure = style.canvas(7.4 if narrow else 5.4, style.notes(table, labels, key))
-    if narrow:
-        grid = figure.subplots(2 * len(TERMS), 2, sharex="col")
-        columns = [*grid[: len(TERMS)].T, *grid[len(TERMS) :].T]
-    else:
-        grid = figure.subplots(len(TERMS), 4, sharex="col")
-        columns = list(grid.T)
-    for column, (name, sweep) in zip(columns, itertools.product(SETS, SWEEPS), strict=True):
-        for axes, term in zip(column, TERMS, strict=True):
-            own = table[(table["ensemble"] == name) & (table["sweep"] == sweep) & (table["term"] == term)]
-            line, points, look = own[own["source"] == "theory"], own[own["source"] == "sampled"], style.look(term)
-            axes.plot(line["position"], line["value"], color=look["color"])
-            resolved = points["value"].abs() > 2 * points["se"]
-            for rows, face in ((points[resolved], look["color"]), (points[~resolved], "white")):
-                axes.errorbar(rows["position"], rows["value"], 2 * rows["se"], ls="", lw=0.7, ms=3, mfc=face, **look)
-            axes.locator_params(axis="y", nbins=4)
-        column[0].set_title(f"{SETS[name]}, by {sweep}")
+    key = "Bars: two standard errors. Hollow: within two of zero."
+    terms = [term for term in TERMS if term in set(table["term"])]
+    probes = list(table.groupby(["ensemble", "sweep"], sort=False))
+    across = style.columns(len(probes), 1.15)
+    lines = len(probes) // across
+    figure = style.canvas(lines * (0.55 + len(terms) * (0.8 if lines > 1 else 1.1)), style.notes(table, labels, key))
+    parts = figure.subfigures(lines, 1, squeeze=False).flat
+    grids = [part.subplots(len(terms), across, sharex="col", squeeze=False) for part in parts]
+    for column, ((name, sweep), rows) in zip((each for grid in grids for each in grid.T), probes, strict=True):
+        for axes, term in zip(column, terms, strict=True):
+            _panel(axes, rows[rows["term"] == term], term)
+        column[0].set_title(SETS[name])
+        column[-1].set_xlabel(SWEEPS[sweep])
         if sweep == "angle":
-            column[-1].set_xticks(range(0, 181, 60))
-    for axes, name in zip(grid[-1], itertools.cycle(SWEEPS.values())):
-        axes.set_xlabel(name)
-    for axes, term in zip(grid[:, 0], itertools.cycle(TERMS)):
-        axes.set_ylabel(style.symbol(term) if term == "v_a" else rf"$h\,${style.symbol(term)}")
+            column[-1].set_xticks(range(0, 181, 90))
+    for grid in grids:
+        for axes, term in zip(grid[:, 0], terms, strict=True):
+            scaled = style.symbol(term) if term == "v_a" else rf"$h\,${style.symbol(term)}"
+            axes.set_ylabel(f"{style.words(term).removesuffix(' noise')}\n{scaled}", color=style.look(term)["color"])
     figure.align_ylabels()
+    sampled = style.handle("sampled ensembles", ls="", **style.look(""))
+    style.legend(figure, [style.handle("theory", color=style.BLACK), sampled])
     return figure
+
+
+def _panel(axes: Axes, table: pd.DataFrame, term: str) -> None:
+    line, points, look = table[table["source"] == "theory"], table[table["source"] == "sampled"], style.look(term)
+    axes.plot(line["position"], line["value"], color=look["color"])
+    resolved = points["value"].abs() > 2 * points["se"]
+    for rows, face in ((points[resolved], look["color"]), (points[~resolved], "white")):
+        axes.errorbar(rows["position"], rows["value"], 2 * rows["se"], ls="", lw=0.7, ms=3, mfc=face, **look)
+    axes.locator_params(axis="y", nbins=4)

@@ -12,8 +12,10 @@ from predvar.store import arrays
 def tabulate(spec: TableSpec, task: Task) -> Table:
     (ensemble,) = spec.ensembles.values()
     members = results.gd_members(task, ensemble, ensemble.widths[0])
-    rows = list(maps.target_rows(ensemble))
-    for model, values in arrays.stack([member.predictions for member in members]).items():
-        rows += maps.map_rows(spec, model, variance_shares(values))
     missed = results.unconverged(members)
-    return Table([row | {"members": len(members), "unconverged": missed.get(row["model"], 0)} for row in rows])
+    rows = [row | {"members": len(members), "unconverged": 0} for row in maps.target_rows(ensemble)]
+    for model, values in arrays.stack([member.predictions for member in members]).items():
+        shares = variance_shares(values)
+        own = [*maps.map_rows(spec, model, shares), *maps.cut_rows(spec, model, shares)]
+        rows += [row | {"members": len(members), "unconverged": missed.get(model, 0)} for row in own]
+    return Table(rows)

@@ -1,34 +1,34 @@
 """The paper's Figure 1: where each noise source makes an ensemble uncertain."""
 
+import math
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from predvar.analysis.decomposition import MODELS
 from predvar.plots import maps, style
 
+CUTS_HEIGHT = 1.15
+
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    mapped = table.loc[table["model"] != "target", "ensemble"].unique()
-    table = table[table["ensemble"].isin(mapped)]
+    table = table[table["ensemble"].isin(table.loc[table["model"] != "target", "ensemble"])]
+    mapped, present = table["ensemble"].unique(), set(table["model"])
+    models, cut = [model for model in MODELS if model in present], [[m] for m in MODELS if f"ray:{m}" in present]
     key = (
         f"Colour: predictive standard deviation (s.d.) out to radius {table['x1'].max():g}, each map on its own linear "
-        f"scale. {maps.KEY}"
+        f"scale. {maps.key(table)}"
     )
-    narrow, width = style.narrower_than(6), style.page_width()
-    height = 0.7 * width + 1.9 if narrow else 0.17 * width + 0.8
-    figure = style.canvas(len(mapped) * height, style.notes(table, labels, key))
-    layout = [["lin_a", "lin_c"], ["ray", "circle"], ["lin", "lin_i"]]
-    if not narrow:
-        layout = [[*MODELS, "ray"], [*MODELS, "circle"]]
-    ratios = {"height_ratios": [1, 0.45, 1]} if narrow else {"width_ratios": [1, 1, 1, 1, 1.05]}
-    for part, name in zip(figure.subfigures(len(mapped), 1, squeeze=False).flat, mapped, strict=True):
-        axes = part.subplot_mosaic(layout, **ratios)
-        fields = {model: maps.Field(table[table["ensemble"] == name], model) for model in MODELS}
-        for model, field in fields.items():
-            maps.panel(axes[model], field, field.top)
-        maps.cut_panels(axes["ray"], axes["circle"], [[fields["lin_a"]], [fields["lin_c"]]])
-        if narrow:
-            part.suptitle(labels.ensembles[name], size="medium")
-        else:
-            axes["lin"].set_ylabel(labels.ensembles[name])
+    across = style.columns(len(models), 1.15)
+    lines = math.ceil(len(models) / across)
+    heights = [0.2 + lines * (1.07 * min(style.page_width() / across, 1.8) + 0.33), *[CUTS_HEIGHT] * bool(cut)]
+    figure = style.canvas(len(mapped) * sum(heights), style.notes(table, labels, key))
+    parts = figure.subfigures(len(mapped) * len(heights), 1, height_ratios=heights * len(mapped), squeeze=False)
+    for name, (above, *below) in zip(mapped, parts.reshape(len(mapped), -1), strict=True):
+        own = table[table["ensemble"] == name]
+        for index, model in enumerate(models, 1):
+            maps.panel(above.add_subplot(lines, across, index), own, model, maps.top(own, [model]))
+        above.suptitle(style.plain(labels.ensembles[name]), x=0.008, ha="left", weight="bold", size="medium")
+        for part in below:
+            maps.cut_panels(part.subplots(1, 2, sharey=True), own, cut)
     return figure

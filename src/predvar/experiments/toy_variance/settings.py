@@ -39,7 +39,7 @@ class Settings(MapEntry):
 
     def points(self) -> Grid:
         probed = [self.training_set, *(ToySet(toy=name) for name in self._control_sets())]
-        return Grid(grid=self.grid, extent=self.extent, probed=probed)
+        return super().points().model_copy(update={"probed": probed})
 
     def _control_sets(self) -> list[str]:
         return [name for name in dict.fromkeys(self.controls.data) if name != self.data] if self.controls else []

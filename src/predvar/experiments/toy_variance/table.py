@@ -12,6 +12,13 @@ from predvar.stages import results
 from predvar.stages.decompose import Row, Table
 from predvar.stages.task import Task
 
+CUT = ("lin_a", "lin_c", "lin_i")
+
+
+def _short(row: Row) -> Row:
+    """This table has by far the most rows, so they hold fewer digits."""
+    return row | {"value": float(f"{row['value']:.8g}"), "se": float(f"{row['se']:.3g}")}
+
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
     assert isinstance(spec.evaluate, Grid) and spec.evaluate.probed
@@ -23,8 +30,9 @@ def tabulate(spec: TableSpec, task: Task) -> Table:
         shares, own = stacked_shares(members.signals), list[Row]()
         if ensemble.data == mapped:
             own += [row for model in MODELS for row in maps.map_rows(spec, model, shares[model])]
+            own += [row for model in CUT for row in maps.cut_rows(spec, model, shares[model])]
         counts = {"members": ensemble.members, "rank_deficient": int(members.deficient.sum())}
-        rows += [{"ensemble": name} | row | counts for row in (*own, *maps.target_rows(ensemble))]
+        rows += [{"ensemble": name} | _short(row) | counts for row in (*own, *maps.target_rows(ensemble))]
 
         functional, kernel = shares["lin_a"], shares["lin_c"]
         disc, along, turned = toy.probes(spec.evaluate, ensemble.data)

@@ -13,10 +13,13 @@ from predvar.stages.task import Task
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
-    ((name, ensemble),) = spec.ensembles.items()
-    members, shifts = results.linear(spec, task, name).widths, {}
-    for width in ensemble.widths:
-        signals = members[width].signals
-        shifts[width] = mean(np.abs(signals["lin_c"] - signals["lin_a"] + signals["a0"]).mean(axis=(1, 2)))
-    rows = [{"width": width, "value": shift.value, "se": shift.se} for width, shift in shifts.items()]
-    return Table(rows, {evidence_key(SHRINKS, name): slope(ensemble.widths, list(shifts.values())).evidence})
+    rows, evidence = [], {}
+    # A `sweep` gives several ensembles.
+    for name, ensemble in spec.ensembles.items():
+        members, shifts = results.linear(spec, task, name).widths, {}
+        for width in ensemble.widths:
+            signals = members[width].signals
+            shifts[width] = mean(np.abs(signals["lin_c"] - signals["lin_a"] + signals["a0"]).mean(axis=(1, 2)))
+            rows.append({"ensemble": name, "width": width, "value": shifts[width].value, "se": shifts[width].se})
+        evidence[evidence_key(SHRINKS, name)] = slope(ensemble.widths, list(shifts.values())).evidence
+    return Table(rows, evidence)

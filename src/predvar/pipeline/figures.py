@@ -142,18 +142,25 @@ def _table(folder: RunFolder, name: str) -> Path:
 def _spec(folder: RunFolder, name: str, table: "pd.DataFrame") -> PlotSpec:
     """The words of the figure. An earlier release recorded fewer, so its settings give them while they still fit."""
     recorded = _recorded_spec(folder, name)
-    if recorded and recorded.about:
-        return recorded
-    plan = Plan(runs.stored(folder), folder, lambda job: True)
-    if recorded and not (name in plan.experiments and _still_describes(plan, name)):
-        return recorded
-    return _planned_spec(plan, name, table)
+    if recorded is None or (not recorded.about and _still_describes(folder, name)):
+        return _planned_spec(_plan(folder), name, table)
+    return recorded
 
 
-def _still_describes(plan: Plan, name: str) -> bool:
+def _plan(folder: RunFolder) -> Plan:
+    return Plan(runs.stored(folder), folder, lambda job: True)
+
+
+def _still_describes(folder: RunFolder, name: str) -> bool:
     """Whether the settings ask for the ensembles and points that the table's record names, in all that both state."""
     key = f"tables/{name}.csv"
-    then, now = lineage.matching_record(plan.folder, key).settings, plan.of_experiment(name)[key].spec.plain()
+    try:
+        then, plan = lineage.matching_record(folder, key).settings, _plan(folder)
+    except PredvarError:
+        return False
+    if name not in plan.experiments:
+        return False
+    now = plan.of_experiment(name)[key].spec.plain()
     old, new = (flatten({part: each.get(part) for part in ("ensembles", "evaluate")}) for each in (then, now))
     stated = [key for key in old.keys() & new.keys() if not key.endswith(".blocks")]
     return set(then.get("ensembles", ())) == set(now["ensembles"]) and all(old[key] == new[key] for key in stated)

@@ -43,7 +43,9 @@ def has_twins(table: pd.DataFrame) -> bool:
 
 def legend(figure: Figure, table: pd.DataFrame, ls: str = "-") -> None:
     twins = has_twins(table)
-    style.legend(figure, [style.handle(style.title(model), ls=ls, **look(model, twins)) for model in models(table)])
+    style.legend(
+        figure, [style.handle(style.title(model, twins), ls=ls, **look(model, twins)) for model in models(table)]
+    )
 
 
 def chance(axes: Axes, along: str = "y", reach: float = 1) -> None:

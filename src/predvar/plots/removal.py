@@ -1,4 +1,4 @@
-"""The figure of an experiment that removes noise sources: the AUROC of each model, and its change from the plain one."""
+"""The figure of an experiment that removes noise sources: each model's AUROC, and its change from the plain one."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,7 @@
 """The one style: colours, symbols, axes and the line under each figure."""
 
 import math
-import textwrap
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,7 +14,9 @@ import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
 from predvar.analysis.scoring import RIVALS
@@ -108,6 +110,8 @@ def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
         "lines.linewidth": 1.1,
         "lines.markersize": 3.6,
         "lines.markeredgewidth": 0.8,
+        # Hinting would make the width of a text depend on the resolution.
+        "text.hinting": "no_hinting",
         "pdf.fonttype": 42,
         "svg.hashsalt": "predvar",
     }
@@ -165,18 +169,18 @@ def symbol(name: str) -> str:
     return rf"$f^{{\,\mathrm{{{name.replace('_', '{-}')}}}}}$"
 
 
-def words(name: str) -> str:
-    """A model, term or rival in words."""
+def words(name: str, twins: bool = False) -> str:
+    """A model, term or rival in words. With `twins`, the linear models stand beside trained ones."""
     if name in BASELINES or noise(name) == "prior":
         return symbol(name)
     if name.startswith("v_"):
         return TERMS[noise(name)]
-    return NOISES[noise(name)] + (" only" if noise(name) else "")
+    return NOISES[noise(name)] + " only" * bool(noise(name)) + ", twin" * (twins and name.startswith("lin"))
 
 
-def title(name: str) -> str:
-    """In words, and then its symbol. Legends and LaTeX tables use this."""
-    return " ".join(dict.fromkeys([words(name), symbol(name)]))
+def title(name: str, twins: bool = False) -> str:
+    """In words, and then its symbol."""
+    return " ".join(dict.fromkeys([words(name, twins), symbol(name)]))
 
 
 def plain(text: str) -> str:
@@ -205,12 +209,14 @@ def cautions(table: pd.DataFrame, labels: Labels) -> list[str]:
         "rank_deficient": "Members with a rank-deficient kernel, for which first-order terms do not hold",
     }
     found = []
+    if "model" in table:
+        # A cut through a map repeats its model's count.
+        table = table.assign(model=table["model"].astype(str).str.rpartition(":")[2])
     for column in (column for column in texts if column in table):
         keys = [key for key in ("ensemble", "width", "model")[: 2 + (column == "unconverged")] if key in table]
-        rows = table[(table[column] > 0) & ~table.get("model", table[column]).astype(str).str.contains(":")]
+        rows = table[table[column] > 0].drop_duplicates(keys).to_dict("records")
         counts = [
-            f"{row[column]} of {row['members'] * row.get('replicates', 1)}{_place(row, keys, labels)}"
-            for row in rows.drop_duplicates(keys).to_dict("records")
+            f"{row[column]} of {row['members'] * row.get('replicates', 1)}{_place(row, keys, labels)}" for row in rows
         ]
         if counts:
             found.append(f"{texts[column]}: {some(counts)}.")
@@ -224,7 +230,7 @@ def _place(row: Mapping[str, Any], keys: Sequence[str], labels: Labels) -> str:
     name = {
         "ensemble": lambda name: labels.short(name) or labels.ensembles[name],
         "width": "h = {}".format,
-        "model": lambda model: "finer descent" if noise(model) == "finer" else words(model),
+        "model": lambda model: words(model) if re.fullmatch(r"s?gd(_a|_c|_prior)?", model) else model,
     }
     place = ", ".join(name[key](row[key]) for key in keys)
     return f" ({place})" if place else ""
@@ -250,10 +256,24 @@ def notes(table: pd.DataFrame, labels: Labels, key: str) -> str:
     return " ".join([labels.line, key, *training_loss(table, labels), *cautions(table, labels), *lacks])
 
 
+def wrapped(text: str, inches: float, **font: Any) -> list[str]:
+    """The text in lines of at most this width. No line ends within "h = 256" or "95 %"."""
+    properties, lines, used = FontProperties(**font), list[str](), math.inf
+    for word in re.split(r"(?<!=) (?![=%])", text):
+        length = text_to_path.get_text_width_height_descent(f"{word} ", properties, ismath=False)[0] / 72
+        if used + length > inches:
+            lines.append(word)
+            used = length
+        else:
+            lines[-1] += f" {word}"
+            used += length
+    return lines
+
+
 def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     """An empty figure, with room below for its note. A width that was asked for replaces `width`."""
     size, width = mpl.rcParams["font.size"] - 1.5, page_width(width)
-    lines = textwrap.wrap(note, int((width - 0.1) * 136 / size)) if _page.get().caption else []
+    lines = wrapped(note, width - 0.15, size=size) if _page.get().caption else []
     footer = 0.06 + len(lines) * size * 1.3 / 72
     figure = Figure(figsize=(width, height + footer))
     figure.set_layout_engine(
@@ -281,12 +301,12 @@ def columns(count: int, inches_each: float) -> int:
 
 def folded(text: str, inches: float) -> str:
     """Bold text in lines of at most this width."""
-    return textwrap.fill(text, int(inches * 112 / mpl.rcParams["font.size"]))
+    return "\n".join(wrapped(text, inches, weight="bold"))
 
 
 def heading(axes: Axes, text: str) -> None:
     """The name of a row of panels, at the figure's left edge and above the title of the row's first."""
-    lines = folded(text, page_width())
+    lines = folded(text, axes.figure.bbox.width / axes.figure.dpi - 0.15)
     title_lines = len(axes.get_title().splitlines())
     rise = 3 + title_lines * 1.25 * mpl.rcParams["font.size"] + 4 * bool(title_lines)
     place: dict[str, Any] = {"xytext": (0, rise), "textcoords": "offset points", "va": "bottom"}

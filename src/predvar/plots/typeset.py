@@ -34,6 +34,7 @@ class Model(NamedTuple):
     """A cell that names a model."""
 
     name: str
+    words: str
 
 
 class Number(NamedTuple):
@@ -86,8 +87,13 @@ def _sets(labels: style.Labels, numbers: Numbers) -> dict[str, str]:
     return {key: title for key, title in titles.items() if any(place[2] == key for place in numbers)}
 
 
+def _named(models: list[str], table: pd.DataFrame) -> list[Model]:
+    twins = detection.has_twins(table)
+    return [Model(model, style.words(model, twins)) for model in models]
+
+
 def _groups(labels: style.Labels, rows: list[tuple[Cell, list[tuple[str, str]]]], numbers: Numbers) -> dict:
-    """Each of `rows` is a first cell, and the model and set of each further one. An ensemble has those with a number."""
+    """Each of `rows` is a first cell, and the model and set of each further one. Empty rows are left out."""
     groups = {
         name: [
             [first, *(numbers.get((name, *place), "") for place in places)]
@@ -111,7 +117,7 @@ def _differences(table: pd.DataFrame, labels: style.Labels) -> Grid:
     rows: list[tuple[Cell, list]] = [
         (title, [(model, key) for model in models]) for key, title in _sets(labels, changes).items()
     ]
-    return Grid("differences", DIFFERENCES, ["against", *map(Model, models)], _groups(labels, rows, numbers))
+    return Grid("differences", DIFFERENCES, ["against", *_named(models, shown)], _groups(labels, rows, numbers))
 
 
 def _scores(table: pd.DataFrame, labels: style.Labels, name: str) -> Grid:
@@ -119,7 +125,7 @@ def _scores(table: pd.DataFrame, labels: style.Labels, name: str) -> Grid:
     numbers = _numbers(table, metrics)
     sets = _sets(labels, numbers)
     rows: list[tuple[Cell, list]] = [
-        (Model(model), [(model, key) for key in sets]) for model in detection.models(table)
+        (model, [(model.name, key) for key in sets]) for model in _named(detection.models(table), table)
     ]
     return Grid(name, caption, ["score", *sets.values()], _groups(labels, rows, numbers))
 
@@ -127,7 +133,7 @@ def _scores(table: pd.DataFrame, labels: style.Labels, name: str) -> Grid:
 def _markdown(grid: Grid, labels: style.Labels) -> Iterator[str]:
     def text(cell: Cell) -> str:
         if isinstance(cell, Model):
-            return f"{markdown_text(style.words(cell.name))} `{cell.name}`"
+            return f"{markdown_text(cell.words)} `{cell.name}`"
         if isinstance(cell, Number):
             return "{} ({}, {})".format(*cell.texts()) + (cell.word and f" **{cell.word}**")
         return markdown_text(cell)
@@ -165,8 +171,8 @@ def _latex_row(row: list[Cell]) -> Iterator[str]:
 
     def texts(cell: Cell) -> tuple[str, str]:
         if isinstance(cell, Model):
-            words, symbol = style.words(cell.name), style.symbol(cell.name)
-            return latex_text(words), symbol * (symbol != words)
+            symbol = style.symbol(cell.name)
+            return latex_text(cell.words), symbol * (symbol != cell.words)
         if isinstance(cell, Number):
             value, low, high = cell.texts()
             return f"${value}$ {latex_text(cell.word)}".strip(), rf"{{\scriptsize $({low}, {high})$}}"

@@ -8,11 +8,13 @@ from predvar.plots import style
 
 TERMS = ("v_a", "v_c", "v_i", "v_cor")
 SETS = {"point": "one point", "star": "the star"}
-SWEEPS = {"angle": "angle (degrees)", "distance": "distance along $x_2$"}
+SWEEPS = {"angle": "angle (°)", "distance": "distance"}
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = "Bars: two standard errors. Hollow: within two of zero."
+    key = (
+        "Probes lie on half a circle, and on the vertical axis. Bars: two standard errors. Hollow: within two of zero."
+    )
     terms = [term for term in TERMS if term in set(table["term"])]
     probes = list(table.groupby(["ensemble", "sweep"], sort=False))
     across = style.columns(len(probes), 1.15)

@@ -1,0 +1,188 @@
+"""What each figure draws, against its table, and the room that it takes."""
+
+import itertools
+import shutil
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.contour import ContourSet
+from numpy.testing import assert_allclose
+from project import ROOT
+
+from predvar.experiments.experiment import plot_spec
+from predvar.pipeline import figures
+from predvar.plots import style
+from predvar.settings import runs
+from predvar.stages import plot
+from predvar.store.folders import RunFolder
+
+STUDY = RunFolder("reference-study", ROOT)
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def printed(name, width=5.5, folder=STUDY, **only):
+    """A figure and its table. The figure fits a page, and nothing sticks out of it."""
+    figure = figures.figure(folder, name, width=width, only=only)
+    assert figure.get_figwidth() == width and figure.get_figheight() <= 8.5
+    box = figure.get_tightbbox()
+    assert min(box.x0, box.y0) > -0.02 and box.x1 < width + 0.02 and box.y1 < figure.get_figheight() + 0.02
+    return figure, plot.read_table(folder.path(f"tables/{name}.csv"))
+
+
+def points(axes, model):
+    """The marked points in a model's colour, as rows of x and y."""
+    look = style.look(model)
+    own = [line for line in axes.lines if (line.get_color(), line.get_marker()) == (look["color"], look["marker"])]
+    found = np.concatenate([line.get_xydata() for line in own])
+    return found[np.argsort(found[:, 0])]
+
+
+def words(figure):
+    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].texts]
+
+
+def shows_chance(axes, limits):
+    return limits[0] < 0.5 < limits[1] and any(line.get_gid() == "chance" for line in axes.lines)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "plain"), [("ood_trained_cifar10", "gd"), ("ood_sgd_mnist", "sgd")])
+def test_a_removal_figure_has_each_level_and_difference_and_nothing_else(name, plain):
+    figure, table = printed(name)
+    models, grid = [plain, f"{plain}_a", f"{plain}_c"], np.reshape(figure.axes, (-1, 2))
+    assert legend(figure) == [style.title(model) for model in models]
+    for row, (_, own) in zip(grid, table.groupby("ensemble", sort=False), strict=True):
+        order = [*own.query("metric == 'auroc'")["set"].unique(), "test"]
+        for axes, suffix, shown in zip(row, ("", "_difference"), (models, models[1:]), strict=True):
+            assert len(axes.containers) == len(shown)
+            for model, (dots, _, (bars,)) in zip(shown, axes.containers, strict=True):
+                rows = own[(own["model"] == model) & own["metric"].isin([f"auroc{suffix}", f"accuracy{suffix}"])]
+                assert dots.get_color() == style.look(model)["color"]
+                assert_allclose(dots.get_xydata()[:, 0], rows["value"])
+                assert [order[round(y)] for y in dots.get_ydata()] == list(rows["set"])
+                assert_allclose(np.array(bars.get_segments())[..., 0], rows[["low", "high"]])
+        assert shows_chance(row[0], row[0].get_xlim())
+        assert [axes.get_xlim() for axes in row] == [axes.get_xlim() for axes in grid[0]]
+
+
+@pytest.mark.long
+def test_a_column_has_the_picked_panels_and_words_in_place_of_keys():
+    only = {"ensemble": ["mlp-image"], "model": ["gp"], "metric": ["fpr95"]}
+    figure, table = printed("ood_trained_cifar10", 3.3, **only)
+    (axes,), note = figure.axes, " ".join(figure.texts[0].get_text().split())
+    rows = table.query("ensemble == 'mlp-image' and model == 'gp' and metric == 'fpr95'")
+    assert_allclose(points(axes, "gp")[:, 0], sorted(rows["value"]))
+    assert "ReLU MLP, depth 2, standardised by image" in words(figure)
+    assert "CNN" not in note and "standardise:" not in note
+
+
+def test_a_note_says_once_what_is_shared():
+    experiment = runs.resolve({"preset": "study"}).experiments()["ood_trained_cifar10"]
+    line = plot_spec(experiment, experiment.ood, runs.resolve({}).plot).line
+    assert [line.count(part) for part in ("5 members", "fresh data", "MLP", "CNN", "N = 200", "N = 50")] == [1] * 6
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "plain", "x"), [("ood_width_mnist", "lin", "width"), ("ensemble_size_mnist", "gd", "size")]
+)
+def test_auroc_curves_share_a_scale_that_shows_chance(name, plain, x):
+    figure, table = printed(name)
+    if x == "size":
+        pools = table["members"] * table["replicates"] // table["size"]
+        assert pools.isin([2, 3]).any()
+        table = table[~pools.isin([2, 3])]
+    assert len(legend(figure)) == 3 and len({axes.get_ylim() for axes in figure.axes}) == 1
+    for axes, (_, own) in zip(figure.axes, table.groupby(["ensemble", "set"], sort=False), strict=True):
+        assert shows_chance(axes, axes.get_ylim())
+        for model, band in zip((plain, f"{plain}_a", f"{plain}_c"), axes.collections, strict=True):
+            rows = own[own["model"] == model]
+            assert_allclose(points(axes, model), rows[[x, "value"]])
+            assert set(band.get_paths()[0].vertices[:, 1]) == {*rows["low"], *rows["high"]}
+
+
+@pytest.mark.long
+def test_width_scaling_goes_by_depth():
+    figure, table = printed("width_scaling_mnist")
+    titles = [axes.get_title("left").removeprefix("softplus ") for axes in figure.axes]
+    assert titles == ["MLP, depth 1", "MLP, depth 2", "MLP, depth 3", "CNN, depth 2"]
+    for axes, name in zip(figure.axes, ("depth1", "mlp", "depth3", "conv"), strict=True):
+        for term, rows in table[table["ensemble"] == name].groupby("term"):
+            assert_allclose(points(axes, term), rows[["width", "value"]].abs())
+
+
+@pytest.mark.long
+def test_survival_and_erasure_draw_their_tables():
+    figure, table = printed("survival_mnist")
+    for axes, quantity in zip(figure.axes, ("kernel_drift", "linear_gap", "twin_error"), strict=True):
+        for model, rows in table[(table["ensemble"] == "softplus") & (table["quantity"] == quantity)].groupby("model"):
+            assert_allclose(points(axes, model), rows[["width", "value"]])
+    figure, table = printed("erasure_mnist")
+    assert_allclose(points(figure.axes[0], "v_res"), table.query("quantity == 'v_res'")[["width", "value"]].abs())
+    assert_allclose(points(figure.axes[1], "gd"), table.query("model == 'gd_c'")[["width", "value"]].abs())
+
+
+@pytest.mark.long
+def test_the_theory_and_the_gap_draw_their_tables():
+    figure, table = printed("toy_theory")
+    rows = table.query("ensemble == 'star' and sweep == 'angle' and term == 'v_c'")
+    assert_allclose(points(figure.axes[6], "v_c"), rows.query("source == 'sampled'")[["position", "value"]])
+    assert_allclose(figure.axes[6].lines[0].get_ydata(), rows.query("source == 'theory'")["value"])
+    figure, table = printed("toy_gap")
+    member = table.query("model == 'gd_a' and curve == 'member 0'")
+    assert_allclose(figure.axes[4].lines[0].get_xydata(), member[["x", "value"]])
+
+
+@pytest.mark.long
+def test_the_maps_of_an_earlier_release_have_no_curves():
+    figure, table = printed("toy_variance", folder=RunFolder("old", ROOT / "tests/released/format-2"))
+    assert not any(axes.lines for axes in figure.axes)
+    assert "holds no cuts" in " ".join(figure.texts[0].get_text().split())
+    for axes, model in zip(figure.axes, ("lin", "lin_a", "lin_c", "lin_i"), strict=True):
+        (filled,) = axes.findobj(ContourSet)
+        on_disc = table[table["model"] == model].query("x1**2 + x2**2 <= 36")
+        assert filled.levels[-1] == pytest.approx(on_disc["value"].max() ** 0.5)
+
+
+def test_an_earlier_run_keeps_its_own_words_once_its_settings_have_moved_on(tmp_path):
+    shutil.copytree(ROOT / "tests/released/format-2/results", tmp_path / "results")
+    folder = RunFolder("old", tmp_path)
+    folder.config.write_text(folder.config.read_text().replace("members: 3", "members: 7"))
+    figures.save(folder, "ood_sgd_trees", tmp_path / "table.md")
+    assert "3 members" in (tmp_path / "table.md").read_text()
+
+
+def of_its_shape(experiment):
+    """A table with a row for each ensemble, set, model and x value that an OOD experiment asks for."""
+    rows = []
+    for name, each in experiment.ensembles.items():
+        plain = each.training.trainer.removesuffix("ear")
+        shape = {"set": experiment.ood, "model": [plain, f"{plain}_a", f"{plain}_c"], "width": each.widths}
+        if experiment.kind.reuses:
+            shape["size"] = [3, each.members, each.members * each.replicates]
+        elif plain != "lin":
+            shape |= {"metric": ["auroc", "auroc_difference"], "set": [*experiment.ood, "test"]}
+        counts = {"ensemble": name, "members": each.members, "replicates": each.replicates, "unconverged": 1}
+        rows += [dict(zip(shape, values, strict=True)) | counts for values in itertools.product(*shape.values())]
+    table = pd.DataFrame(rows).assign(value=0.7, low=0.6, high=0.8)
+    if "metric" in table:
+        table["metric"] = table["metric"].mask(table["set"] == "test", table["metric"].str.replace("auroc", "accuracy"))
+    return table
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["ood_width", "ood_trained", "ensemble_size", "ood_sgd"])
+def test_the_largest_figures_of_the_paper_preset_fit_a_page(kind):
+    config = runs.resolve({"preset": "paper"})
+    experiments = [each for each in config.experiments().values() if each.kind.name == kind]
+    largest = max(experiments, key=lambda each: len(each.ensembles) * len(each.ood))
+    spec, module = plot_spec(largest, largest.ood, config.plot), import_module(largest.kind.module("figure"))
+    with plot.drawn(spec, of_its_shape(largest), module, {}, width=5.5) as figure:
+        assert len(figure.axes) >= 2 * len(largest.ensembles)
+        assert figure.get_figheight() <= 8.5

@@ -29,6 +29,8 @@ WIDTH = 7.2
 """Inches: the text width of a two-column page."""
 
 LEAST_WIDTH, MOST_WIDTH = 3, 40
+FILLED = 0.93
+"""The share of the width that a line of text may take. Saved outside `applied`, it is hinted, and so wider."""
 
 # Okabe and Ito's colour-blind-safe palette. A model has the colour of the noise that it keeps.
 BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
@@ -273,7 +275,7 @@ def wrapped(text: str, inches: float, **font: Any) -> list[str]:
 def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     """An empty figure, with room below for its note. A width that was asked for replaces `width`."""
     size, width = mpl.rcParams["font.size"] - 1.5, page_width(width)
-    lines = wrapped(note, width - 0.15, size=size) if _page.get().caption else []
+    lines = wrapped(note, FILLED * width, size=size) if _page.get().caption else []
     footer = 0.06 + len(lines) * size * 1.3 / 72
     figure = Figure(figsize=(width, height + footer))
     figure.set_layout_engine(
@@ -306,7 +308,7 @@ def folded(text: str, inches: float) -> str:
 
 def heading(axes: Axes, text: str) -> None:
     """The name of a row of panels, at the figure's left edge and above the title of the row's first."""
-    lines = folded(text, axes.figure.bbox.width / axes.figure.dpi - 0.15)
+    lines = folded(text, FILLED * axes.figure.bbox.width / axes.figure.dpi)
     title_lines = len(axes.get_title().splitlines())
     rise = 3 + title_lines * 1.25 * mpl.rcParams["font.size"] + 4 * bool(title_lines)
     place: dict[str, Any] = {"xytext": (0, rise), "textcoords": "offset points", "va": "bottom"}
@@ -327,7 +329,7 @@ def legend(figure: Figure, handles: Sequence[Artist]) -> None:
         spacing = {"columnspacing": 1.1, "handlelength": 1.3, "handletextpad": 0.4, "labelspacing": 0.25}
         drawn = figure.legend(handles=handles, loc="outside upper center", ncols=across, borderpad=0, **spacing)
         box = drawn.get_window_extent()
-        if across == 1 or box.width < figure.bbox.width:
+        if across == 1 or box.width < FILLED * figure.bbox.width:
             break
         drawn.remove()
     engine, before = figure.get_layout_engine(), figure.get_figheight()

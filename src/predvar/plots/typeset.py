@@ -8,7 +8,7 @@ import pandas as pd
 
 from predvar.plots import detection, style
 
-MOST_LINES = 34
+MOST_LINES = 36
 """A LaTeX table with more is continued in another, so that each fits on a page with its caption."""
 DIFFERENCES = (
     "AUROC and accuracy with both noises, and the paired change when one is removed. A change with an outcome has the "

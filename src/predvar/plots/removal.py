@@ -103,9 +103,10 @@ def _forests(table: pd.DataFrame, labels: style.Labels, panels: list[Panel], set
 
 
 def _name_chance(axes: Axes) -> None:
-    ticks = [tick for tick in (0, 0.25, 0.5, 0.75, 1) if axes.get_xlim()[0] <= tick <= axes.get_xlim()[1]]
-    if style.narrower_than(5):
-        ticks = [tick for tick in ticks if tick * 2 % 1 == 0] if len(ticks) > 3 else ticks
+    """The finest ticks that have room, one of them at chance."""
+    low, high = axes.get_xlim()
+    choices = ([tick for tick in np.arange(steps + 1) / steps if low <= tick <= high] for steps in (10, 4, 2))
+    ticks = next(ticks for ticks in choices if len(ticks) <= (4 if style.narrower_than(5) else 7))
     axes.set_xticks(ticks, ["0.5\nchance" if tick == detection.CHANCE else f"{tick:g}" for tick in ticks])
 
 

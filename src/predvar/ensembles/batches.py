@@ -31,10 +31,10 @@ def augment(images: np.ndarray, crop: int, flip: bool, rng: np.random.Generator)
 
 
 def batch(
-    x: np.ndarray, labels: np.ndarray, size: int, crop: int, flip: bool, seed: int, stream: int, step: int
+    x: np.ndarray, size: int, crop: int, flip: bool, seed: int, stream: int, step: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Inputs, labels and the data of a dropout key. Each epoch drops what does not fill a batch."""
+    """Inputs, their rows in x, and the data of a dropout key. Each epoch drops what does not fill a batch."""
     epoch, position = divmod(step, len(x) // size)
     chosen = _order(seed, stream, epoch, len(x))[position * size : (position + 1) * size]
     rng = _generator(seed, stream, _STEP, step)
-    return augment(x[chosen], crop, flip, rng), labels[chosen], rng.integers(2**32, size=2, dtype=np.uint32)
+    return augment(x[chosen], crop, flip, rng), chosen, rng.integers(2**32, size=2, dtype=np.uint32)

@@ -106,14 +106,20 @@ class FullBatch:
 RAMP, WARM_STEPS = 20, 50
 
 
-class Momentum(FullBatch):
-    """Gradient descent with momentum.
+def ramped(rate: Any, momentum: float) -> optax.GradientTransformation:
+    """Momentum ramps up as t / (t + 20), and the first 50 steps are half as long.
 
     Constant momentum overshoots on the large first residual, and that changes the kernel of a plain member but
-    not of a `_c` one. So momentum ramps up as t / (t + 20), and the first 50 steps are half as long.
-
-    Its `rate` is the learning rate, and `momentum` is where the ramp ends.
+    not of a `_c` one.
     """
+    return optax.inject_hyperparams(optax.sgd)(
+        learning_rate=lambda t: jnp.where(t < WARM_STEPS, rate / 2, rate),
+        momentum=lambda t: jnp.minimum(momentum, t / (t + RAMP)),
+    )
+
+
+class Momentum(FullBatch):
+    """Gradient descent with momentum. Its `rate` is the learning rate, and `momentum` is where the ramp ends."""
 
     def __init__(
         self, function: Callable[[Any, Array], Array], tolerance: float, max_steps: int, momentum: float, fused: bool
@@ -121,21 +127,15 @@ class Momentum(FullBatch):
         super().__init__(function, tolerance, max_steps, fused)
         self.momentum = momentum
 
-    def _optimiser(self, rate: Any) -> optax.GradientTransformation:
-        return optax.inject_hyperparams(optax.sgd)(
-            learning_rate=lambda t: jnp.where(t < WARM_STEPS, rate / 2, rate),
-            momentum=lambda t: jnp.minimum(self.momentum, t / (t + RAMP)),
-        )
-
     def _initial(self, params: Any, rate: Array) -> State:
-        return self._unstarted(params, self._optimiser(rate).init(params), rate)
+        return self._unstarted(params, ramped(rate, self.momentum).init(params), rate)
 
     def _step(self, state: State, operands: Operands) -> State:
         x, y, rate, _ = operands
         loss, gradient = jax.value_and_grad(lambda p: optax.l2_loss(self.function(p, x), y).sum())(state.params)
         error = 2 * loss / y.size
         done = self._ends(state, error)
-        updates, optimiser = self._optimiser(jnp.where(done, 0, rate)).update(gradient, state.optimiser)
+        updates, optimiser = ramped(jnp.where(done, 0, rate), self.momentum).update(gradient, state.optimiser)
         params = optax.apply_updates(state.params, updates)
         return State(params, optimiser, state.step + ~done, state.losses.at[state.step].set(error), done)
 

@@ -18,6 +18,7 @@ from predvar.ensembles.batches import batch
 from predvar.ensembles.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine
 from predvar.ensembles.monitor import Monitor, check
+from predvar.ensembles.optimisers import optimiser
 from predvar.kernels.execution import in_blocks
 from predvar.models.classifiers import Trainable
 from predvar.settings.sgd import LOSSES, Sgd
@@ -26,7 +27,10 @@ BLOCK_POINTS = 64
 MOST_REMEMBERED = 2**24
 """Logits of one frozen draw."""
 
-Minibatch = tuple[np.ndarray, np.ndarray, np.ndarray]
+NEAR, EVERY = 2, 10
+"""The loss on the whole training set is measured after an epoch within this factor of the tolerance, and after every
+so many others, since augmentation keeps an epoch's own loss higher."""
+
 Memory = Mapping[Draw, dict[int, np.ndarray]]
 """Each frozen draw's logits by step. Trainings that share a draw and their batches can share its entry."""
 
@@ -36,6 +40,14 @@ class Learned(NamedTuple):
 
     params: Any
     statistics: dict[str, Any]
+
+
+class Fit(NamedTuple):
+    """A trained member, the loss of each minibatch, and the `loss` on the whole training set, in evaluation mode."""
+
+    learned: Learned
+    losses: np.ndarray
+    loss: float
 
 
 def start(construction: Construction, initial: Mapping[Draw, Any]) -> tuple[Learned, dict[str, Any]]:
@@ -84,17 +96,27 @@ def logits(
     return combine(construction, outputs)
 
 
-def _optimiser(recipe: Sgd, steps: int) -> optax.GradientTransformation:
-    warm = steps // 20
-    schedule = optax.warmup_cosine_decay_schedule(recipe.learning_rate / (warm + 1), recipe.learning_rate, warm, steps)
-    return optax.chain(
-        optax.add_decayed_weights(recipe.weight_decay), optax.sgd(schedule, recipe.momentum, nesterov=True)
-    )
+def two_sided(outputs: Any) -> Any:
+    """A single output stands for two classes, as the difference of their logits."""
+    return outputs if outputs.shape[-1] > 1 else outputs * np.array([-0.5, 0.5], outputs.dtype)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _initial_state(recipe: Sgd, steps: int, params: Any) -> Any:
-    return _optimiser(recipe, steps).init(params)
+def _losses(name: str, outputs: Array, targets: Array) -> Array:
+    """For each example, or for each of its outputs."""
+    loss = LOSSES[name]
+    if loss.probabilities and outputs.shape[-1] == 1:
+        outputs, targets = two_sided(outputs), 0.5 + two_sided(targets)
+    return resolve_name(loss.function)(outputs, targets)
+
+
+@partial(jax.jit, static_argnums=0)
+def _mean_loss(name: str, outputs: Array, targets: Array) -> Array:
+    return _losses(name, outputs, targets).mean()
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2))
+def _initial_state(model: Trainable, recipe: Sgd, steps: int, params: Any) -> Any:
+    return optimiser(model, recipe, steps).init(params)
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2), donate_argnums=(3, 4, 5))
@@ -104,34 +126,45 @@ def _step(
     steps: int,
     params: Any,
     statistics: Any,
-    optimiser: Any,
-    minibatch: Minibatch,
+    state: Any,
+    minibatch: tuple[Array, Array, Array],
     offset: Array,
 ) -> tuple[Any, Any, Any, Array]:
     """`offset` is what the frozen draws add to the logits, so that constructions share a compiled step."""
-    x, labels, key = minibatch
+    x, targets, key = minibatch
 
     def objective(params: Any) -> tuple[Array, Any]:
         outputs, changed = _apply(model, params, statistics, x, key)
-        targets = jax.nn.one_hot(labels, outputs.shape[-1], dtype=outputs.dtype)
-        return resolve_name(LOSSES[recipe.loss].function)(outputs + offset, targets).mean(), changed
+        losses = _losses(recipe.loss, outputs + offset, targets)
+        return LOSSES[recipe.loss].weight * losses.sum() / len(x), (changed, losses.mean())
 
-    (loss, statistics), gradient = jax.value_and_grad(objective, has_aux=True)(params)
-    updates, optimiser = _optimiser(recipe, steps).update(gradient, optimiser, params)
-    return optax.apply_updates(params, updates), statistics, optimiser, loss
+    gradient, (statistics, loss) = jax.grad(objective, has_aux=True)(params)
+    updates, state = optimiser(model, recipe, steps).update(gradient, state, params)
+    return optax.apply_updates(params, updates), statistics, state, loss
 
 
 def _frozen_pass(
-    model: Trainable, params: Any, statistics: Any, minibatch: Minibatch, step: int, known: dict[int, np.ndarray]
+    model: Trainable,
+    params: Any,
+    statistics: Any,
+    x: np.ndarray,
+    key: np.ndarray,
+    step: int,
+    known: dict[int, np.ndarray],
 ) -> tuple[np.ndarray, Any]:
     """A frozen draw's logits and new batch statistics. One that has statistics must see every batch itself."""
     if step in known:
         return known[step], statistics
-    output, statistics = _apply(model, params, statistics, minibatch[0], minibatch[2])
+    output, statistics = _apply(model, params, statistics, x, key)
     output = np.array(output)
     if not jax.tree.leaves(statistics) and len(known) * output.size < MOST_REMEMBERED:
         known[step] = output
     return output, statistics
+
+
+def _worth_measuring(losses: np.ndarray, per_epoch: int, tolerance: float) -> bool:
+    epochs, within = divmod(len(losses), per_epoch)
+    return not within and (epochs % EVERY == 0 or losses[-per_epoch:].mean() < NEAR * tolerance)
 
 
 def train(
@@ -139,33 +172,50 @@ def train(
     construction: Construction,
     initial: Mapping[Draw, Any],
     x: np.ndarray,
-    labels: np.ndarray,
+    y: Float[np.ndarray, "N C"],
     recipe: Sgd,
     seed: int,
     member: int,
     monitor: Monitor | None = None,
     memory: Memory | None = None,
-) -> tuple[Learned, np.ndarray]:
-    """One trained member, and the loss of each minibatch. It trains in the precision of x."""
-    monitor, memory = monitor or Monitor(), memory or {}
-    size = min(recipe.batch, len(x))
+) -> Fit:
+    """Train one member, in the precision of x, until it reaches the tolerance or the last epoch ends."""
+    monitor, memory, y = monitor or Monitor(), memory or {}, y.astype(x.dtype)
+    size, tolerance = min(recipe.batch, len(x)), recipe.stops_at
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
     with jax.enable_x64(x.dtype == np.float64):
         learned, frozen = _in_precision_of(x, start(construction, initial))
-        optimiser = _initial_state(recipe, steps, learned.params)
-        learned, optimiser, losses, done = monitor.resume((learned, optimiser, np.zeros(steps, x.dtype), 0))
+        # Where the frozen draws give each example the same output in every batch, one pass over x serves all steps.
+        unchanging, at_train = not (model.has_modes or recipe.augments), dict[str, np.ndarray]()
+        if unchanging:
+            at_train = {name: _evaluate(model, params, {}, x) for name, params in frozen.items()}
+
+        def whole_loss() -> float:
+            return float(_mean_loss(recipe.loss, logits(model, construction, learned, frozen, x, at_train), y))
+
+        state = _initial_state(model, recipe, steps, learned.params)
+        learned, state, losses, done = monitor.resume((learned, state, np.zeros(steps, x.dtype), 0))
         losses = np.array(losses)
         for step in range(int(done), steps):
-            minibatch = batch(x, labels, size, recipe.crop, recipe.flip, seed, stream, step)
+            inputs, rows, key = batch(x, size, recipe.crop, recipe.flip, seed, stream, step)
             outputs, statistics = {}, dict(learned.statistics)
             for name, params in frozen.items():
+                if unchanging:
+                    outputs[name] = at_train[name][rows]
+                    continue
                 known = memory.get(Draw(name), {})
-                outputs[name], statistics[name] = _frozen_pass(model, params, statistics[name], minibatch, step, known)
-            offset = construction.output(np.zeros((), x.dtype), outputs)
-            params, statistics[TRAINED], optimiser, losses[step] = _step(
-                model, recipe, steps, learned.params, statistics[TRAINED], optimiser, minibatch, offset
+                outputs[name], statistics[name] = _frozen_pass(
+                    model, params, statistics[name], inputs, key, step, known
+                )
+            offset = construction.output(np.zeros_like(y[rows]), outputs)
+            params, statistics[TRAINED], state, losses[step] = _step(
+                model, recipe, steps, learned.params, statistics[TRAINED], state, (inputs, y[rows], key), offset
             )
-            learned = Learned(params, statistics)
-            check(losses[: step + 1])
-            monitor.update((learned, optimiser, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
-        return jax.device_get(learned), losses
+            learned, so_far = Learned(params, statistics), losses[: step + 1]
+            check(so_far)
+            if tolerance and _worth_measuring(so_far, len(x) // size, tolerance) and (loss := whole_loss()) < tolerance:
+                return Fit(jax.device_get(learned), so_far, loss)
+            monitor.update((learned, state, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
+        loss = whole_loss()
+        check(np.append(losses, loss))
+        return Fit(jax.device_get(learned), losses, loss)

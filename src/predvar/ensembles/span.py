@@ -47,3 +47,7 @@ class Span:
     def reduce(self, weights: Weights) -> dict[str, np.ndarray]:
         """The weights of the same network on coordinates, in their own precision."""
         return {**weights, "W1": self.basis.astype(weights["W1"].dtype, copy=False).T @ weights["W1"]}
+
+    def restore(self, drawn: Weights, trained: Weights) -> dict[str, np.ndarray]:
+        """The whole weights of a network that was `trained` from the reduced form of `drawn`."""
+        return {**trained, "W1": drawn["W1"] + self.basis @ (trained["W1"] - self.basis.T @ drawn["W1"])}

@@ -1,6 +1,7 @@
-"""The classifiers for SGD, in standard parametrisation, and the draw of their initial variables."""
+"""The networks that SGD trains, and the draw of their initial variables."""
 
 import math
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Protocol
 
@@ -11,13 +12,17 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float
 
+from predvar.models import networks
 from predvar.models.convolution import convolve
-from predvar.models.networks import generator
 from predvar.settings import sgd as specs
 
 
 class Trainable(Protocol):
     """What SGD needs of a classifier. Its variables are `params` and `batch_stats`."""
+
+    @property
+    def has_modes(self) -> bool:
+        """Whether it may compute something else in training than in evaluation."""
 
     def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
         """One member's initial variables, in float32."""
@@ -26,18 +31,36 @@ class Trainable(Protocol):
         """The logits, and the new `batch_stats`."""
 
 
+@dataclass(frozen=True)
+class NtkNetwork:
+    """A network of gradient descent, with the same members."""
+
+    net: networks.Network
+    has_modes = False
+
+    def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
+        return {"params": networks.draw(self.net, example, seed, member), "batch_stats": {}}
+
+    def apply(self, variables: Any, x: Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
+        return networks.forward(self.net, variables["params"], x), {"batch_stats": {}}
+
+
 class BuiltInClassifier(nn.Module):
-    """Maps a batch to logits. In training it needs a `dropout` key, and updates its `batch_stats`."""
+    """Maps a batch to logits, in the standard parametrisation. In training it needs a `dropout` key, and updates its `batch_stats`."""
 
     width: int
     depth: int
     classes: int
     dropout: float = 0.0
 
+    @property
+    def has_modes(self) -> bool:
+        return self.dropout > 0
+
     @nn.nowrap
     def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
         """Initial variables: He-normal kernels, the readout's too; scales and variances of 1; the rest 0."""
-        rng = generator(seed, self.width, member)
+        rng = networks.generator(seed, self.width, member)
 
         def initial(name: str, shape: tuple[int, ...]) -> np.ndarray:
             if name == "kernel":
@@ -87,6 +110,10 @@ class SmallCNN(BuiltInClassifier):
 class WideResNet(BuiltInClassifier):
     """WRN-`depth`-`width` of Zagoruyko and Komodakis: three groups of (depth - 4) / 6 pre-activation blocks."""
 
+    @property
+    def has_modes(self) -> bool:
+        return True
+
     @nn.compact
     def __call__(self, x: Float[Array, "n H W c"], train: bool) -> Float[Array, "n classes"]:
         conv = partial(nn.Conv, use_bias=False)
@@ -113,4 +140,6 @@ def build(spec: specs.Classifier, width: int, classes: int) -> Trainable:
         from predvar.models.custom_classifier import load  # NNX is slow to import
 
         return load(spec, width, classes)
+    if spec.ntk:
+        return NtkNetwork(networks.build(spec.ntk, width, classes))
     return CLASSIFIERS[spec.kind](width, spec.depth, classes, spec.dropout)

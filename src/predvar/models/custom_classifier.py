@@ -43,6 +43,8 @@ class Parts(NamedTuple):
 class CustomClassifier(ABC):
     """Draws come from the model's own initialisers. `batch_stats` holds all of its state but the parameters."""
 
+    has_modes = True
+
     def __init__(self, width: int) -> None:
         self.width = width
 

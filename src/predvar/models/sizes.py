@@ -48,6 +48,8 @@ OUTLINES: dict[tuple[type, str], Callable[[Any, int], Outline]] = {
 
 
 def outline(spec: NetworkSettings | Classifier, width: int) -> Outline:
+    if isinstance(spec, Classifier) and spec.ntk:
+        spec = spec.ntk
     return OUTLINES[type(spec), spec.kind](spec, width)
 
 

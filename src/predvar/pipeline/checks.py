@@ -47,12 +47,16 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
     if groups and max(map(max, groups)) >= classes:
         raise PredvarError(f"{key}.data.classes: {data.name} has {classes} classes, numbered from 0")
     if isinstance(training, SgdTraining):
-        if not classes:
-            raise PredvarError(f"{key}: SGD trains classifiers, but the targets of {data.name} are not classes")
-        if not images and (training.sgd.crop or training.sgd.flip):
-            raise PredvarError(f"{key}.sgd: crop and flip need images, and {data.name} holds none")
+        if not classes and training.gives_probabilities:
+            raise PredvarError(
+                f"{key}: the cross-entropy needs classes, but the targets of {data.name} are numbers, which only "
+                "the loss `squared_error` takes"
+            )
+        if not images and training.sgd.augments:
+            raise PredvarError(f"{key}: crop and flip need images, and {data.name} holds none")
         if training.network.file:
-            _check_custom_network(key, training, ensemble.widths[0], 2 if groups else classes, train.layout.shape)
+            outputs = 2 if groups else classes or train.outputs
+            _check_custom_network(key, training, ensemble.widths[0], outputs, train.layout.shape)
     if needs_images(training.network) and not images:
         raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)

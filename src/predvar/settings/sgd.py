@@ -1,36 +1,49 @@
-"""How classifiers are trained by SGD: their network, loss and recipe."""
+"""How networks are trained by SGD: the network, the loss and the recipe."""
 
 import re
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from predvar.activations import ACTIVATIONS
 from predvar.settings.fields import Count, Depth, Fraction, Positive, Real, Section, Whole, one_of
+from predvar.settings.networks import NetworkSettings
 
 
 class Loss(NamedTuple):
-    """`function` names a function of outputs and one-hot targets, whose mean is minimised.
+    """`function` names a function of outputs and targets. Its mean is the training loss.
 
-    With `probabilities` the outputs are logits, and a member predicts their softmax.
+    A step follows the gradient of `weight` times its sum for one example, averaged over the batch. With
+    `probabilities` the outputs are logits, and a member predicts their softmax. `tolerance` and `ntk_rate` are what
+    `auto` stands for; the second is in units of N / lambda_max of the infinite-width NTK.
     """
 
     title: str
     function: str
+    weight: float
     probabilities: bool
+    tolerance: float
+    ntk_rate: float
 
 
 LOSSES = {
-    "cross_entropy": Loss("cross-entropy", "optax:softmax_cross_entropy", probabilities=True),
-    "squared_error": Loss("squared error", "optax:squared_error", probabilities=False),
+    "cross_entropy": Loss("cross-entropy", "optax:softmax_cross_entropy", 1.0, True, tolerance=1e-2, ntk_rate=8.0),
+    "squared_error": Loss("squared error", "optax:squared_error", 0.5, False, tolerance=2e-3, ntk_rate=1.5),
 }
+NTK_ONLY = ("activation", "stride", "sigma_w", "sigma_b")
 
 
 class Classifier(Section):
-    """In standard parametrisation, for SGD."""
+    """The `network` section under SGD."""
 
     kind: Literal["mlp", "cnn", "wrn", "custom"] = "cnn"
     depth: Depth = 3
     dropout: Fraction = 0.0
+    parametrisation: Literal["standard", "ntk"] = "standard"
+    activation: Annotated[str, one_of(ACTIVATIONS)] | None = None
+    stride: Count | None = None
+    sigma_w: Positive | None = None
+    sigma_b: Real | None = None
     factory: str | None = None
     """For the kind `custom`: the user's file and the name in it that builds the model, as in `models.py:build`."""
     files: tuple[str, ...] | None = None
@@ -40,12 +53,19 @@ class Classifier(Section):
     def file(self) -> str | None:
         return self.factory.rpartition(":")[0] if self.factory else None
 
+    @property
+    def ntk(self) -> NetworkSettings | None:
+        """In the NTK parametrisation: the same network as gradient descent trains."""
+        if self.parametrisation == "standard":
+            return None
+        return NetworkSettings(**self.model_dump(include={"kind", "depth", *NTK_ONLY}, exclude_none=True))
+
     def title(self, width: int) -> str:
         if self.factory:
             return self.factory
         if self.kind == "wrn":
             return f"WRN-{self.depth}-{width}"
-        return f"ReLU {self.kind.upper()}, depth {self.depth}"
+        return self.ntk.title(width) if self.ntk else f"ReLU {self.kind.upper()}, depth {self.depth}"
 
     @model_validator(mode="after")
     def _names_its_factory(self) -> Self:
@@ -63,20 +83,41 @@ class Classifier(Section):
             raise ValueError(f"the depth of a wide ResNet is 10, 16, 22, 28 and so on, not {self.depth}")
         return self
 
+    @model_validator(mode="after")
+    def _fits_its_parametrisation(self) -> Self:
+        if self.parametrisation == "ntk" and (self.kind not in ("mlp", "cnn") or self.dropout):
+            raise ValueError("`parametrisation: ntk` is for the kinds mlp and cnn, without dropout")
+        given = [key for key in NTK_ONLY if getattr(self, key) is not None]
+        if self.parametrisation == "standard" and given:
+            raise ValueError(f"`{given[0]}` needs `parametrisation: ntk`")
+        return self
+
 
 class Sgd(Section):
-    """Nesterov momentum, with a learning rate that warms up over 5 % of the steps and then falls as a cosine."""
+    """`ensembles/optimisers.py` has the schedules. With a `tolerance`, `epochs` is the most."""
 
     loss: Annotated[str, one_of(LOSSES)] = "cross_entropy"
+    tolerance: Positive | Literal["auto"] | None = None
     epochs: Count = 10
     batch: Count = 64
-    learning_rate: Positive = 0.02
+    optimiser: Literal["sgd", "adam", "adamw"] = "sgd"
+    learning_rate: Positive | Literal["auto"] = "auto"
     momentum: Fraction = 0.9
+    clip: Positive | None = None
     weight_decay: Real = 5e-4
     crop: Annotated[Whole, Field(le=4_096)] = 0
     flip: bool = False
     shared_batches: bool = True
     precision: Literal["float32", "float64"] = "float64"
+
+    @property
+    def stops_at(self) -> float | None:
+        """The training loss to reach."""
+        return LOSSES[self.loss].tolerance if self.tolerance == "auto" else self.tolerance
+
+    @property
+    def augments(self) -> bool:
+        return bool(self.crop or self.flip)
 
 
 class SgdTraining(Section):
@@ -84,6 +125,8 @@ class SgdTraining(Section):
     network: Classifier
     sgd: Sgd
     constructions: tuple[str, ...] = ("plain", "a", "c")
+    logits: bool = False
+    """Also predict the centred logits, as the models `logits`, `logits_a` and so on."""
 
     @property
     def label(self) -> str:
@@ -93,3 +136,9 @@ class SgdTraining(Section):
     @property
     def gives_probabilities(self) -> bool:
         return LOSSES[self.sgd.loss].probabilities
+
+    @property
+    def stays_in_span(self) -> bool:
+        """Whether every change to an MLP's first layer lies in the span of the training inputs."""
+        sgd = self.sgd
+        return self.network.ntk is not None and sgd.optimiser == "sgd" and not (sgd.weight_decay or sgd.augments)

@@ -1,0 +1,67 @@
+"""The optimisers of minibatch training, and their learning rates."""
+
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+import scipy.linalg
+
+from predvar.ensembles.descent import ramped
+from predvar.kernels import infinite
+from predvar.models.classifiers import NtkNetwork, Trainable
+from predvar.models.networks import gain
+from predvar.settings.sgd import LOSSES, Sgd
+
+SGD_RATE, ADAM_RATE, NTK_ADAM_RATE = 0.02, 1e-3, 0.03
+CURVATURE_POINTS = 1000
+"""lambda_max / N hardly changes beyond this many training points."""
+
+
+def with_rate(recipe: Sgd, model: Trainable, x: np.ndarray) -> Sgd:
+    """With a number for `learning_rate: auto`, given the training inputs."""
+    if recipe.learning_rate != "auto":
+        return recipe
+    if not isinstance(model, NtkNetwork):
+        rate = SGD_RATE if recipe.optimiser == "sgd" else ADAM_RATE
+    elif recipe.optimiser != "sgd":
+        rate = NTK_ADAM_RATE
+    else:
+        some = x[:CURVATURE_POINTS].astype(np.float64)
+        largest = scipy.linalg.eigvalsh(infinite.ntk(model.net, some, some))[-1]
+        rate = float(LOSSES[recipe.loss].ntk_rate * len(some) / largest)
+    return recipe.model_copy(update={"learning_rate": rate})
+
+
+def optimiser(model: Trainable, recipe: Sgd, steps: int) -> optax.GradientTransformation:
+    """The rate warms up over 5 % of the steps and then falls as a cosine, and SGD has Nesterov momentum.
+
+    SGD in the NTK parametrisation takes the steps of full-batch descent instead, which spare the kernel.
+    """
+    rate, warm = recipe.learning_rate, steps // 20
+    assert rate != "auto"
+    schedule = optax.warmup_cosine_decay_schedule(rate / (warm + 1), rate, warm, steps)
+    clip = optax.clip_by_global_norm(recipe.clip) if recipe.clip else optax.identity()
+    if recipe.optimiser == "adamw":
+        return optax.chain(clip, optax.adamw(schedule, recipe.momentum, weight_decay=recipe.weight_decay))
+    if recipe.optimiser == "adam":
+        step = optax.adam(schedule, recipe.momentum)
+    elif isinstance(model, NtkNetwork):
+        step = ramped(rate, recipe.momentum)
+    else:
+        step = optax.sgd(schedule, recipe.momentum, nesterov=True)
+    return optax.chain(clip, _penalty(model, recipe.weight_decay), step)
+
+
+def _penalty(model: Trainable, decay: float) -> optax.GradientTransformation:
+    """An L2 penalty on the weights as the function uses them, so that it means the same in both parametrisations."""
+    if not decay:
+        return optax.identity()
+    if not isinstance(model, NtkNetwork):
+        return optax.add_decayed_weights(decay)
+    net = model.net
+
+    def add(gradient: Any, w: Any) -> Any:
+        return gradient + decay * (gain(net, w) if w.ndim > 1 else net.sigma_b) ** 2 * w
+
+    return optax.stateless(lambda gradients, weights: jax.tree.map(add, gradients, weights))

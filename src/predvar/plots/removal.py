@@ -103,9 +103,11 @@ def _forests(table: pd.DataFrame, labels: style.Labels, panels: list[Panel], set
 
 
 def _name_chance(axes: Axes) -> None:
-    ticks = [tick for tick in (0, 0.25, 0.5, 0.75, 1) if axes.get_xlim()[0] <= tick <= axes.get_xlim()[1]]
-    if style.narrower_than(5):
-        ticks = [tick for tick in ticks if tick * 2 % 1 == 0] if len(ticks) > 3 else ticks
+    """A tick at each tenth, or at every other if they lack room. One of them is at chance."""
+    low, high = axes.get_xlim()
+    tenths = [tenth for tenth in range(11) if low <= tenth / 10 <= high]
+    roomy = len(tenths) <= (4 if style.narrower_than(5) else 7)
+    ticks = [tenth / 10 for tenth in tenths if roomy or tenth % 2]
     axes.set_xticks(ticks, ["0.5\nchance" if tick == detection.CHANCE else f"{tick:g}" for tick in ticks])
 
 

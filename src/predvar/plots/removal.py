@@ -103,10 +103,11 @@ def _forests(table: pd.DataFrame, labels: style.Labels, panels: list[Panel], set
 
 
 def _name_chance(axes: Axes) -> None:
-    """The finest ticks that have room, one of them at chance."""
+    """A tick at each tenth, or at every other if they lack room. One of them is at chance."""
     low, high = axes.get_xlim()
-    choices = ([tick for tick in np.arange(steps + 1) / steps if low <= tick <= high] for steps in (10, 4, 2))
-    ticks = next(ticks for ticks in choices if len(ticks) <= (4 if style.narrower_than(5) else 7))
+    tenths = [tenth for tenth in range(11) if low <= tenth / 10 <= high]
+    roomy = len(tenths) <= (4 if style.narrower_than(5) else 7)
+    ticks = [tenth / 10 for tenth in tenths if roomy or tenth % 2]
     axes.set_xticks(ticks, ["0.5\nchance" if tick == detection.CHANCE else f"{tick:g}" for tick in ticks])
 
 

@@ -38,7 +38,7 @@ width_scaling:
 ood_width:
   mnist: &ood_width
     data: {name: mnist, train: 100, test: 1000, classes: all}
-    replicates: 10
+    replicates: 6
     fresh_data: true
     keep_predictions: false
     ensembles:
@@ -47,6 +47,18 @@ ood_width:
   cifar10:
     <<: *ood_width
     data: {name: cifar10, train: 100, test: 1000, classes: all}
+
+ood_size:
+  mnist:
+    data: {name: mnist, train: 4000, test: 1000}
+    sizes: [100, 300, 1000]
+    width: 256
+    members: 20
+  cifar10:
+    data: {name: cifar10, train: 4000, test: 1000}
+    sizes: [100, 300, 1000]
+    width: 256
+    members: 20
 
 survival:
   mnist: &survival
@@ -73,7 +85,7 @@ ood_trained:
   mnist: &ood_trained
     data: {name: mnist, train: 200, test: 1000}
     constructions: [plain, a, c, prior]
-    replicates: 20
+    replicates: 8
     fresh_data: true
     keep_predictions: false
     ensembles:
@@ -83,21 +95,34 @@ ood_trained:
   cifar10:
     <<: *ood_trained
     data: {name: cifar10, train: 200, test: 1000}
-    replicates: 14
+    replicates: 5
     sweep: {data.standardise: [channel, image]}
 
 ood_sgd:
-  mnist:
-    data: {name: mnist, train: 4000, test: 1000}
+  mnist: &ood_sgd
+    data: {name: mnist, train: 250, test: 1000}
     constructions: [plain, a, c, prior]
     network: {kind: cnn, depth: 3}
-    width: 16
+    width: 32
     members: 5
-    sgd: {epochs: 6, crop: 2}
+    sgd: {tolerance: auto, epochs: 150, batch: 50, learning_rate: 0.015, clip: 2, weight_decay: 0}
+    sweep: {sgd.loss: [squared_error, cross_entropy]}
   cifar10:
-    data: {name: cifar10, train: 5000, test: 1000}
-    constructions: [plain, a, c, prior]
-    network: {kind: cnn, depth: 3}
-    width: 16
+    <<: *ood_sgd
+    data: {name: cifar10, train: 250, test: 1000}
+
+ladder:
+  mnist: &ladder
+    data: {name: mnist, train: 200, test: 1000}
+    width: 256
     members: 5
-    sgd: {epochs: 6, crop: 2, flip: true}
+    replicates: 3
+    fresh_data: true
+    keep_predictions: false
+    sgd: {batch: 50, epochs: 400}
+    recipe: {crop: 2}
+  cifar10:
+    <<: *ladder
+    data: {name: cifar10, train: 200, test: 1000}
+    replicates: 2
+    recipe: {crop: 2, flip: true}

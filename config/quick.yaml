@@ -50,6 +50,10 @@ ood_width:
       mlp: {widths: [64], members: 4}
       cnn: null
 
+ood_size:
+  mnist: {data: {train: 60, test: 50}, sizes: [20], width: 64, members: 4}
+  cifar10: null
+
 survival:
   mnist: &survival
     data: {train: 10, test: 16}
@@ -85,12 +89,19 @@ ood_trained:
       mlp: {width: 64, members: 4}
       cnn: null
 
+# Too short to reach a low loss.
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 200, test: 50}
     width: 8
     members: 3
-    sgd: {epochs: 4, batch: 20}
+    sgd: &short {tolerance: null, epochs: 4, batch: 20, learning_rate: 0.02, clip: null, weight_decay: 5.0e-4, crop: 2}
+    sweep: null
   cifar10:
     <<: *ood_sgd
     constructions: [plain, a, c]
+    sgd: {<<: *short, flip: true}
+
+ladder:
+  mnist: {data: {train: 20, test: 50}, width: 64, members: 3, replicates: 1, sgd: {batch: 10}, recipe: {crop: 1}}
+  cifar10: null

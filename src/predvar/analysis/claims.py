@@ -10,6 +10,12 @@ VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 NEGLIGIBLE = 0.02
 """Two AUROCs or accuracies that differ by less than this count as the same."""
 
+CHANCE = 0.5
+NEITHER_DETECTS = "neither detects"
+UNCONVERGED, RANK_DEFICIENT, NO_TOLERANCE = "unconverged members", "rank-deficient members", "no loss tolerance"
+"""The cautions that a verdict may carry. Several stand in one cell, with `AND` between them."""
+AND = "; "
+
 MOST_REPLICATES = 10_000
 
 
@@ -38,8 +44,13 @@ def level(comparisons: int) -> float:
     return 1 - 0.05 / comparisons
 
 
-def outcome(low: float, high: float) -> str:
-    """What the interval of a difference shows."""
+def outcome(low: float, high: float, detection: float | None = None) -> str:
+    """What the interval of a difference shows. For two AUROCs, `detection` is the lower end of the higher one's.
+
+    Noise pulls any AUROC towards chance, so below chance the noisier score would look better.
+    """
+    if detection is not None and detection <= CHANCE:
+        return NEITHER_DETECTS
     if low > 0:
         return "better"
     if high < 0:
@@ -61,12 +72,12 @@ def replicates_needed(estimate: Estimate, replicates: int, confidence: float) ->
     return None
 
 
-def judge(claim: Claim, low: float, high: float) -> str:
+def judge(claim: Claim, low: float, high: float, detection: float | None = None) -> str:
     """The verdict on one row of any claim."""
     if not claim.holds_if:
         return verdict(claim.target, low, high)
-    found = outcome(low, high)
-    if found == "unresolved":
+    found = outcome(low, high, detection)
+    if found in ("unresolved", NEITHER_DETECTS):
         return "inconclusive"
     return "reproduced" if found in claim.holds_if else "not reproduced"
 

@@ -129,6 +129,11 @@ class Measured:
         return {"value": estimate.value, "low": low, "high": high}
 
 
+def detection(*aurocs: Measured) -> float:
+    """The lower end of the 95 % interval of the highest of these."""
+    return float(max(aurocs, key=lambda auroc: auroc.values.mean()).share()["low"])
+
+
 def measure(metric: Callable[..., float], *scores: Score, seed: int) -> Measured:
     """`metric` of one or more sets' scores. Calls with the same seed and sizes resample the same points."""
     left_out = [metric(*rows) for rows in zip(*(score.left_out for score in scores), strict=True)]

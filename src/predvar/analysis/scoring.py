@@ -101,9 +101,14 @@ def squared_error(predictions: Float[np.ndarray, "M n C"], y: Float[np.ndarray, 
     return of_mean(lambda f: np.mean((f - y) ** 2, axis=-1), predictions)
 
 
+def is_right(outputs: Float[np.ndarray, "... n C"], labels: np.ndarray) -> Float[np.ndarray, "... n"]:
+    """1 where the outputs give the label. A single output means class 1 if it is positive."""
+    return 1.0 * ((outputs[..., 0] > 0 if outputs.shape[-1] == 1 else outputs.argmax(axis=-1)) == labels)
+
+
 def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
-    """Whether the ensemble's mean gives the label. A single output means class 1 if it is positive."""
-    return of_mean(lambda f: 1.0 * ((f[..., 0] > 0 if f.shape[-1] == 1 else f.argmax(axis=-1)) == labels), predictions)
+    """Whether the ensemble's mean gives the label."""
+    return of_mean(lambda mean: is_right(mean, labels), predictions)
 
 
 class Scorer(NamedTuple):

@@ -1,6 +1,7 @@
 """What training keeps of a linear ensemble, and what it erases. Members are paired with their linear twins."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Float
@@ -16,14 +17,22 @@ def _shares(predictions: Predictions) -> PerMember:
     return variance_shares(predictions).mean(axis=1)
 
 
-def linear_gap(trained: Predictions, twins: Predictions) -> Estimate:
-    """The mean of |gd - lin|."""
-    return mean(np.abs(trained - twins).mean(axis=(1, 2)))
+def _units(share: Callable[[Predictions], PerMember], predictions: Predictions, draws: int) -> np.ndarray:
+    """Independent values of a quantity: each member's share, or the mean among those that have the same shared draw."""
+    if draws == 1:
+        return share(predictions)
+    return np.array([share(predictions[draw::draws]).mean() for draw in range(draws)])
 
 
-def twin_error(trained: Predictions, twins: Predictions) -> Estimate:
-    """sqrt(V[gd - lin] / V[lin]), with each variance averaged over points."""
-    return of_means(lambda gap, spread: np.sqrt(gap / spread), _shares(trained - twins), _shares(twins))
+def linear_gap(trained: Predictions, twins: Predictions, draws: int = 1) -> Estimate:
+    """The mean of |gd - lin|. If members take turns among several shared `draws`, its error is that between them."""
+    return mean(_units(lambda gaps: np.abs(gaps).mean(axis=(1, 2)), trained - twins, draws))
+
+
+def twin_error(trained: Predictions, twins: Predictions, draws: int = 1) -> Estimate:
+    """sqrt(V[gd - lin] / V[lin]), with each variance taken within a shared draw and averaged over points."""
+    gaps, spreads = _units(_shares, trained - twins, draws), _units(_shares, twins, draws)
+    return of_means(lambda gap, spread: np.sqrt(gap / spread), gaps, spreads)
 
 
 def variance_change(trained: Predictions, twins: Predictions) -> PerMember:

@@ -15,6 +15,8 @@ from predvar.errors import PredvarError
 SHARES = ("auroc", "fpr95", "accuracy")
 LOWER_IS_BETTER = ("fpr95", "nll", "rmse")
 
+ByMetric = Mapping[str, ood.Measured]
+
 
 def differences(
     ensembles: Mapping[str, tuple[ArrayLike, ArrayLike]],
@@ -31,7 +33,8 @@ def differences(
     The rows are indexed by `ensemble` and `metric`: `auroc` and `fpr95` and, with the familiar points' `targets`,
     `accuracy` and `nll` for probabilities, or else `rmse`. `low` and `high` bound the `difference` of the `value`. A
     metric's intervals hold together with 95 % confidence. The `outcome` is "better", "worse", "same" or
-    "unresolved", and "reference" for the first ensemble.
+    "unresolved", and "reference" for the first ensemble. Where the higher AUROC is not above chance, that of `auroc`
+    and `fpr95` is "neither detects".
 
     >>> import numpy as np, predvar
     >>> familiar, unfamiliar = np.random.default_rng(0).normal(size=(2, 5, 200, 3))
@@ -50,15 +53,12 @@ def differences(
         for name, pair in pairs.items():
             measured[name] |= _fit(pair.familiar, truth, seed)
     first, level = next(iter(measured.values())), claims.level(len(pairs) - 1)
-    rows = {
-        (name, metric): _row(metric, own, first[metric], level)
-        for name, metrics in measured.items()
-        for metric, own in metrics.items()
-    }
+    rows = {(name, metric): _row(metric, own, first, level) for name, own in measured.items() for metric in own}
     return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["ensemble", "metric"]))
 
 
-def _row(metric: str, own: ood.Measured, first: ood.Measured, level: float) -> dict[str, Any]:
+def _row(metric: str, owns: ByMetric, firsts: ByMetric, level: float) -> dict[str, Any]:
+    own, first = owns[metric], firsts[metric]
     value = float(own.values.mean())
     if own is first:
         return {"value": value, "difference": 0.0, "low": 0.0, "high": 0.0, "outcome": "reference"}
@@ -66,7 +66,8 @@ def _row(metric: str, own: ood.Measured, first: ood.Measured, level: float) -> d
     unit = (float(first.values.mean()) or 1.0) if metric == "rmse" else 1.0
     estimate = ((own - first) / unit).estimate()
     low, high = np.clip(estimate.interval(level), -1, 1) if metric in SHARES else estimate.interval(level)
-    outcome = claims.outcome(-high, -low) if metric in LOWER_IS_BETTER else claims.outcome(low, high)
+    gain = (-high, -low) if metric in LOWER_IS_BETTER else (low, high)
+    outcome = claims.outcome(*gain, ood.detection(owns["auroc"], firsts["auroc"]) if metric in METRICS else None)
     bounds = {"difference": unit * estimate.value, "low": unit * low, "high": unit * high}
     return {"value": value, **bounds, "outcome": outcome}
 

@@ -58,7 +58,9 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
                 tables.append(run.read(key))
             except Damaged as error:
                 result.differences.append(f"damaged: {error}")
-        if len(tables) == 2:
+        if len(tables) == 2 and key == CONCLUSIONS and tables[0].labels != tables[1].labels:
+            result.lacking.append("only one run has a conclusion for each kind of training, so none is compared")
+        elif len(tables) == 2:
             skipped_claims = _unlike_claims(read.get(CLAIMS, [])) if key == CONCLUSIONS else set()
             _compare_tables(result, tables[0], tables[1], skipped_claims)
     if not result.numbers and not result.differences:

@@ -15,6 +15,7 @@ from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
 from predvar.settings.members import TableSpec
+from predvar.settings.present import ClaimsSpec
 from predvar.stages import score_files
 from predvar.stages.evidence import Evidence
 from predvar.stages.task import Task
@@ -50,7 +51,9 @@ def _faults(folder: RunFolder, job: Job, record: Record) -> Iterator[str]:
     for key, sha in (record.inputs | record.outputs).items():
         if hashes(folder.path(key)) != sha:
             yield f"{key} is missing, or has changed since {job.key} was made"
-    if job.key != CLAIMS:
+    if isinstance(spec, ClaimsSpec):
+        spec = upgrade.claims_spec(spec, record)
+    else:
         # The run may lack sets that its settings name.
         spec = TableSpec.model_validate(record.settings)
         yield from _formulas(folder, spec)
@@ -61,11 +64,12 @@ def _faults(folder: RunFolder, job: Job, record: Record) -> Iterator[str]:
         import_module(job.module).run(spec, task)
         stored, fresh = _cells(folder.path(job.key)), _cells(first)
         if job.key == CLAIMS:
-            stored = upgrade.claims(stored, folder)
-            # Older runs have fewer columns, and no `training` in rows that were not run.
-            columns = stored.columns.drop("training") if record.format < records.FORMAT else fresh.columns
-            yield from _differences(CLAIMS, stored.filter(columns), fresh.filter(columns))
-            yield from _differences(CONCLUSIONS, _cells(folder.path(CONCLUSIONS)), _cells(second))
+            concluded, afresh = _cells(folder.path(CONCLUSIONS)), _cells(second)
+            if not upgrade.concludes_by_training(record):
+                stored = upgrade.claims(stored, folder).drop(columns="training")
+                fresh, afresh = fresh.filter(stored.columns), afresh.filter(concluded.columns)
+            yield from _differences(CLAIMS, stored.filter(fresh.columns), fresh)
+            yield from _differences(CONCLUSIONS, concluded, afresh)
         else:
             yield from _differences(job.key, stored, fresh)
             yield from _differences(job.outputs[1], _estimates(folder.path(job.outputs[1])), _estimates(second))
@@ -80,7 +84,7 @@ def _formulas(folder: RunFolder, spec: TableSpec) -> Iterator[str]:
                 kept = stored.values["test"].get(column)
                 if kept is None:
                     continue  # a rival that came later
-                floor = 1e-12 * kept.max()
+                floor = 1e-12 * np.abs(kept).max()
                 if not np.allclose(score.value, kept[: len(score.value)], rtol=score_files.PRECISION, atol=floor):
                     yield f"{file}: today's formula for {column.model} gives other scores from the same predictions"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from predvar.pipeline.job import Job
-from predvar.settings.data import SetPoints
 from predvar.settings.members import Block, PredictSpec, ScoreSpec, TrainSpec
 from predvar.stages import evidence
 from predvar.stages.results import ByModel
+from predvar.stages.score import on_sets
 from predvar.stages.task import Task
 from predvar.store import arrays, raw
 from predvar.store.folders import RunFolder
@@ -18,13 +18,14 @@ from predvar.store.records import Record
 
 
 class RecordedMember(NamedTuple):
-    """`train` is the job of its block and `record` that job's. `predict` evaluates it, unless training does."""
+    """`train` is the job of its block, if it is trained. `predict` evaluates it, unless training does."""
 
     ensemble: str
     number: int
-    train: Job
+    train: Job | None
     predict: Job | None
     record: Record
+    """That of the first of the two."""
 
 
 class Retrainer:
@@ -34,28 +35,38 @@ class Retrainer:
         self.folder, self.jobs, self.scratch = folder, jobs, RunFolder(folder.name, scratch)
 
     def predictions(self, member: RecordedMember, sets: list[str]) -> dict[str, ByModel]:
-        """Of each of its models, on `test` and any OOD sets."""
-        spec, bounds = member.train.spec, (member.number, member.number)
-        assert isinstance(spec, TrainSpec)
-        file = f"{Path(member.train.key).parent.as_posix()}/member-{member.number}.npz"
-        alone = member.train.model_copy(update={"outputs": [file], "spec": spec.model_copy(update={"members": bounds})})
-        self._run(alone, member.record)
+        """Of each of its models, at the fingerprinted points of `test` and of any OOD sets."""
+        blocks = [self._train(member.train, member.number, member.record)] if member.train else []
         if member.predict is None:
-            return {"test": arrays.load(self.scratch.path(file), f"{member.number}/predictions")}
-        asked, block = member.predict.spec, Block(file=file, width=spec.width, members=bounds)
-        if isinstance(asked, ScoreSpec):
+            assert member.train and isinstance(member.train.spec, TrainSpec) and member.train.spec.evaluate
+            found = arrays.load(self.scratch.path(blocks[0].file), f"{member.number}/predictions")
+            return {"test": evidence.fingerprinted(found, member.train.spec.evaluate)}
+        if isinstance(asked := member.predict.spec, ScoreSpec):
             ensemble, points = asked.ensemble, {key: asked.sets[key] for key in sets}
         else:
             assert isinstance(asked, PredictSpec)
             ensemble, points = asked.ensembles[member.ensemble], {"test": asked.evaluate}
-        ensemble = ensemble.model_copy(update={"widths": [spec.width], "members": member.number + 1, "blocks": [block]})
-        inputs = [*member.train.inputs, *(at.file for at in points.values() if isinstance(at, SetPoints)), file]
-        task = self._task(member.predict.model_copy(update={"inputs": inputs}), member.record)
-        trees = {
-            key: evidence.predicted(task.variant.predict(ensemble, at, task), spec.width) for key, at in points.items()
-        }
-        # A trainer may leave room for the members before this one.
-        return {key: {model: rows[-1] for model, rows in tree.items()} for key, tree in trees.items()}
+        widths = [block.width for block in blocks] or ensemble.widths
+        ensemble = ensemble.model_copy(update={"widths": widths, "members": member.number + 1, "blocks": blocks})
+        inputs = [each.file for each in (ensemble.data, *points.values(), *blocks) if hasattr(each, "file")]
+        task, found = self._task(member.predict.model_copy(update={"inputs": inputs}), member.record), {}
+        for key, tree in on_sets(ensemble, points, task):
+            members = evidence.fingerprinted(evidence.predicted(tree, widths[0]), points[key])
+            # A trainer may give the members before this one too.
+            found[key] = {model: rows[-1] for model, rows in members.items()}
+        return found
+
+    def _train(self, job: Job, number: int, record: Record) -> Block:
+        """One member of a job's block."""
+        assert isinstance(job.spec, TrainSpec)
+        block = Block(
+            file=f"{Path(job.key).parent.as_posix()}/member-{number}.npz",
+            width=job.spec.width,
+            members=(number, number),
+        )
+        spec = job.spec.model_copy(update={"members": block.members})
+        self._run(job.model_copy(update={"outputs": [block.file], "spec": spec}), record)
+        return block
 
     def _run(self, job: Job, record: Record) -> None:
         import_module(job.module).run(job.spec, self._task(job, record))

@@ -77,7 +77,7 @@ class RunTables:
             if key == CLAIMS:
                 cells = upgrade.claims(cells, self.folder)
             columns = list(cells.columns)
-            labels = columns[: 1 if key == CONCLUSIONS else columns.index("estimate" if key == CLAIMS else "value")]
+            labels = columns[: columns.index({CLAIMS: "estimate", CONCLUSIONS: "rows"}.get(key, "value"))]
         except ValueError as error:
             raise Damaged(f"{path}: is not a table that predvar wrote: {error}") from error
         if labels and cells.duplicated(labels).any():

@@ -17,7 +17,7 @@ from predvar.errors import PredvarError
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
-from predvar.settings.data import SetPoints
+from predvar.settings.data import SetPoints, Subset
 from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec
 from predvar.stages import environment
 from predvar.stages.evidence import Evidence, Fingerprints
@@ -147,7 +147,9 @@ class Verification:
             on_sets, evaluating = self._on_sets(name, prints, recorded, predict), self._seconds_a_member(predict)
             ensemble, count = table.ensembles.get(prints.ensemble), len(prints.numbers())
             blocks = ensemble.blocks_at(prints.width) if ensemble else []
-            if not blocks:
+            if ensemble and predict and not ensemble.blocks:
+                yield from self._untrained(name, prints, on_sets, predict)
+            elif not blocks:
                 self._leave_out(f"{name}/{prints.ensemble}", "the run's settings no longer ask for it")
             for block in blocks:
                 indices = range(block.members[0], min(block.members[1] + 1, count))
@@ -162,6 +164,18 @@ class Verification:
                         self._leave_out(name, reason)
                     else:
                         yield from (Candidate(name, member._replace(number=i), on_sets, seconds) for i in indices)
+
+    def _untrained(
+        self, name: str, prints: Fingerprints, on_sets: dict[str, Fingerprints], job: Job
+    ) -> Iterator[Candidate]:
+        """Members that have no train job. Each costs about as much as the job that scores them all."""
+        if record := self._record(job.key):
+            member = RecordedMember(prints.ensemble, 0, None, job, record)
+            if reason := self._obstacle(member):
+                self._leave_out(name, reason)
+                return
+            for number in range(len(prints.numbers())):
+                yield Candidate(name, member._replace(number=number), on_sets, _seconds(record))
 
     def _on_sets(
         self, name: str, test: Fingerprints, recorded: list[Fingerprints], predict: Job | None
@@ -187,9 +201,14 @@ class Verification:
     def _sets(self, member: RecordedMember, names: Iterable[str] = ("test",)) -> list[str]:
         """The prepared sets that it is trained on, and that are evaluated under these names."""
         read = member.predict.inputs if member.predict else []
-        if member.predict and isinstance(member.predict.spec, ScoreSpec):
-            read = [at.file for name in names if isinstance(at := member.predict.spec.sets[name], SetPoints)]
-        return [key for key in dict.fromkeys([*member.train.inputs, *read]) if self._jobs[key].raw_data]
+        if member.predict and isinstance(spec := member.predict.spec, ScoreSpec):
+            read = [
+                each.file
+                for each in (spec.ensemble.data, *map(spec.sets.get, names))
+                if isinstance(each, Subset | SetPoints)
+            ]
+        trained_on = member.train.inputs if member.train else []
+        return [key for key in dict.fromkeys([*trained_on, *read]) if self._jobs[key].raw_data]
 
     def _lacks(self, key: str) -> str | None:
         """What to say of a prepared set that cannot be had here."""
@@ -220,7 +239,7 @@ def _seconds(record: Record) -> float:
 
 def _as_if_here(member: RecordedMember) -> Record:
     """The record of a member's block, had it been trained by this process: on one thread of the CPU."""
-    assert member.record.execution
+    assert member.record.execution and member.train
     here = replace(member.record.execution, device="cpu", processor=machine.processor(), threads=1)
     now = code.digest(member.train.code)
     return replace(member.record, execution=here, xla_flags=environment.xla_flags(), code=now)

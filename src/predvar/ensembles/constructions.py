@@ -8,7 +8,7 @@ from predvar.models.networks import SHARED
 
 T = TypeVar("T")
 
-FIRST_PRIOR = 2**31
+FIRST_PRIOR, FURTHER_SHARED = 2**31, 2**32
 """Far beyond the index of any member."""
 
 
@@ -19,9 +19,10 @@ class Draw(StrEnum):
     SHARED = "shared"
     PRIOR = "prior"
 
-    def index_for(self, member: int) -> int:
-        """Which of the seed's draws it is."""
-        return {Draw.MEMBER: member, Draw.SHARED: SHARED, Draw.PRIOR: FIRST_PRIOR + member}[self]
+    def index_for(self, member: int, shared_draws: int = 1) -> int:
+        """Which of the seed's draws it is. Members take turns among the `shared_draws`."""
+        shared = FURTHER_SHARED + member % shared_draws if member % shared_draws else SHARED
+        return {Draw.MEMBER: member, Draw.SHARED: shared, Draw.PRIOR: FIRST_PRIOR + member}[self]
 
 
 class Frozen(NamedTuple):
@@ -49,10 +50,12 @@ class Construction(NamedTuple):
         return trained
 
 
-def draws(make: Callable[[int], T], member: int, constructions: Iterable[Construction]) -> dict[Draw, T]:
+def draws(
+    make: Callable[[int], T], member: int, constructions: Iterable[Construction], shared_draws: int = 1
+) -> dict[Draw, T]:
     """`make(index)` for each draw that the given constructions of one member involve."""
     used = {draw for each in constructions for draw in (each.start, *(copy.draw for copy in each.frozen))}
-    return {draw: make(draw.index_for(member)) for draw in Draw if draw in used}
+    return {draw: make(draw.index_for(member, shared_draws)) for draw in Draw if draw in used}
 
 
 PLAIN = Construction("plain", start=Draw.MEMBER)

@@ -54,7 +54,7 @@ class PairedMember:
     """One member under several constructions. Results are keyed by the model's name, such as `gd_c` or `lin_c`.
 
     With a `span`, it trains on `span.x`, its weights are reduced ones, and it predicts at projected points.
-    `sibling` is another member of the same ensemble, whose shared draw is used again.
+    `sibling` is another member of the same ensemble, whose shared draw is used again if there is only one.
     """
 
     def __init__(
@@ -66,14 +66,15 @@ class PairedMember:
         constructions: Sequence[Construction],
         span: Span | None = None,
         sibling: "PairedMember | None" = None,
+        shared_draws: int = 1,
     ) -> None:
         def initial(index: int) -> Initial:
-            if sibling and index == SHARED:
+            if sibling and index == SHARED and shared_draws == 1:
                 return sibling.initial[Draw.SHARED]
             return Initial(net, draw(net, x_train.shape[1:], seed, index), x_train, span)
 
         self.net, self.x_train, self.constructions = net, span.x if span else x_train, constructions
-        self.initial: dict[Draw, Initial] = draws(initial, member, constructions)
+        self.initial: dict[Draw, Initial] = draws(initial, member, constructions, shared_draws)
         self.at_train = {name: each.kernel.outputs for name, each in self.initial.items()}
 
     def _twinned(self, start: Draw) -> list[Construction]:

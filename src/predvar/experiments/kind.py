@@ -65,10 +65,12 @@ KINDS = [
     Kind("toy_gap"),
     Kind("width_scaling"),
     Kind("ood_width"),
+    Kind("ood_size"),
     Kind("survival"),
     Kind("erasure"),
     Kind("ood_trained"),
     Kind("ensemble_size", reuses="ood_trained"),
     Kind("ood_sgd"),
+    Kind("ladder"),
 ]
 """Every kind of experiment, in the order of the report."""

@@ -46,7 +46,7 @@ class NtkNetwork:
 
 
 class BuiltInClassifier(nn.Module):
-    """Maps a batch to logits, in the standard parametrisation. In training it needs a `dropout` key, and updates its `batch_stats`."""
+    """In the standard parametrisation. In training it needs a `dropout` key, and updates its `batch_stats`."""
 
     width: int
     depth: int

@@ -79,6 +79,8 @@ class Costs:
             return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):
             return self._train(spec)
+        if isinstance(spec, ScoreSpec) and spec.ensemble.training.trainer == "expansion":
+            return self._expand(spec.ensemble, sum(map(self._points, spec.sets.values())))
         if isinstance(spec, ScoreSpec):
             return self._predict([spec.ensemble], list(spec.sets.values()))
         if isinstance(spec, PredictSpec):
@@ -121,8 +123,15 @@ class Costs:
         rate = PRODUCTS_PER_SECOND[training.network.kind]
         data = 24 * points * values + (self._stored(spec.data.file) if isinstance(spec.data, Subset) else 0)
         if isinstance(training, SgdTraining):
-            # A construction takes three passes, and has one frozen copy on average.
-            seconds = 4 * len(training.constructions) * training.sgd.epochs * points * size.products / rate
+            # A construction takes three passes, and has one frozen copy on average. With a tolerance it
+            # usually stops early, and the time that it asks for still covers the last epoch.
+            epochs = training.sgd.epochs / (SAFETY if training.sgd.tolerance else 1)
+            spared = (
+                max(values - points, 0) * spec.width
+                if training.stays_in_span and not needs_images(training.network)
+                else 0
+            )
+            seconds = 4 * len(training.constructions) * epochs * points * (size.products - spared) / rate
             bytes_each = 8 if training.sgd.precision == "float64" else 4
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
             return Cost(START_SECONDS + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
@@ -147,6 +156,19 @@ class Costs:
             size.weights / DRAWS_PER_SECOND + bool(solve) * kernel**3 / 6 / rate
         )
         return Cost(START_SECONDS + host + members * products / rate, need, START_SECONDS + host)
+
+    def _expand(self, ensemble: EnsembleSpec, count: int) -> Cost:
+        """One factorisation, and then about 16 passes and three solves for each member."""
+        size, points, outputs, values = self._dimensions(ensemble, ensemble.widths[0])
+        solving = points**3 / 3 + ensemble.members * 7 * outputs * points * (points + count)
+        host = START_SECONDS + self._kernel(ensemble, points + count) + solving / PRODUCTS_PER_SECOND["mlp"]
+        passes = ensemble.members * (16 * points + 8 * count) * size.products
+        floats = (
+            (points + count) * (points + 3 * values) + 14 * points * size.units + 8 * ensemble.members * count * outputs
+        )
+        return Cost(
+            host + passes / PRODUCTS_PER_SECOND[ensemble.training.network.kind], RUNTIME_BYTES + 8 * floats, host
+        )
 
     def _kernel(self, spec: TrainSpec | EnsembleSpec, count: int) -> float:
         """The seconds of the infinite-width kernel between the training set and this many points."""

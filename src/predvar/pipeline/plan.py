@@ -71,7 +71,8 @@ class Plan:
                     members=(0, ensemble.members - 1),
                     evaluate=evaluate,
                 )
-                blocks = dict(self._blocks(f"train/{home}/{name}", ensemble, spec))
+                is_trained = ensemble.training.trainer != "expansion"
+                blocks = dict(self._blocks(f"train/{home}/{name}", ensemble, spec)) if is_trained else {}
                 for file, block in blocks.items():
                     yield _compute("train", ensemble, [file], _files(data, evaluate), block)
                 ensembles[name] = EnsembleSpec(

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 
-from predvar.analysis.claims import VERDICTS
+from predvar.analysis.claims import AND, UNCONVERGED, VERDICTS
 from predvar.errors import PredvarError
 from predvar.settings import runs
 from predvar.settings.schema import Config
@@ -36,21 +36,27 @@ def missing(sets: Mapping[str, str]) -> str:
 def verdicts(folder: RunFolder) -> str:
     """One line per claim, counting its rows by verdict."""
     counts: dict[str, Counter[str]] = {}
+    unfinished: Counter[str] = Counter()
     with folder.path("claims.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             counts.setdefault(row["claim"], Counter())[row["verdict"]] += 1
+            unfinished[row["claim"]] += UNCONVERGED in row["caution"].split(AND)
     return "\n".join(
-        f"  {claim:17} " + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
+        f"  {claim:17} "
+        + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
+        + (f" ({unfinished[claim]} with {UNCONVERGED})" if unfinished[claim] else "")
         for claim, count in counts.items()
     )
 
 
 def conclusions(folder: RunFolder) -> str:
-    """One line per comparison, which holds if any of its rows supports it after allowing for their number."""
+    """One line per comparison and kind of training. It holds if any row supports it, allowing for their number."""
     with folder.path("conclusions.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     return "\n".join(
-        f"  {row['claim']:17} {row['conclusion']}: supported by {row['supporting']} of {row['rows']}" for row in rows
+        "  {claim:17} {training:18} {conclusion}: supported by {supporting} of {rows}".format(**row)
+        + (row["caution"] and f"\n    caution: {row['caution']}")
+        for row in rows
     )
 
 

@@ -6,10 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from predvar.analysis.claims import NEGLIGIBLE
+from predvar.analysis.claims import CHANCE, NEGLIGIBLE
 from predvar.plots import style
-
-CHANCE = 0.5
 
 
 def models(table: pd.DataFrame) -> list[str]:

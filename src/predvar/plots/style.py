@@ -210,7 +210,8 @@ def cautions(table: pd.DataFrame, labels: Labels) -> list[str]:
         "unconverged": "Members that missed the loss tolerance, and are included",
         "rank_deficient": "Members with a rank-deficient kernel, for which first-order terms do not hold",
     }
-    found = []
+    lacks_tolerance = "tolerance" in table and not table["tolerance"].all()
+    found = ["Training had no loss tolerance, and stopped after its last epoch."] if lacks_tolerance else []
     if "model" in table:
         # A cut through a map repeats its model's count.
         table = table.assign(model=table["model"].astype(str).str.rpartition(":")[2])
@@ -222,8 +223,7 @@ def cautions(table: pd.DataFrame, labels: Labels) -> list[str]:
         ]
         if counts:
             found.append(f"{texts[column]}: {some(counts)}.")
-        elif column == "unconverged" and not ("model" in table and table["model"].str.startswith("sgd").any()):
-            # SGD may have no tolerance to reach.
+        elif column == "unconverged" and not lacks_tolerance:
             found.append("All members reached the loss tolerance.")
     return found
 

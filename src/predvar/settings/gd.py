@@ -22,6 +22,8 @@ class GdTraining(Section):
     network: NetworkSettings
     descent: Descent
     constructions: tuple[str, ...] = ("plain", "a", "c")
+    shared_draws: int = 1
+    """The members of `gd_a` take turns among so many."""
     drift: bool = False
     """Also measure how far training moves the kernel of the last construction."""
     expand: bool = False

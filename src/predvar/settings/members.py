@@ -18,11 +18,12 @@ def _of_its_trainer(training: Any) -> Any:
 
 
 if TYPE_CHECKING:
+    from predvar.settings.expansion import ExpansionTraining
     from predvar.settings.gd import GdTraining
     from predvar.settings.linear import LinearTraining
     from predvar.settings.sgd import SgdTraining
 
-    Training = LinearTraining | GdTraining | SgdTraining
+    Training = LinearTraining | ExpansionTraining | GdTraining | SgdTraining
 else:
     Training = Annotated[SerializeAsAny[Section], BeforeValidator(_of_its_trainer)]
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from predvar.errors import PredvarError
 from predvar.settings.gd import GdTraining
 from predvar.settings.reading import read_file
-from predvar.settings.schema import PRESETS, Config, is_section, types_at
+from predvar.settings.schema import PRESETS, Config, is_section, keys_of, types_at
 from predvar.store import upgrade
 from predvar.store.folders import REFERENCE, WORKFLOW, RunFolder, existing_run, write_text
 from predvar.wording import differences, flatten, nearest, some
@@ -185,7 +185,7 @@ def _instead_of(place: list[str]) -> str:
     """What to write for an unknown key: its right place, a key that is spelt like it, or else all that there are."""
 
     def keys_at(*path: str) -> list[str]:
-        return [key for option in types_at(path) if is_section(option) for key in option.model_fields]
+        return [key for option in types_at(path) if is_section(option) for key in keys_of(option)]
 
     *section, key = place
     if key in keys_at(*section, "ensembles", "any"):

@@ -1,14 +1,23 @@
-"""Turn each experiment's evidence into verdicts, and the verdicts of each comparison into its conclusion."""
+"""Turn each experiment's evidence into verdicts, and a comparison's into a conclusion for each training."""
 
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from predvar.analysis.claims import conclusion, in_words, judge, level, outcome, replicates_needed
-from predvar.analysis.estimates import Estimate
+from predvar.analysis.claims import (
+    AND,
+    NEITHER_DETECTS,
+    UNCONVERGED,
+    conclusion,
+    in_words,
+    judge,
+    level,
+    outcome,
+    replicates_needed,
+)
 from predvar.settings.present import Claim, ClaimRow, ClaimsSpec
-from predvar.stages.evidence import Evidence
+from predvar.stages.evidence import Evidence, Finding
 from predvar.stages.task import Task
 
 COLUMNS = (
@@ -27,7 +36,7 @@ COLUMNS = (
     "training",
     "caution",
 )
-CONCLUSION_COLUMNS = ("claim", "rows", "supporting", "conclusion")
+CONCLUSION_COLUMNS = ("claim", "training", "rows", "supporting", "conclusion", "caution")
 
 
 def run(spec: ClaimsSpec, task: Task) -> None:
@@ -37,16 +46,35 @@ def run(spec: ClaimsSpec, task: Task) -> None:
         rows = [row for row in spec.rows if row.claim == claim.name]
         lines += claim_lines(claim, rows, evidence)
         if claim.holds_if:
-            found = [_estimate(row, evidence) for row in rows]
-            verdicts = [judge(claim, *each.interval(level(len(rows)))) if each else "not run" for each in found]
-            conclusions.append((claim.name, len(rows), verdicts.count("reproduced"), conclusion(verdicts)))
+            for training in dict.fromkeys(row.training for row in rows):
+                own = [_finding(row, evidence) for row in rows if row.training == training]
+                conclusions.append((claim.name, training, *_concluded(claim, own)))
     _write(task.outputs[0], COLUMNS, lines)
     _write(task.outputs[1], CONCLUSION_COLUMNS, conclusions)
 
 
-def _estimate(row: ClaimRow, evidence: Mapping[str, Evidence]) -> Estimate | None:
-    finding = evidence[row.file].estimates.get(row.key) if row.file in evidence else None
-    return finding.estimate() if finding else None
+def _finding(row: ClaimRow, evidence: Mapping[str, Evidence]) -> Finding | None:
+    return evidence[row.file].finding(row.key, row.ensemble) if row.file in evidence else None
+
+
+def _verdict(claim: Claim, finding: Finding, confidence: float) -> str:
+    """The paper's claims are about finished training."""
+    if UNCONVERGED in (finding.cautions or ()):
+        return "inconclusive"
+    return judge(claim, *finding.estimate.interval(confidence), finding.detection)
+
+
+def _concluded(claim: Claim, findings: list[Finding | None]) -> tuple[int, int, str, str]:
+    """The number of rows and of those that support the claim, the conclusion, and its cautions."""
+    verdicts = [_verdict(claim, each, level(len(findings))) if each else "not run" for each in findings]
+    cautions: Counter[str] = Counter()
+    for finding in filter(None, findings):
+        # A final loss stands after a colon, and differs from row to row.
+        cautions.update(text.partition(":")[0] for text in finding.cautions or ())
+        if outcome(0, 0, finding.detection) == NEITHER_DETECTS:
+            cautions[NEITHER_DETECTS] += 1
+    counted = AND.join(f"{text} in {count} of {len(findings)} rows" for text, count in cautions.items())
+    return len(findings), verdicts.count("reproduced"), conclusion(verdicts), counted
 
 
 def claim_lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evidence]) -> Iterator[list[str]]:
@@ -54,16 +82,16 @@ def claim_lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evide
     comparisons, target = Counter((row.file, row.ensemble) for row in rows), in_words(claim.target)
     for row in rows:
         about = [row.experiment, row.ensemble, row.training]
-        if (estimate := _estimate(row, evidence)) is None:
+        if (finding := _finding(row, evidence)) is None:
             yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", "", "", *about, ""]
             continue
-        confidence = level(comparisons[row.file, row.ensemble] if claim.holds_if else 1)
+        estimate, confidence = finding.estimate, level(comparisons[row.file, row.ensemble] if claim.holds_if else 1)
         low, high = estimate.interval(confidence)
         numbers = [f"{number:.8g}" for number in (estimate.value, low, high)]
-        found = outcome(low, high) if claim.holds_if else ""
+        found = outcome(low, high, finding.detection) if claim.holds_if else ""
         needed = replicates_needed(estimate, row.replicates, confidence) if found == "unresolved" else None
-        judged = [target, judge(claim, low, high), found, str(needed or "")]
-        caution = evidence[row.file].includes.get(row.ensemble, "")
+        judged = [target, _verdict(claim, finding, confidence), found, str(needed or "")]
+        caution = AND.join(finding.cautions or ())
         yield [claim.name, row.setting, row.statistic, *numbers, *judged, *about, caution]
 
 

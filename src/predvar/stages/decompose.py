@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from predvar.analysis.claims import AND, RANK_DEFICIENT, UNCONVERGED
 from predvar.analysis.estimates import Estimate
 from predvar.errors import PredvarError
 from predvar.settings.members import TableSpec
 from predvar.stages import evidence
-from predvar.stages.evidence import Evidence, StoredEstimate
+from predvar.stages.evidence import Evidence, Finding, StoredEstimate
 from predvar.stages.task import Task
 
 Row = dict[str, Any]
-DOUBTFUL = {"unconverged": "unconverged members", "rank_deficient": "rank-deficient members"}
+DOUBTFUL = {"unconverged": UNCONVERGED, "rank_deficient": RANK_DEFICIENT}
 """The columns that count members for which a result may not hold."""
 
 
@@ -25,7 +26,7 @@ class Table(NamedTuple):
     """In each row, the columns before `value` say what it is. `evidence` is by `evidence_key`."""
 
     rows: list[Row]
-    evidence: Mapping[str, Estimate] = {}
+    evidence: Mapping[str, Estimate | Finding] = {}
 
 
 def _with_swept(row: Row, spec: TableSpec) -> Row:
@@ -43,14 +44,21 @@ def run(spec: TableSpec, task: Task) -> None:
         bad = values.isna() | values.isin([np.inf, -np.inf])
         if bad.any():
             raise PredvarError(f"`{column}` is not finite in the row {rows[int(bad.argmax())]}, so no table is written")
-    for key, estimate in estimates.items():
+    findings = {key: StoredEstimate.of(estimate) for key, estimate in estimates.items()}
+    for key, estimate in findings.items():
         if not np.isfinite(estimate.value):
             raise PredvarError(f"the statistic {key} is not finite, so no table is written")
     table.to_csv(task.outputs[0], index=False, float_format="%.10g", lineterminator="\n", compression=None)
 
+    fingerprints = evidence.of_experiment(spec, task)
+    Evidence(estimates=findings, includes=_doubts(rows, spec), fingerprints=fingerprints).write(task.outputs[1])
+
+
+def _doubts(rows: list[Row], spec: TableSpec) -> dict[str, str]:
+    """By ensemble: its kinds of doubtful members, if it has any."""
     first = next(iter(spec.ensembles))
-    includes = {row.get("ensemble", first): text for row in rows for name, text in DOUBTFUL.items() if row.get(name)}
-    findings = {key: StoredEstimate.of(estimate) for key, estimate in estimates.items()}
-    Evidence(estimates=findings, includes=includes, fingerprints=evidence.of_experiment(spec, task)).write(
-        task.outputs[1]
-    )
+    found = {(row.get("ensemble", first), column) for row in rows for column in DOUBTFUL if row.get(column)}
+    return {
+        name: AND.join(text for column, text in DOUBTFUL.items() if (name, column) in found)
+        for name, _ in sorted(found)
+    }

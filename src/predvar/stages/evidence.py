@@ -10,13 +10,16 @@ import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float
 from pydantic import BaseModel, TypeAdapter
 
+from predvar.analysis.claims import AND
 from predvar.analysis.estimates import Estimate
+from predvar.data import toy
+from predvar.settings.data import Grid, Points
 from predvar.settings.members import EnsembleSpec, TableSpec
 from predvar.stages.results import ByModel, LinearPredictions, Tree
 from predvar.stages.task import Task
@@ -79,6 +82,12 @@ def predicted(tree: Tree, width: int) -> ByModel:
     return LinearPredictions.from_tree(widths).widths[width].signals
 
 
+def fingerprinted(predictions: ByModel, points: Points) -> ByModel:
+    """The cuts through a map are left out, so that they can change while the members keep their fingerprints."""
+    count = toy.points_before_cuts(points) if isinstance(points, Grid) else None
+    return {model: values[..., :count, :] for model, values in predictions.items()}
+
+
 def _of_ensemble(spec: TableSpec, task: Task, name: str, ensemble: EnsembleSpec) -> Iterator[tuple[int, ByModel]]:
     if spec.predictions:
         tree = arrays.load(task.input(spec.predictions["test"]), f"ensembles/{name}")
@@ -100,24 +109,39 @@ def of_experiment(spec: TableSpec, task: Task) -> list[Fingerprints]:
             for each in FINGERPRINTS.validate_json(arrays.load(task.input(file))["fingerprints"].item())
         ]
     return [
-        Fingerprints.of(name, width, predictions)
+        Fingerprints.of(name, width, fingerprinted(predictions, spec.evaluate))
         for name, ensemble in spec.ensembles.items()
         for width, predictions in _of_ensemble(spec, task, name, ensemble)
     ]
 
 
+class Finding(NamedTuple):
+    """An estimate, with what else its verdict depends on.
+
+    For a difference of AUROCs, `detection` is the lower end of the higher one's interval. Without `cautions` of its
+    own, it has those of its whole ensemble.
+    """
+
+    estimate: Estimate
+    detection: float | None = None
+    cautions: list[str] | None = None
+
+
 class StoredEstimate(BaseModel):
-    """An estimate as JSON can hold it. An `se` of None is an error that cannot be bounded."""
+    """A finding as JSON can hold it. An `se` of None is an error that cannot be bounded."""
 
     value: float
     se: float | None
     dof: float
     floor: float = 0.0
+    detection: float | None = None
+    cautions: list[str] | None = None
 
     @classmethod
-    def of(cls, estimate: Estimate) -> Self:
-        value, se, dof, floor = estimate
-        return cls(value=value, se=se if math.isfinite(se) else None, dof=dof, floor=floor)
+    def of(cls, found: Estimate | Finding) -> Self:
+        (value, se, dof, floor), detection, cautions = found if isinstance(found, Finding) else Finding(found)
+        bounded = se if math.isfinite(se) else None
+        return cls(value=value, se=bounded, dof=dof, floor=floor, detection=detection, cautions=cautions)
 
     def estimate(self) -> Estimate:
         return Estimate(self.value, math.inf if self.se is None else self.se, self.dof, self.floor)
@@ -130,6 +154,12 @@ class Evidence(BaseModel):
     estimates: dict[str, StoredEstimate]
     includes: dict[str, str]
     fingerprints: list[Fingerprints] = []
+
+    def finding(self, key: str, ensemble: str) -> Finding | None:
+        if (stored := self.estimates.get(key)) is None:
+            return None
+        of_ensemble = self.includes[ensemble].split(AND) if ensemble in self.includes else []
+        return Finding(stored.estimate(), stored.detection, of_ensemble if stored.cautions is None else stored.cautions)
 
     def write(self, path: Path) -> None:
         path.write_text(self.model_dump_json(indent=1) + "\n")

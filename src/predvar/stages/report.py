@@ -15,7 +15,7 @@ import jinja2
 import yaml
 from PIL import Image
 
-from predvar.analysis.claims import VERDICTS
+from predvar.analysis.claims import AND, VERDICTS
 from predvar.settings.present import Claim, FigureEntry, ReportSpec
 from predvar.stages.task import Task
 from predvar.store import lineage
@@ -25,11 +25,11 @@ Row = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`overall` is the claim's entry in conclusions.csv, if it has one."""
+    """`overall` holds the claim's rows of conclusions.csv, one for each kind of training."""
 
     claim: Claim
     rows: Sequence[Row]
-    overall: str | None
+    overall: Sequence[Row]
 
     @property
     def verdicts(self) -> Counter[str]:
@@ -58,8 +58,8 @@ class Conclusion:
 
     @property
     def cautions(self) -> Counter[str]:
-        """How many rows include members of each doubtful kind."""
-        return Counter(row["caution"] for row in self.rows if row["caution"])
+        """How many rows have each kind of caution."""
+        return Counter(text.partition(":")[0] for row in self.rows for text in row["caution"].split(AND) if text)
 
     @property
     def experiments(self) -> tuple[str, ...]:
@@ -75,6 +75,13 @@ def by_experiments(conclusions: Sequence[Conclusion]) -> dict[tuple[str, ...], l
     return groups
 
 
+TRAININGS = {
+    "linear": "Linear training",
+    "flow": "Gradient flow",
+    "momentum": "Descent with momentum",
+    "sgd_squared_error": "SGD on the squared error",
+    "sgd_cross_entropy": "SGD on the cross-entropy",
+}
 SHOWN_ROWS = 300
 PREVIEW_PIXELS = 900
 
@@ -127,9 +134,9 @@ def _link(task: Task, path: Path) -> str:
 
 def run(spec: ReportSpec, task: Task) -> None:
     rows = _rows(task.input("claims.csv"))
-    overall = {row["claim"]: row["conclusion"] for row in _rows(task.input("conclusions.csv"))}
+    overall = _rows(task.input("conclusions.csv"))
     conclusions = [
-        Conclusion(claim, own, overall.get(claim.name))
+        Conclusion(claim, own, [row for row in overall if row["claim"] == claim.name])
         for claim in spec.claims
         if (own := [row for row in rows if row["claim"] == claim.name])
     ]
@@ -143,6 +150,7 @@ def run(spec: ReportSpec, task: Task) -> None:
         groups=groups,
         previews={names[0]: preview(task.input(f"figures/{names[0]}.png")) for names in groups if names},
         verdicts=VERDICTS,
+        trainings=TRAININGS,
         figures=[_figure(task, name, about, spec.linked) for name, about in spec.figures.items()],
     )
     task.outputs[0].write_text(page, "utf-8")

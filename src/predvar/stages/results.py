@@ -53,6 +53,14 @@ class TrainedPredictions(Known):
     """The posterior variance of the NTK as a Gaussian process."""
 
 
+@dataclass(frozen=True)
+class ExpandedPredictions(Known):
+    """The members' signals, from which the first-order terms follow, and the `mean` at infinite width."""
+
+    predictions: dict[str, Float[np.ndarray, "M n C"]]
+    mean: Float[np.ndarray, "n C"]
+
+
 class LinearMembers(NamedTuple):
     """The members at one width, and which of them have a kernel of lower rank than the reference."""
 

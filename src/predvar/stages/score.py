@@ -1,15 +1,17 @@
 """Predict and score one replicate of an OOD experiment, on `test` and on each OOD set."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from predvar.analysis import scoring
 from predvar.analysis.scoring import Score
-from predvar.settings.members import ScoreSpec
+from predvar.settings.data import Points
+from predvar.settings.members import EnsembleSpec, ScoreSpec
 from predvar.stages.evidence import FINGERPRINTS, Fingerprints, predicted
 from predvar.stages.results import ByModel, Tree
-from predvar.stages.score_files import Column, ReplicateScores, of_members
+from predvar.stages.score_files import MEAN, Column, ReplicateScores, of_members
 from predvar.stages.task import Task
 from predvar.store import arrays
 
@@ -19,8 +21,7 @@ SAMPLE_POINTS = 2
 def run(spec: ScoreSpec, task: Task) -> None:
     ensemble, kept, fingerprints = spec.ensemble, dict[str, Tree](), []
     found: dict[str, dict[Column, Score]] = defaultdict(dict)
-    for key, points in spec.sets.items():
-        tree = task.variant.predict(ensemble, points, task)
+    for key, tree in on_sets(ensemble, spec.sets, task):
         for width in ensemble.widths:
             found[key] |= of_members(predicted(tree, width), width, ensemble.training)
             fingerprints.append(Fingerprints.of("", width, predicted(tree, width), key))
@@ -40,9 +41,18 @@ def run(spec: ScoreSpec, task: Task) -> None:
     arrays.save(task.outputs[1], {"sets": kept if spec.keep_predictions else {}})
 
 
+def on_sets(ensemble: EnsembleSpec, sets: Mapping[str, Points], task: Task) -> Iterable[tuple[str, Tree]]:
+    """The members' predictions, one set at a time where the trainer allows."""
+    if hasattr(task.variant, "predict_together"):
+        return task.variant.predict_together(ensemble, sets, task).items()
+    return ((key, task.variant.predict(ensemble, points, task)) for key, points in sets.items())
+
+
 def _correct(test: Tree, spec: ScoreSpec) -> dict[Column, Score]:
     if test["labels"] is None or "predictions" not in test:
         return {}
+    if "mean" in test:
+        return {MEAN: scoring.fixed(scoring.is_right(test["mean"], test["labels"]))}
     return {
         Column(model, spec.ensemble.widths[0], len(members)): scoring.correct(members, test["labels"])
         for model, members in test["predictions"].items()
@@ -51,7 +61,7 @@ def _correct(test: Tree, spec: ScoreSpec) -> dict[Column, Score]:
 
 def _members(test: Tree, widths: list[int]) -> dict[str, ByModel]:
     if "predictions" in test:
-        return {"unconverged": test["unconverged"], "loss": test["loss"]}
+        return {quantity: test.get(quantity, {}) for quantity in ("unconverged", "loss")}
     return {"rank_deficient": {str(width): test[f"h{width}"]["deficient"] for width in widths}}
 
 

@@ -1,10 +1,11 @@
 """What a run keeps of one replicate of an OOD experiment: each point's scores, and all else that its tables need.
 
-A score takes two bytes, as a step on a logarithmic grid. Tables use these stored values, so they can be computed
-again from the file alone. What needs the members themselves is kept as its result: each metric with each member left
-out, and the predictions at a few points, on which `predvar verify` checks the formulas of the scores.
+A score takes two bytes, as a step on a logarithmic grid, and a sign. Tables use these stored values, so they can be
+computed again from the file alone. What needs the members themselves is kept as its result: each metric with each
+member left out, and the predictions at a few points, on which `predvar verify` checks the formulas of the scores.
 """
 
+import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -39,6 +40,10 @@ class Column(NamedTuple):
     members: int = 0
 
 
+MEAN = Column("mean")
+"""The prediction at infinite width. It has an accuracy, and no score."""
+
+
 def sizes(least: int, most: int) -> list[int]:
     """From `least` by doubling, and then `most`."""
     doubled = [least * 2**power for power in range(most.bit_length())]
@@ -48,8 +53,9 @@ def sizes(least: int, most: int) -> list[int]:
 def of_members(predictions: ByModel, width: int, training: Training) -> dict[Column, Score]:
     """Every score that one ensemble's members give at some points."""
     count = len(next(iter(predictions.values())))
-    if training.trainer == "linear":
-        return {Column(model, width, count): score for model, score in _by_symmetry(predictions).items()}
+    if training.trainer in ("linear", "expansion"):
+        scores = _by_symmetry(predictions) if training.trainer == "linear" else _terms(predictions)
+        return {Column(model, width, count): score for model, score in scores.items()}
     found = {}
     for model, members in predictions.items():
         # `ensemble_size` shows how the score of gradient descent depends on the number of members.
@@ -69,6 +75,17 @@ def _by_symmetry(signals: ByModel) -> dict[str, Score]:
         "lin_a": scoring.mean_square(signals["a0"]),
         "lin_c": kernel_noise,
         "lin_i": scoring.mean_square(signals["lin_i"]),
+    }
+
+
+def _terms(signals: ByModel) -> dict[str, Score]:
+    """The first-order terms, as in `analysis/decomposition.py`. `v_cor` has either sign."""
+    products = -2 * signals["a0"] * (signals["first_f"] - signals["second_f"])
+    return {
+        "v_a": scoring.mean_square(signals["a0"]),
+        "v_c": scoring.variance(signals["first_y"]),
+        "v_i": scoring.mean_square(signals["first_f"]),
+        "v_cor": scoring.of_mean(lambda mean: mean.mean(axis=-1), products),
     }
 
 
@@ -129,15 +146,16 @@ class ReplicateScores:
         """Columns are stacked, since an array of its own for each would double the size."""
         columns, tree = self.columns, dict[str, object]()
         for key, own in self.values.items():
-            codes, grids = zip(*(encode(own[column]) for column in columns), strict=True)
+            values = np.stack([own[column] for column in columns])
+            codes, grids = zip(*map(encode, np.abs(values)), strict=True)
             # The high bytes apart from the low ones, which deflate cannot shorten.
             tree[f"sets/{key}"] = {"high": np.uint8(np.stack(codes) >> 8), "low": np.uint8(np.stack(codes) & 255)}
-            tree[f"grids/{key}"] = grids
+            tree[f"grids/{key}"], tree[f"negative/{key}"] = grids, values < 0
         for metric, sets in self.left_out.items():
             for key, own in sets.items():
                 tree[f"left_out/{metric}/{key}"] = np.concatenate([np.empty(0), *own.values()])
-        tree["columns"] = dict(zip(Column._fields, zip(*columns, strict=True), strict=True))
-        tree["classified"] = np.array([columns.index(column) for column in self.correct], int)
+        tree["columns"] = json.dumps(columns).encode()
+        tree["classified"] = json.dumps(list(self.correct)).encode()
         tree["correct"] = np.array(list(self.correct.values()), bool)
         tree["sample"] = {str(width): sample for width, sample in self.sample.items()}
         rest = {"members": self.members, "fingerprints": self.fingerprints.encode(), "ridge": self.ridge}
@@ -146,12 +164,13 @@ class ReplicateScores:
     @classmethod
     def load(cls, path: Path) -> Self:
         tree = arrays.load(path)
-        columns = list(map(Column, *(tree["columns"][field].tolist() for field in Column._fields)))
-        classified = [columns[index] for index in tree["classified"]]
-        values = {
-            key: dict(zip(columns, map(decode, 256.0 * own["high"] + own["low"], tree["grids"][key]), strict=True))
-            for key, own in tree["sets"].items()
-        }
+        columns, classified = (
+            [Column(*each) for each in json.loads(tree[key].item())] for key in ("columns", "classified")
+        )
+        values = {}
+        for key, own in tree["sets"].items():
+            magnitudes = np.stack(list(map(decode, 256.0 * own["high"] + own["low"], tree["grids"][key])))
+            values[key] = dict(zip(columns, np.where(tree["negative"][key], -magnitudes, magnitudes), strict=True))
         left_out = {
             metric: {key: _split(flat, classified if metric == "accuracy" else columns) for key, flat in sets.items()}
             for metric, sets in tree["left_out"].items()
@@ -160,7 +179,7 @@ class ReplicateScores:
             values=values,
             left_out=left_out,
             correct=dict(zip(classified, tree["correct"], strict=True)),
-            members=tree["members"],
+            members=tree.get("members", {}),
             sample={int(width): sample for width, sample in tree["sample"].items()},
             fingerprints=tree["fingerprints"].item().decode(),
             ridge=float(tree["ridge"]),

@@ -14,7 +14,7 @@ import numpy as np
 
 from predvar.errors import PredvarError
 from predvar.settings.data import PrepareSpec
-from predvar.settings.present import PlotSpec
+from predvar.settings.present import ClaimsSpec, PlotSpec
 from predvar.store import raw, records
 from predvar.store.folders import RunFolder
 from predvar.store.records import Record
@@ -24,42 +24,51 @@ if TYPE_CHECKING:
 
     from predvar.stages.pools import Pool
 
-CONFIG_FORMAT = 2
+CONFIG_FORMAT = 3
 
 
 def settings(stored: dict[str, Any]) -> dict[str, Any]:
-    """A stored config.yaml in today's format. Format 1 may lack keys whose defaults have changed since."""
+    """A stored config.yaml in today's format. An earlier one may lack keys whose defaults have changed since."""
     if stored["format"] == CONFIG_FORMAT:
         return stored
-    if stored["format"] != 1:
+    if stored["format"] not in (1, 2):
         raise PredvarError(f"format: {stored['format']!r} is not known, so a newer predvar wrote this; upgrade")
+    config = deepcopy(stored)
     try:
-        return _from_format_1(deepcopy(stored)) | {"format": CONFIG_FORMAT}
+        if stored["format"] == 1:
+            _from_format_1(config)
+        _from_format_2(config)
     except (AttributeError, TypeError) as error:
-        raise PredvarError("format: is 1, but these are not settings as a run stored them") from error
+        raise PredvarError(f"format: is {stored['format']}, but these are not settings as a run stored them") from error
+    return config | {"format": CONFIG_FORMAT}
 
 
-def _from_format_1(config: dict[str, Any]) -> dict[str, Any]:
-    def entries(*kinds: str) -> list[dict[str, Any]]:
-        found = [[config.get(kind)] if kind.startswith("toy_") else config.get(kind, {}).values() for kind in kinds]
-        return [entry for of_kind in found for entry in of_kind if entry]
+def _entries(config: dict[str, Any], *kinds: str) -> list[dict[str, Any]]:
+    found = [[config.get(kind)] if kind.startswith("toy_") else config.get(kind, {}).values() for kind in kinds]
+    return [entry for of_kind in found for entry in of_kind if entry]
 
-    for entry in entries("toy_variance", "toy_trained"):
+
+def _from_format_2(config: dict[str, Any]) -> None:
+    for entry in _entries(config, "ood_width"):
+        entry.setdefault("ridge", 0.0)
+    for entry in _entries(config, "survival"):
+        entry.setdefault("shared_draws", 1)
+
+
+def _from_format_1(config: dict[str, Any]) -> None:
+    for entry in _entries(config, "toy_variance", "toy_trained"):
         entry.setdefault("data", "star")
-    for entry in entries("toy_trained", "survival", "ood_trained"):
+    for entry in _entries(config, "toy_trained", "survival", "ood_trained"):
         entry.setdefault("descent", {}).setdefault("method", "momentum")
-    for entry in entries("survival"):
+    for entry in _entries(config, "survival"):
         for ensemble in entry.get("ensembles", {}).values():
             ensemble.setdefault("constructions", ["c"])
-    for entry in entries("ood_width"):
-        entry.setdefault("ridge", 0.0)
-    for entry in entries("ood_sgd"):
+    for entry in _entries(config, "ood_sgd"):
         entry.setdefault("sgd", {}).setdefault("precision", "float32")
-    for entry in entries("width_scaling"):
+    for entry in _entries(config, "width_scaling"):
         # The first network stood beside `ensembles`, and was named after its kind.
         if first := {key: entry.pop(key) for key in ("network", "widths", "members", "block") if key in entry}:
             entry["ensembles"] = {first.get("network", {}).get("kind", "mlp"): first} | entry.get("ensembles", {})
-    return config
 
 
 def training(record: Record) -> dict[str, Any]:
@@ -84,6 +93,18 @@ def is_sealed(record: Record) -> bool:
 def publishes_report(record: Record) -> bool:
     """Whether a published run keeps the report that this record describes."""
     return record.format > 2
+
+
+def concludes_by_training(record: Record) -> bool:
+    """Whether the claims job of this record drew a conclusion for each kind of training, or one for all."""
+    return record.format > 2
+
+
+def claims_spec(spec: ClaimsSpec, record: Record) -> ClaimsSpec:
+    """The spec under which today's rules draw the conclusions that this record's job drew."""
+    if concludes_by_training(record):
+        return spec
+    return spec.model_copy(update={"rows": [row.model_copy(update={"training": ""}) for row in spec.rows]})
 
 
 def sets_of(record: Record) -> list[str]:

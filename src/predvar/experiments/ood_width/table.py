@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from predvar.analysis import ood
 from predvar.analysis.claims import evidence_key
 from predvar.experiments.ood_width.settings import SOURCES_DIFFER
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
 from predvar.stages.decompose import Row, Table
+from predvar.stages.evidence import Finding
 from predvar.stages.task import Task
 
 
@@ -26,6 +28,7 @@ def tabulate(spec: TableSpec, task: Task) -> Table:
                 for model, auroc in aurocs.items():
                     rows.append({"ensemble": name, "set": key, "model": model, "width": width} | auroc.share() | counts)
                 if width == replicates.ensemble.widths[-1]:
-                    difference = aurocs["lin_c"] - aurocs["lin_a"]
-                    evidence[evidence_key(SOURCES_DIFFER, name, ood=key)] = difference.estimate()
+                    kernel, function = aurocs["lin_c"], aurocs["lin_a"]
+                    finding = Finding((kernel - function).estimate(), ood.detection(kernel, function))
+                    evidence[evidence_key(SOURCES_DIFFER, name, ood=key)] = finding
     return Table(rows, evidence)

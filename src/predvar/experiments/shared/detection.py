@@ -12,11 +12,13 @@ from predvar.experiments.shared.removal import ACCURACY_CHANGES, REMOVAL_HELPS, 
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
 from predvar.stages.decompose import Row, Table
+from predvar.stages.evidence import Finding
 from predvar.stages.score_files import Column
 from predvar.stages.task import Task
 
 Place = tuple[str, str, str]
 """A model, a set and a metric."""
+Values = dict[str, float]
 
 
 def tabulate(spec: TableSpec, task: Task) -> Table:
@@ -28,27 +30,26 @@ def tabulate(spec: TableSpec, task: Task) -> Table:
 def _compare(name: str, replicates: Replicates) -> Table:
     """Accuracy, AUROC, FPR and score quantiles of one ensemble's models, and how each differs from the plain one."""
     training, columns = replicates.ensemble.training, replicates.whole(replicates.ensemble.widths[0])
-    plain, measured = training.trainer, dict(_measured(replicates, columns))
-    found, evidence = {place: share.share() for place, share in measured.items()}, {}
-    for (model, key, metric), share in measured.items():
-        if model.startswith(f"{plain}_") and metric != "fpr95":
-            difference = share - measured[plain, key, metric]
-            found[model, key, f"{metric}_difference"] = difference.difference()
-            if model in removals(training):
-                claim, against = (REMOVAL_HELPS, key) if metric == "auroc" else (ACCURACY_CHANGES, "")
-                evidence[evidence_key(claim, name, model, against)] = difference.estimate()
+    plain, shares = training.trainer, dict(measured(replicates, columns))
+    found, evidence = {place: share.share() for place, share in shares.items()}, {}
+    for (model, key, metric), difference in changes(shares, plain).items():
+        found[model, key, f"{metric}_difference"] = difference.difference()
+        if model in removals(training):
+            claim, against = (REMOVAL_HELPS, key) if metric == "auroc" else (ACCURACY_CHANGES, "")
+            detection = ood.detection(shares[model, key, metric], shares[plain, key, metric]) if against else None
+            finding = Finding(difference.estimate(), detection, replicates.cautions(plain, model))
+            evidence[evidence_key(claim, name, model, against)] = finding
     if plain == "gd":
         found |= dict(_quantiles(replicates, columns))
-    rows: list[Row] = []
-    for (model, key, metric), values in found.items():
-        row = {"ensemble": name, "model": model, "set": key, "metric": metric, **values, **replicates.counts}
-        if plain == "gd":
-            row["unconverged"] = int(replicates.of_members("unconverged", model).sum())
-        rows.append(row)
+    rows: list[Row] = [
+        {"ensemble": name, "model": model, "set": key, "metric": metric, **values, **replicates.trained(model)}
+        for (model, key, metric), values in (found | losses(replicates)).items()
+    ]
     return Table(rows, evidence)
 
 
-def _measured(replicates: Replicates, columns: dict[str, Column]) -> Iterator[tuple[Place, ood.Measured]]:
+def measured(replicates: Replicates, columns: dict[str, Column]) -> Iterator[tuple[Place, ood.Measured]]:
+    """The accuracy and each OOD metric of these models."""
     for model, column in columns.items():
         if column in replicates.each[0].correct:
             yield (model, "test", "accuracy"), replicates.measure("accuracy", column, "test")
@@ -57,7 +58,25 @@ def _measured(replicates: Replicates, columns: dict[str, Column]) -> Iterator[tu
                 yield (model, key, metric), replicates.measure(metric, column, key)
 
 
-def _quantiles(replicates: Replicates, columns: dict[str, Column]) -> Iterator[tuple[Place, dict[str, float]]]:
+def changes(shares: dict[Place, ood.Measured], plain: str) -> dict[Place, ood.Measured]:
+    """The accuracy and AUROC of each construction, minus those of the `plain` model."""
+    return {
+        (model, key, metric): share - shares[plain, key, metric]
+        for (model, key, metric), share in shares.items()
+        if model.startswith(f"{plain}_") and metric != "fpr95"
+    }
+
+
+def losses(replicates: Replicates) -> dict[Place, Values]:
+    """The members' mean final loss, with the lowest and the highest."""
+    found = {model: replicates.of_members("loss", model) for model in replicates.each[0].members["loss"]}
+    return {
+        (model, "train", "training_loss"): {"value": own.mean(), "low": own.min(), "high": own.max()}
+        for model, own in found.items()
+    }
+
+
+def _quantiles(replicates: Replicates, columns: dict[str, Column]) -> Iterator[tuple[Place, Values]]:
     """Each model's median score, with the range of the middle half and of the middle nine tenths."""
     for model in (model for model in columns if model not in RIVALS):
         for key in ("test", *replicates.ood):

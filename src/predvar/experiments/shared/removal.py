@@ -41,7 +41,7 @@ class RemovalEntry(DetectionEntry):
 
 def removals(training: Training) -> list[str]:
     """The models that lack a noise source. `prior` is a rival, and no claim is about it."""
-    assert training.trainer != "linear"
+    assert training.trainer == "gd" or training.trainer == "sgd"
     return [f"{training.trainer}_{name}" for name in ("a", "c") if name in training.constructions]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from predvar.analysis import ood, scoring
+from predvar.analysis.claims import NO_TOLERANCE, UNCONVERGED
 from predvar.analysis.metrics import METRICS
 from predvar.settings.members import TableSpec
 from predvar.stages.score_files import Column, ReplicateScores
@@ -29,6 +30,24 @@ class Replicates:
     def of_members(self, quantity: str, key: str) -> np.ndarray:
         """A value for each member of every replicate, or for none if the quantity does not apply."""
         return np.concatenate([replicate.members.get(quantity, {}).get(key, []) for replicate in self.each])
+
+    def trained(self, model: str) -> dict[str, float]:
+        """`counts`, and the columns that a model trained by descent or SGD adds. A `tolerance` of 0 is none."""
+        unconverged = int(self.of_members("unconverged", model).sum())
+        return self.counts | {"unconverged": unconverged, "tolerance": self._tolerance or 0.0}
+
+    def cautions(self, *models: str) -> list[str]:
+        """Those of a verdict that rests on these trained models."""
+        if self._tolerance is None:
+            loss = np.mean([self.of_members("loss", model) for model in models])
+            return [f"{NO_TOLERANCE}: final loss {loss:.2g}"]
+        return [UNCONVERGED] if any(self.of_members("unconverged", model).any() for model in models) else []
+
+    @property
+    def _tolerance(self) -> float | None:
+        training = self.ensemble.training
+        assert training.trainer == "gd" or training.trainer == "sgd"
+        return training.descent.tolerance if training.trainer == "gd" else training.sgd.stops_at
 
     def measure(self, metric: str, column: Column, key: str) -> ood.Measured:
         """`accuracy` on `test`, or an OOD metric against the set `key`."""

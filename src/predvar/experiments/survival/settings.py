@@ -11,7 +11,7 @@ from pydantic import Field
 from predvar.activations import ACTIVATIONS
 from predvar.analysis.slopes import fitted_over, near
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
-from predvar.settings.fields import Name, Positive
+from predvar.settings.fields import Count, Name, Positive
 from predvar.settings.gd import Descent, GdTraining
 from predvar.settings.present import Claim, Target, Test
 
@@ -35,13 +35,18 @@ class Settings(DataEntry):
 
     ensembles: Annotated[dict[Name, PairedEnsemble], Field(min_length=1)]
     descent: CloseDescent = CloseDescent()
+    shared_draws: Count = 8
+    """At most: each needs two members for its variance."""
 
     def resolve(self) -> dict[str, Ensemble]:
         return {name: own.ensemble(self.data, self._training(own)) for name, own in self.ensembles.items()}
 
     def _training(self, own: PairedEnsemble) -> GdTraining:
         constructions = tuple(name for name in ALL if name in own.constructions)
-        return GdTraining(network=own.network, descent=self.descent, constructions=constructions, drift=True)
+        shared = min(self.shared_draws, own.members // 2) if "a" in constructions else 1
+        return GdTraining(
+            network=own.network, descent=self.descent, constructions=constructions, shared_draws=shared, drift=True
+        )
 
 
 KERNEL_DRIFT = Claim(name="kernel_drift", text="Training moves the kernel by O(1/h)", target=near(-1), position=40)
@@ -63,7 +68,6 @@ def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
     pairs = [PAIRS[name] for name in training.constructions]
     yield Test(KERNEL_DRIFT, f"slope of the kernel drift {fitted_over(ensemble.widths)}", pairs[-1][0])
     for model, twin in pairs:
-        # Its interval covers the members, and not the draw that they share.
-        given = ", given the shared draw" if model == "gd_a" else ""
+        given = ", given the shared draw" if model == "gd_a" and training.shared_draws == 1 else ""
         yield Test(LINEAR_GAP, f"slope of |{model} - {twin}| {fitted_over(ensemble.widths)}{given}", model)
         yield Test(SURVIVAL, f"twin error of {model} at h = {ensemble.widths[-1]}{given}", model)

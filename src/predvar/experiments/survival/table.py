@@ -23,8 +23,9 @@ def _measures(members: list[results.GdMember], training: GdTraining) -> dict[tup
     pairs = [PAIRS[name] for name in training.constructions]
     found = {(pairs[-1][0], "kernel_drift"): mean(np.array([member.drift for member in members]))}
     for model, twin in pairs:
-        found[model, "linear_gap"] = survival.linear_gap(predictions[model], predictions[twin])
-        found[model, "twin_error"] = survival.twin_error(predictions[model], predictions[twin])
+        draws = training.shared_draws if model == "gd_a" else 1
+        found[model, "linear_gap"] = survival.linear_gap(predictions[model], predictions[twin], draws)
+        found[model, "twin_error"] = survival.twin_error(predictions[model], predictions[twin], draws)
     return found
 
 

@@ -1,4 +1,4 @@
-"""PairedMembers trained by gradient descent, with their linear twins."""
+"""Members trained by gradient descent, with their linear twins."""
 
 from dataclasses import replace
 from functools import partial
@@ -37,13 +37,15 @@ class PairedMembers:
     """Gives the members of one ensemble at one width, which share all that they can."""
 
     def __init__(self, net: Network, x_train: np.ndarray, training: GdTraining, seed: int) -> None:
-        self.net, self.x_train, self.seed = net, x_train, seed
+        self.net, self.x_train, self.seed, self.shared_draws = net, x_train, seed, training.shared_draws
         self.constructions = [CONSTRUCTIONS[name] for name in training.constructions]
         self.span = Span(x_train) if Span.saves_work(net, x_train) else None
         self._last: PairedMember | None = None
 
     def __call__(self, member: int) -> PairedMember:
-        self._last = PairedMember(self.net, self.x_train, self.seed, member, self.constructions, self.span, self._last)
+        self._last = PairedMember(
+            self.net, self.x_train, self.seed, member, self.constructions, self.span, self._last, self.shared_draws
+        )
         return self._last
 
     def points(self, x: np.ndarray) -> np.ndarray | Projected:

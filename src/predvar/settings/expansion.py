@@ -1,0 +1,17 @@
+"""How members are expanded to first order about the infinite-width kernel. None of them is trained."""
+
+from typing import Literal
+
+from predvar.settings.fields import Real, Section
+from predvar.settings.networks import NetworkSettings
+
+
+class ExpansionTraining(Section):
+    trainer: Literal["expansion"] = "expansion"
+    network: NetworkSettings
+    ridge: Real = 0.0
+
+    @property
+    def label(self) -> str:
+        """What claims.csv calls this kind of training."""
+        return "linear"

@@ -1,23 +1,32 @@
-"""`predvar decompose` on a noisy table of 1,000 rows with `--ridge auto`, and the reading of a large table.
+"""`predvar decompose` on noisy tables, in full and to first order, and the reading of a large table.
 
-    python benchmarks/tables.py
+    python benchmarks/tables.py [full] [first-order] [reading] [--rows N]
 
 Each runs in a process of its own, with every core. The command's time is all that a user waits, imports included.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-ROWS, TARGET_SECONDS = 1000, 60
+TEST_ROWS = 1000
 LARGE = (100_000, 50)
-COMMAND = "import sys; from predvar.cli import main; sys.exit(main())"
+COMMAND = """
+import sys
+from predvar.cli import main
+from predvar.store.machine import peak_memory
+status = main()
+print(f"{peak_memory() / 1e9:.1f} GB")
+sys.exit(status)
+"""
 READ = """
 import sys, time, pathlib
 from predvar.data.own.load import load_training
@@ -33,16 +42,17 @@ def python(folder: Path, code: str, arguments: str) -> str:
     return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
 
 
-def decomposing(folder: Path) -> str:
-    x, y = make_friedman1(2 * ROWS, noise=1.0, random_state=0)
+def decomposing(folder: Path, rows: int, option: str, target_seconds: int) -> str:
+    x, y = make_friedman1(rows + TEST_ROWS, noise=1.0, random_state=0)
     table = pd.DataFrame(x).add_prefix("x").assign(y=y)
-    table[:ROWS].to_csv(folder / "train.csv", index=False)
-    table[ROWS:].to_csv(folder / "test.csv", index=False)
+    table[:rows].to_csv(folder / "train.csv", index=False)
+    table[rows:].to_csv(folder / "test.csv", index=False)
     start = time.perf_counter()
-    python(folder, COMMAND, "decompose train.csv --target y --eval test.csv --ridge auto --out out")
+    printed = python(folder, COMMAND, f"decompose train.csv --target y --eval test.csv --out out {option}")
     seconds, fit = time.perf_counter() - start, pd.read_csv(folder / "out/fit.csv").iloc[0]
     return (
-        f"{ROWS:,} training and {ROWS:,} test rows, --ridge auto: {seconds:.0f} s (target under {TARGET_SECONDS} s); "
+        f"{rows:,} training and {TEST_ROWS:,} test rows, 64 members, {option or 'in full'}: {seconds:.0f} s "
+        f"(target under {target_seconds} s) and {printed.splitlines()[-1]}; "
         f"RMSE {fit['value']:.2f} against {fit['baseline']:.2f} for the training mean, with noise of 1."
     )
 
@@ -54,6 +64,17 @@ def reading(folder: Path) -> str:
 
 
 if __name__ == "__main__":
-    for part in (decomposing, reading):
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", metavar="PART", help="full, first-order or reading; default: all")
+    parser.add_argument("--rows", type=int, help="training rows, in place of 1,000 and 10,000")
+    options = parser.parse_args()
+    parts = {
+        "full": partial(decomposing, rows=options.rows or 1000, option="", target_seconds=60),
+        "first-order": partial(decomposing, rows=options.rows or 10_000, option="--first-order", target_seconds=300),
+        "reading": reading,
+    }
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
+    for name in options.parts or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            print(part(Path(scratch)), flush=True)
+            print(parts[name](Path(scratch)), flush=True)

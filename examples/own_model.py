@@ -62,17 +62,15 @@ def main() -> pd.DataFrame:
     x, labels, unfamiliar = images[known], digits.target[known], images[~known]
     x_train, labels_train, x_test, labels_test = x[::2], labels[::2], x[1::2], labels[1::2]
 
-    rows = {}
+    ensembles = {}
     for keep in ("both", "function", "kernel"):
         net = predvar.isolate(CNN(CLASSES), keep=keep)
         members = train_ensemble(net, x_train, labels_train)
         on_test = np.array([softmax(net.apply(variables, x_test), axis=-1) for variables in members])
         on_unfamiliar = np.array([softmax(net.apply(variables, unfamiliar), axis=-1) for variables in members])
-        auroc = predvar.detection(on_test, on_unfamiliar).loc["auroc"]
-        accuracy = np.mean(on_test.mean(axis=0).argmax(axis=-1) == labels_test)
-        rows[keep] = {"accuracy": accuracy, "auroc": auroc["value"], "low": auroc["low"], "high": auroc["high"]}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns="keep")
+        ensembles[keep] = on_test, on_unfamiliar
+    return predvar.differences(ensembles, targets=labels_test)
 
 
 if __name__ == "__main__":
-    print(main().round(3))
+    print(main().round(3).to_string())

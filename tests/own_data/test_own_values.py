@@ -85,10 +85,12 @@ def test_a_column_that_numbers_the_rows_is_left_out_unless_it_is_wanted(data, na
     assert load_training(written(data.assign(a=count).drop(columns="b"), name), "y").x[:, 0].tolist() == list(count)
 
 
-def test_scattered_whole_numbers_are_left_out_only_under_the_name_of_an_id(data, rng):
+def test_scattered_whole_numbers_are_left_out_only_if_dense_and_in_order_or_named_as_an_id(data, rng):
     numbers = rng.choice(1000, 30, replace=False)
     found = load_training(written(data.assign(grid=numbers, patient_id=numbers, rownames=numbers)), "y")
     assert found.layout.columns == ("a", "b", "grid")
+    filtered = data.assign(dose=range(0, 150, 5), patient=np.cumsum([1, 4] * 15))
+    assert load_training(written(filtered), "y").layout.columns == ("a", "b", "dose")
 
 
 def test_a_column_that_is_constant_up_to_rounding_is_not_magnified(rng):

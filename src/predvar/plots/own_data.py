@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib import ticker
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from predvar.analysis.decomposition import MODELS, SOURCES
@@ -37,9 +39,20 @@ def draw(table: pd.DataFrame, line: str) -> Figure:
     prefix = "variance of " if models == MODELS else ""
     scatter.set(xscale="log", yscale="log")
     scatter.set(xlabel=prefix + style.symbol(functional), ylabel=prefix + style.symbol(kernel))
+    for axis in (boxes.xaxis, scatter.xaxis, scatter.yaxis):
+        _thin_labels(axis)
     scatter.legend(handletextpad=0, frameon=True, framealpha=0.9)
     figure.legend(*boxes.get_legend_handles_labels(), loc="outside upper center", ncols=4, handletextpad=0.1)
     return figure
+
+
+def _thin_labels(axis: Axis) -> None:
+    """On a short logarithmic axis, Matplotlib labels so many ticks that they overlap."""
+    low, high = axis.get_view_interval()
+    if high < 100 * low:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 3)) if high > 10 * low else ticker.MaxNLocator(3))
+        axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def _short(file: str) -> str:

@@ -107,7 +107,9 @@ def _counts_rows(name: str, column: np.ndarray) -> bool:
     if len(column) < 10 or (column % 1).any() or len(np.unique(column)) < len(column):
         return False
     steps, spread = np.diff(column), np.ptp(column) / len(column)
-    return bool(spread < 1 or (spread <= 2 and abs(np.sign(steps).sum()) == len(steps)) or ID_NAME.fullmatch(name))
+    in_order = abs(np.sign(steps).sum()) == len(steps) and np.abs(steps).min() <= 2
+    # Measurements this close together would repeat by chance.
+    return bool(spread < 1 or (in_order and spread <= max(2, len(column) / 10)) or ID_NAME.fullmatch(name))
 
 
 def left_out(path: Path, names: Sequence[str]) -> list[str]:

@@ -94,9 +94,9 @@ def test_a_network_that_is_too_narrow_says_so(data, first_order):
     with warnings.catch_warnings(action="error", category=UserWarning):
         # A ridge far above the kernel makes the expansion converge, as width does.
         wide = predvar.decompose(NET, *data, members=8, ridge=1e3, first_order=first_order)
-    assert wide.remainder < 0.01 and narrow.remainder > 1
+    assert wide.remainder < 0.1 < narrow.remainder
     if not first_order:
-        assert narrow.remainder == pytest.approx(float(abs(narrow["v_res"].mean()) / narrow["lin"].mean()))
+        assert narrow.remainder == pytest.approx(float(abs(narrow["v_res"]).mean() / narrow["lin"].mean()))
 
 
 def test_the_kernel_is_factorised_where_it_lies(rng):

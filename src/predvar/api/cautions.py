@@ -44,14 +44,14 @@ class Cautions(NamedTuple):
             )
         elif self.remainder > NARROW and self.first_order:
             yield (
-                f"The network is too narrow for the first-order terms to add up to its variance: the next order is "
-                f"{self.remainder:.0%} of them. They still describe a wider one, since v_a does not depend on the "
-                "width and the others fall in proportion to it."
+                "The network is too narrow for the first-order terms to add up to its variance: the next order is "
+                f"{self.remainder:,.2f} times their size. They still describe a wider one, since v_a does not depend "
+                "on the width and the others fall in proportion to it."
             )
         elif self.remainder > NARROW:
             yield (
-                f"The network is too narrow for the five terms to describe it: v_res is {self.remainder:.0%} of lin. "
-                "Read lin, lin_a, lin_c and lin_i, which hold at any width, or use a wider network."
+                f"The network is too narrow for the five terms to describe it: |v_res| is {self.remainder:,.2f} times "
+                "lin. Read lin, lin_a, lin_c and lin_i, which hold at any width, or use a wider network."
             )
 
 

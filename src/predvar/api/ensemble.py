@@ -203,14 +203,15 @@ class LinearEnsemble:
 def _remainder(parts: list[dict[str, RunningMean]]) -> float:
     """What the first-order terms leave out, as a share of the variance, over all points.
 
-    Without v_res, the square of the next term of lin_i stands in for it.
+    v_res has either sign, so its size is taken at each point. Without it, the square of the next term of lin_i
+    stands in.
     """
 
     def total(name: str) -> float:
-        return sum(float(part[name].mean.sum()) for part in parts)
+        return sum(float(np.abs(part[name].mean).sum()) for part in parts)
 
     if "v_res" in parts[0]:
-        left_out, variance = abs(total("v_res")), total("lin")
+        left_out, variance = total("v_res"), total("lin")
     else:
         left_out, variance = total("next_order"), total("v_a") + total("v_c") + total("v_i")
     # At the training points of an exact fit, both are rounding errors.

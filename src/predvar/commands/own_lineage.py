@@ -2,6 +2,7 @@
 
 import platform
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,8 @@ def of_command(options: Namespace, chosen: dict[str, Any]) -> Lineage:
         name = _plain(path)
         spec = PrepareSpec.model_construct(name=name, split="", path=str(path.absolute()))
         if source := raw.locate(spec):
-            data = raw.RawData(**vars(raw.describe(spec, source, hashes)) | {"published": [name]})
-            outputs = {name: hashes(path) or data.sha256}
+            data = replace(raw.describe(spec, source, hashes), published=[name])
+            outputs: dict[str, str | None] = {name: hashes(path) or data.sha256}
             steps.append(Step(stage="read", outputs=outputs, inputs={}, raw=data, settings={}, **common))
     settings = {key: _plain(value) for key, value in vars(options).items() if key not in ("main", "directory", "out")}
     settings["chosen"], inputs = chosen, {name: sha for step in steps for name, sha in step.outputs.items()}

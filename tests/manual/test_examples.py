@@ -34,6 +34,7 @@ def test_the_example_of_predictions_holds(built, monkeypatch):
 @pytest.mark.long
 def test_the_own_model_example_trains_three_ensembles_that_detect():
     table = runpy.run_path(str(ROOT / "examples/own_model.py"))["main"]()
-    assert list(table.index) == ["both", "function", "kernel"]
-    assert table["accuracy"].min() > 0.9
-    assert (table["low"] > 0.5).all() and table["auroc"].is_unique
+    values = table["value"].unstack()
+    assert set(values.index) == {"both", "function", "kernel"}
+    assert values["accuracy"].min() > 0.9 and values["auroc"].min() > 0.8 and values["auroc"].is_unique
+    assert table.loc["both", "outcome"].eq("reference").all() and table.drop("both").eval("low < high").all()

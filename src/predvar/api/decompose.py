@@ -66,7 +66,7 @@ def decompose(
         >>> rng = np.random.default_rng(0)
         >>> x = rng.normal(size=(60, 1))
         >>> y = np.sin(2 * x) + 0.3 * rng.normal(size=x.shape)
-        >>> result = predvar.decompose(predvar.MLP(width=64), x, y, [[0.0], [6.0]], members=16)
+        >>> result = predvar.decompose(predvar.MLP(width=512), x, y, [[0.0], [6.0]], members=16)
         >>> near, far = result["lin"].values
         >>> bool(far > 10 * near)
         True

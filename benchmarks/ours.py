@@ -55,7 +55,7 @@ def _trainer(net: Any, weights: Any, x: np.ndarray, spec: Descent) -> Callable[[
         start = span.reduce(weights) if span else weights
         trained, losses = descend(start, y, lambda: curvature)
         if span:
-            trained["W1"] = weights["W1"] + span.basis @ (trained["W1"] - start["W1"])
+            trained = span.restore(weights, trained)
         return trained, losses
 
     return train
@@ -114,7 +114,7 @@ def plain_descent(case: Case) -> Job:
 def ensemble(case: Case) -> Job:
     net = _member(case)[0]
     arguments = case["x_train"], case["y"], case["x"], int(case["members"])
-    return lambda: predvar.decompose(net, *arguments, progress=False)["lin"].values
+    return lambda: predvar.decompose(net, *arguments, ridge=0, progress=False)["lin"].values
 
 
 if __name__ == "__main__":

@@ -157,7 +157,7 @@ def test_the_pseudo_inverse_finds_the_rank_of_every_singular_kernel(rng):
 def test_points_on_one_ray_leave_some_members_rank_deficient():
     x, net = np.array([[1.0, 0], [1.1, 0], [1.2, 0]]), predvar.MLP(width=32, depth=1)
     with pytest.warns(UserWarning, match="lower rank"):
-        result = predvar.decompose(net, x, [1, -1, 1], [[0.0, 1.0]], members=40)
+        result = predvar.decompose(net, x, [1, -1, 1], [[0.0, 1.0]], members=40, ridge=0)
     ranks = [
         np.linalg.matrix_rank(LayerwiseKernel(net, draw(net, (2,), 0, m), x).gram(), rtol=1e-12) for m in range(40)
     ]

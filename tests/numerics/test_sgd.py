@@ -27,7 +27,7 @@ def replace(recipe, **changes):
 
 @pytest.fixture
 def images(rng):
-    return rng.normal(size=(8, 6, 6, 2)).astype(np.float32), np.arange(8) % 3
+    return rng.normal(size=(8, 6, 6, 2)).astype(np.float32), np.eye(3)[np.arange(8) % 3]
 
 
 def initial(model, member):
@@ -47,9 +47,9 @@ def test_sgd_members_start_as_their_construction_says(images):
 
 @pytest.mark.long
 def test_frozen_copies_stay_frozen_and_keep_their_own_batch_statistics(images):
-    x, labels = images
+    x, y = images
     variables = initial(RESNET, 0)
-    learned, losses = sgd.train(RESNET, KERNEL, variables, x, labels, RECIPE, seed=0, member=0)
+    learned, losses, _ = sgd.train(RESNET, KERNEL, variables, x, y, RECIPE, seed=0, member=0)
     jax.tree.map(assert_array_equal, variables, initial(RESNET, 0))
     # The copy cancels the network in training mode too: same batch, same dropout mask.
     assert losses[0] == pytest.approx(np.log(3), abs=1e-6)
@@ -58,7 +58,7 @@ def test_frozen_copies_stay_frozen_and_keep_their_own_batch_statistics(images):
     replayed = variables["member"]
     apply = jax.jit(partial(RESNET.apply, train=True, mutable=["batch_stats"]))
     for step in range(len(losses)):
-        inputs, _, key = batches.batch(x, labels, 4, 1, True, 0, 0, step)
+        inputs, _, key = batches.batch(x, 4, 1, True, 0, 0, step)
         replayed = replayed | apply(replayed, inputs, rngs={"dropout": jax.random.wrap_key_data(key)})[1]
     jax.tree.map(partial(assert_allclose, atol=1e-5), learned.statistics["member"], replayed["batch_stats"])
     last = [learned.statistics[name]["BatchNorm_6"]["mean"] for name in ("member", sgd.TRAINED)]
@@ -70,7 +70,7 @@ def test_sgd_learns_decays_and_shares_its_batches_unless_told_not_to(images):
     model, recipe = classifiers.SmallCNN(4, 1, 3), replace(RECIPE, epochs=40, crop=0, flip=False)
 
     def train(member=0, **changes):
-        learned, losses = sgd.train(model, PLAIN, initial(model, 0), *images, replace(recipe, **changes), 0, member)
+        learned, losses, _ = sgd.train(model, PLAIN, initial(model, 0), *images, replace(recipe, **changes), 0, member)
         return losses, sum(np.sum(leaf**2) for leaf in jax.tree.leaves(learned.params))
 
     losses, norm = train()
@@ -131,10 +131,10 @@ def test_the_small_cnn_is_flax_s_own_in_value_and_gradient(rng, shape):
 
 @pytest.mark.long
 def test_float64_training_forgets_the_last_bit_of_its_inputs(images):
-    (x, labels), model = images, classifiers.SmallCNN(4, 1, 3)
+    (x, y), model = images, classifiers.SmallCNN(4, 1, 3)
     found = []
     for inputs in (x.astype(np.float64), np.nextafter(x.astype(np.float64), np.inf)):
-        learned, losses = sgd.train(model, PLAIN, initial(model, 0), inputs, labels, RECIPE, 0, 0)
+        learned, losses, _ = sgd.train(model, PLAIN, initial(model, 0), inputs, y, RECIPE, 0, 0)
         found.append(sgd.logits(model, PLAIN, learned, {}, inputs))
     assert losses.dtype == found[0].dtype == np.float64
     assert 0 < np.abs(found[0] - found[1]).max() < 1e-12
@@ -178,5 +178,5 @@ def test_a_convolution_in_pieces_is_xla_s_own_in_value_and_gradient(rng, monkeyp
 def test_each_loss_starts_at_its_value_for_the_zero_function(images):
     model = classifiers.DenseClassifier(4, 1, 3)
     for loss, expected in {"cross_entropy": np.log(3), "squared_error": 1 / 3}.items():
-        recipe = replace(RECIPE, loss=loss, epochs=1)
+        recipe = replace(RECIPE, loss=loss, epochs=1, learning_rate=0.01)
         assert sgd.train(model, KERNEL, initial(model, 0), *images, recipe, 0, 0)[1][0] == pytest.approx(expected)

@@ -56,7 +56,9 @@ def test_closed_form_agrees_with_quadrature_at_other_scales(rng):
 @pytest.mark.long
 def test_sampled_ensembles_give_the_check_values(name):
     table, width = CHECKS[name], 512
-    result = predvar.decompose(predvar.MLP(width=width, depth=1), *toy.training_set(name), table[:, :2], members=3000)
+    result = predvar.decompose(
+        predvar.MLP(width=width, depth=1), *toy.training_set(name), table[:, :2], members=3000, ridge=0
+    )
     for term, expected, scale in zip(NAMES, table[:, 2:].T, (1, width, width, width), strict=True):
         value, error = scale * result[term].values, scale * result[f"{term}_se"].values
         assert np.all(np.abs(value - expected) < 4 * error), term

@@ -64,7 +64,7 @@ def test_the_pipeline_gives_the_library_s_numbers(built):
         (images - train["x"][:10].mean()) / train["x"][:10].std() for images in (train["x"][:10], test["x"][:16])
     )
     net = predvar.MLP(width=128, activation="softplus")
-    expected = predvar.decompose(net, x, 2 * (train["y"][:10] % 2) - 1, points, members=64)
+    expected = predvar.decompose(net, x, 2 * (train["y"][:10] % 2) - 1, points, members=64, ridge=0)
     for row in built.table("width_scaling_mnist").query("ensemble == 'mlp' and width == 128").itertuples():
         assert row.value == pytest.approx(float(expected[row.term].mean()), rel=1e-8)
 

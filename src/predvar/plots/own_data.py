@@ -1,14 +1,17 @@
 """The figure of `predvar decompose`: how each noise source is spread over each file's points."""
 
+from itertools import cycle, islice
+
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from predvar.analysis.decomposition import MODELS, SOURCES
 from predvar.plots import style
+
+FILE_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.VERMILION, style.PURPLE, style.SKY, style.GREY)
 
 
 def draw(table: pd.DataFrame, line: str) -> Figure:
@@ -21,7 +24,7 @@ def draw(table: pd.DataFrame, line: str) -> Figure:
     boxes, scatter = figure.subplots(1, 2, width_ratios=[1.15, 1])
     # The variance at a training point is zero, which a logarithmic axis cannot show.
     shown = table[list(models)].clip(lower=max(table[models[0]].max(), 1e-30) * 1e-8)
-    colours = sns.color_palette("colorblind", len(files))
+    colours = list(islice(cycle(FILE_COLOURS), len(files)))
     for index, file in enumerate(files):
         own = shown[table["file"] == file]
         for shift, model in zip(np.linspace(-0.3, 0.3, len(models)), models, strict=True):

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import pandas as pd
-import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -99,8 +98,7 @@ def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
     sizes = ("font.size", "axes.labelsize", "axes.titlesize")
     small = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize")
     settings = {
-        **sns.axes_style("ticks"),
-        **sns.plotting_context("paper"),
+        **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), ".15"),
         **dict.fromkeys(sizes, font_size),
         **dict.fromkeys(small, font_size - 1),
         **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width", "grid.linewidth"), 0.6),
@@ -108,6 +106,8 @@ def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
         **dict.fromkeys(("xtick.minor.size", "ytick.minor.size"), 1.2),
         **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
         "font.sans-serif": ["DejaVu Sans"],
+        "axes.axisbelow": True,
+        "lines.solid_capstyle": "round",
         "grid.color": "#E8E8E8",
         "lines.linewidth": 1.1,
         "lines.markersize": 3.6,

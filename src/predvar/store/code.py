@@ -31,7 +31,6 @@ DISTRIBUTIONS = {
     "PIL": ["pillow"],
     "jax": ["jax", "jaxlib"],
     "orbax": ["orbax-checkpoint"],
-    "seaborn": ["seaborn", "matplotlib"],
     "sklearn": ["scikit-learn"],
     "yaml": ["pyyaml"],
 }

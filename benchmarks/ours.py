@@ -14,6 +14,7 @@ from timing import measure
 
 import predvar
 from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
+from predvar.ensembles.first_order import BuiltInExpansion
 from predvar.ensembles.span import Span
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
@@ -43,6 +44,13 @@ def lin(case: Case) -> Job:
         return function + change
 
     return job
+
+
+def first_order(case: Case) -> Job:
+    """One member's signals, from which the four terms follow. The reference kernel serves every member."""
+    net, weights = _member(case)
+    expansion = BuiltInExpansion(net, case["x_train"], case["y"], case["x"])
+    return lambda: np.stack(list(expansion.signals(LayerwiseKernel(net, weights, case["x_train"])).values()))
 
 
 def _trainer(net: Any, weights: Any, x: np.ndarray, spec: Descent) -> Callable[[np.ndarray], Any]:
@@ -120,7 +128,13 @@ def ensemble(case: Case) -> Job:
 if __name__ == "__main__":
     name, path, output, repeats = sys.argv[1:]
     loaded, start = dict(np.load(path)), time.perf_counter()
-    workers = {"lin": lin, "descent": descent, "plain_descent": plain_descent, "ensemble": ensemble}
+    workers = {
+        "lin": lin,
+        "descent": descent,
+        "plain_descent": plain_descent,
+        "ensemble": ensemble,
+        "first_order": first_order,
+    }
     workers |= {method: partial(to_tolerance, method=method) for method in ("momentum", "flow")}
     work = workers[name](loaded)
     measure(work, int(repeats), output, setup=time.perf_counter() - start)

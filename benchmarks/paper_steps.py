@@ -29,13 +29,13 @@ from predvar.store.hashing import Hashes
 
 PROBES = [
     "train/width_scaling_cifar10/mlp/h8192/members-0-127.npz",
-    "train/ood_width_cifar10/mlp-channel/h8192/members-0-4.npz",
-    "train/ood_width_cifar10/cnn-channel/h256/members-0-4.npz",
+    "train/ood_width_cifar10/mlp-channel/h8192/members-0-0.npz",
+    "train/ood_width_cifar10/cnn-channel/h256/members-0-0.npz",
     "train/survival_cifar10/softplus/h8192/members-0-31.npz",
     "train/ood_trained_cifar10/mlp-channel/h1024/members-0-4.npz",
     "train/ood_trained_cifar10/cnn-channel/h128/members-0-0.npz",
-    "train/ood_sgd_mnist/cnn/h32/members-0-0.npz",
-    "train/ood_sgd_cifar10/wrn/h10/members-0-0.npz",
+    "train/ood_sgd_mnist/cnn-cross_entropy/h32/members-0-0.npz",
+    "train/ood_sgd_cifar10/wrn-cross_entropy/h10/members-0-0.npz",
 ]
 
 
@@ -78,8 +78,8 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
     if isinstance(training, SgdTraining):
         model, recipe = classifiers.build(training.network, spec.width, 10), training.sgd
         initial = draws(lambda member: model.draw(x.shape[1:], 0, member), 0, [KERNEL])
-        short = recipe.model_copy(update={"epochs": 1})
-        sgd.train(model, KERNEL, initial, x.astype(recipe.precision), labels, short, 0, 0, watch)
+        short = recipe.model_copy(update={"epochs": 1, "tolerance": None})
+        sgd.train(model, KERNEL, initial, x.astype(recipe.precision), subsets.encode(labels, 10), short, 0, 0, watch)
         # sgd_c costs the mean of the constructions.
         steps = len(training.constructions) * recipe.epochs * (CATALOGUE[name].sizes["train"] // recipe.batch)
         return f"3 steps of sgd_c, {watch.per_step():.3g} s each", steps * watch.per_step()

@@ -101,7 +101,19 @@ def flow(folder: Path, python: Path) -> Iterator[str]:
 
 def large(folder: Path, python: Path) -> Iterator[str]:
     path = case(folder, "mnist", predvar.MLP(width=1024, outputs=10, activation="softplus"), 10_000, POINTS)
-    yield f"One member at N = 10,000, C = 10, width 1,024: {cells(ours('lin', path, 0))} (target under 6 GB)."
+    solved, expanded = ours("lin", path, 0), ours("first_order", path, 2)
+    yield f"One member at N = 10,000, C = 10, width 1,024: {cells(solved)} (target under 6 GB)."
+    yield f"To first order: {cells(expanded)}. Ratio {solved['seconds'] / expanded['seconds']:.1f} (target 20)."
+
+
+def terms(folder: Path, python: Path) -> Iterator[str]:
+    net = predvar.MLP(width=1024, outputs=10, activation="softplus")
+    stored = dict(np.load(path := case(folder, "mnist_5k", net, 1000, POINTS)))
+    reference = predvar.infinite_kernels(net, np.concatenate([stored["x_train"], stored["x"]]), stored["x_train"])[1]
+    np.savez(path, **stored, reference=reference)
+    peer, mine = work([python, HERE / "peer.py"], path, 5, "float64"), ours("first_order", path, 5)
+    yield f"The first-order terms at N = 1,000. neural-tangents: {cells(peer)}. predvar: {cells(mine)}."
+    yield f"Ratio {peer['seconds'] / mine['seconds']:.1f} (target 2); difference {gap(peer, mine, AGREEMENT):.0e}."
 
 
 def scaling(folder: Path, python: Path) -> Iterator[str]:
@@ -113,7 +125,7 @@ def scaling(folder: Path, python: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (against_peer, descent, flow, large, scaling)}
+    parts = {part.__name__: part for part in (against_peer, descent, flow, large, terms, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=Path, help="the interpreter of the peer's environment")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

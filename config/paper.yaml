@@ -46,6 +46,16 @@ ood_width:
     <<: *ood_width
     sweep: {data.standardise: [channel, image]}
 
+ood_size:
+  mnist: &ood_size
+    data: {train: 20000, test: all}
+    sizes: [100, 300, 1000, 3000, 10000]
+    width: 1024
+    members: 50
+    replicates: 2
+    fresh_data: true
+  cifar10: *ood_size
+
 survival:
   mnist: &survival
     data: {train: 100, test: 1000}
@@ -80,7 +90,7 @@ ood_sgd:
     width: 32
     members: 10
     block: 1
-    sgd: {epochs: 30, batch: 128, precision: float32}
+    sgd: {epochs: 100, batch: 128, precision: float32}
   cifar10: &wide_resnet
     data: {name: cifar10, train: all, test: all}
     constructions: [plain, a, c, prior]
@@ -88,7 +98,20 @@ ood_sgd:
     width: 10
     members: 5
     block: 1
-    sgd: {epochs: 200, batch: 128, learning_rate: 0.1, crop: 4, flip: true, precision: float32}
+    sgd:
+      {tolerance: auto, epochs: 200, batch: 128, learning_rate: 0.1, clip: 2, weight_decay: 5.0e-4, crop: 4, flip: true, precision: float32}
+    sweep: {sgd.loss: [squared_error, cross_entropy]}
   cifar100:
     <<: *wide_resnet
     data: {name: cifar100, train: all, test: all}
+
+ladder:
+  mnist: &ladder
+    data: {train: 1000, test: all}
+    width: 1024
+    members: 10
+    block: 1
+    replicates: 10
+    descent: {step_size: 1}
+    sgd: {batch: 100, epochs: 2000}
+  cifar10: *ladder

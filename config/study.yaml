@@ -1,15 +1,53 @@
-# The default, with many replicates for its CNN and SGD comparisons. docs/performance.md gives its time.
-# Only what differs from default.yaml. docs/ood.md says how the numbers were chosen.
+# The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
+# Build it in pieces: see docs/contributing.md.
 require_all: true
+embedded_mnist: false
+
+ood_sets:
+  mnist: [fashion_mnist, kmnist, emnist_letters]
+
+width_scaling:
+  mnist: &width_scaling
+    ensembles:
+      mlp: {widths: [128, 256, 512, 1024, 2048]}
+      depth1: {widths: [128, 256, 512, 1024, 2048]}
+      depth3: {widths: [128, 256, 512, 1024, 2048]}
+      conv: {widths: [32, 64, 128, 256, 512]}
+  cifar10: *width_scaling
 
 ood_width:
-  mnist: {ensembles: {cnn: {replicates: 30}}}
-  cifar10: {ensembles: {cnn: {replicates: 18}}}
+  mnist: &ood_width
+    data: {train: 1000}
+    replicates: 4
+    ensembles:
+      mlp: {widths: [256, 512, 1024, 2048]}
+      cnn: {widths: [16, 32, 64], train: 250, replicates: 4}
+  cifar10: *ood_width
+
+ood_size:
+  mnist: &ood_size {data: {train: 20000}, sizes: [100, 300, 1000, 3000, 10000]}
+  cifar10: *ood_size
 
 ood_trained:
-  mnist: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 42}}}
-  cifar10: {constructions: [plain, a, c], ensembles: {cnn: {replicates: 21}}}
+  mnist: &ood_trained
+    data: {train: 1000}
+    constructions: [plain, a, c]
+    replicates: 6
+    ensembles:
+      mlp: {width: 512}
+      cnn: {width: 64, train: 250, replicates: 4, block: 1}
+  cifar10: *ood_trained
 
 ood_sgd:
-  mnist: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 88, keep_predictions: false}
-  cifar10: {constructions: [plain, a, c], width: 8, sgd: {epochs: 4}, replicates: 46, keep_predictions: false}
+  mnist: &ood_sgd
+    data: {train: 5000}
+    constructions: [plain, a, c]
+    replicates: 4
+    fresh_data: true
+    keep_predictions: false
+    block: 1
+  cifar10: *ood_sgd
+
+ladder:
+  mnist: &ladder {data: {train: 1000}, replicates: 6, sgd: {batch: 100, epochs: 2000}}
+  cifar10: *ladder

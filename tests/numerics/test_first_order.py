@@ -17,6 +17,9 @@ from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.ridge import RidgedKernel, plus_diagonal
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw
+from predvar.settings.expansion import ExpansionTraining
+from predvar.stages.score_files import of_members
+from predvar.store import arrays
 
 NET = predvar.MLP(width=16, outputs=2)
 
@@ -42,6 +45,10 @@ def test_the_terms_are_those_of_members_that_were_solved(data, ridge, duplicate)
         assert tuple(found) == FIRST_ORDER
         for name in FIRST_ORDER:
             assert_allclose(found[name], expected[name], rtol=1e-8, err_msg=name)
+    # What `ood_size` scores by.
+    signals = arrays.stack(list(expansion.members(3, range(4))))
+    for column, score in of_members(signals, 16, ExpansionTraining(network={})).items():
+        assert_allclose(score.value, np.mean([each[column.model] for each in shares(solved, 4)], axis=0), rtol=1e-8)
     assert_allclose(expansion.mean, cross @ np.linalg.pinv(plus_diagonal(ntk, rho), rtol=1e-12) @ y, rtol=1e-8)
 
 

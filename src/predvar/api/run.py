@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def open_run(name: str | None = None, directory: str | PathLike[str] = ".") -> "Run":
     """Open the run `results/<name>` of a folder. It is only read, and may be stale or made by an earlier version.
 
-    Without a name it is `default`, or else your only run, or else the published study.
+    Without a name it is `default`, or else your only run, or else `reference`.
 
     >>> import predvar
     >>> run = predvar.open_run("reference")

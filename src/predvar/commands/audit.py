@@ -20,9 +20,7 @@ SHOWN_FINDINGS = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
-    )
+    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
     parser.add_argument("--json", action="store_true", help="print every finding as JSON")
 
 

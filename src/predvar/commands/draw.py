@@ -13,9 +13,7 @@ HELP = "draw one figure from a run's table alone, as PNG, PDF or SVG, or typeset
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="FIGURE", help="as `predvar list` names it")
-    parser.add_argument(
-        "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
-    )
+    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
     parser.add_argument(
         "--out",
         type=Path,

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--run",
         metavar="NAME",
-        help="a run or a preset; unless given: `default`, or your only run, or the published study",
+        help="a run or a preset; unless given: `default`, or your only run, or `reference`",
     )
 
 

@@ -15,9 +15,7 @@ For those, build the run and use `predvar compare`. Whether the files are intact
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--run", metavar="NAME", help="unless given: `default`, or your only run, or the published study"
-    )
+    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
     parser.add_argument(
         "--sample", type=int, metavar="K", help="how many members, or 0; unless given, one an experiment"
     )

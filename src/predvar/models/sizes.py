@@ -59,16 +59,16 @@ def needs_images(spec: NetworkSettings | Classifier) -> bool:
 
 def network_size(spec: NetworkSettings | Classifier, width: int, example: Sequence[int], outputs: int) -> Size:
     """Biases are not counted."""
-    layers = list(_layers(outline(spec, width), example, outputs))
+    found = list(layers(outline(spec, width), example, outputs))
     return Size(
-        weights=sum(fan_in * size for _, fan_in, size in layers),
-        units=sum(pixels * size for pixels, _, size in layers),
-        products=sum(map(math.prod, layers)),
-        filters=max((fan_in * size for pixels, fan_in, size in layers if pixels > 1), default=0),
+        weights=sum(fan_in * size for _, fan_in, size in found),
+        units=sum(pixels * size for pixels, _, size in found),
+        products=sum(map(math.prod, found)),
+        filters=max((fan_in * size for pixels, fan_in, size in found if pixels > 1), default=0),
     )
 
 
-def _layers(net: Outline, example: Sequence[int], outputs: int) -> Iterator[tuple[int, int, int]]:
+def layers(net: Outline, example: Sequence[int], outputs: int) -> Iterator[tuple[int, int, int]]:
     """Each layer's pixels, fan-in and size."""
     for stride, channels in net.convolutions:
         fan_in, example = 9 * example[-1], [*(-(-side // stride) for side in example[:-1]), channels]

@@ -75,13 +75,13 @@ def run_names(root: Path = Path()) -> list[str]:
 
 
 def default_run(root: Path = Path()) -> str:
-    """The run that is meant where none is named: `default`, or else the user's only run, or else the study."""
+    """The run that is meant where none is named: `default`, or else the user's only run, or else `reference`."""
     names = run_names(root)
     own = [name for name in names if not RunFolder(name, root).is_published]
     if "default" in own or not names:
         return "default"
-    if not own and STUDY in names:
-        return STUDY
+    if not own and REFERENCE in names:
+        return REFERENCE
     if len(choices := own or names) > 1:
         raise PredvarError(f"choose a run with --run: {', '.join(names)}")
     return choices[0]

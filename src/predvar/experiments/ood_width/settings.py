@@ -14,12 +14,15 @@ from predvar.experiments.sections import (
     Ensemble,
     NetworkAtWidths,
 )
-from predvar.settings.fields import Name, Real, Replicates
+from predvar.settings.fields import Amount, Name, Real, Replicates
 from predvar.settings.linear import LinearTraining
 from predvar.settings.present import Claim, Target, Test
 
 
 class Replicated(NetworkAtWidths):
+    """These stand in for the experiment's `data.train` and `replicates`."""
+
+    train: Amount | None = None
     replicates: Replicates | None = None
 
 
@@ -34,7 +37,8 @@ class Settings(DetectionEntry):
     def _ensemble(self, sizes: Replicated) -> Ensemble:
         usual: float | Literal["auto"] = 0.0 if self.data.name in CATALOGUE else "auto"
         training = LinearTraining(network=sizes.network, ridge=usual if self.ridge is None else self.ridge)
-        return self.replicated(sizes.ensemble(self.data, training), sizes.replicates)
+        data = self.data.model_copy(update={"train": sizes.train or self.data.train})
+        return self.replicated(sizes.ensemble(data, training), sizes.replicates)
 
 
 SOURCES_DIFFER = Claim(

@@ -46,9 +46,7 @@ def test_the_first_release_has_its_differences_from_its_evidence(tmp_path):
 
 @pytest.mark.long
 def test_a_rival_of_one_loss_alone_and_the_training_loss():
-    config = runs.resolve(
-        {"run": "mine", "ood_sgd": {"mnist": {"sweep": {"sgd.loss": ["squared_error", "cross_entropy"]}}}}
-    )
+    config = runs.resolve({"run": "mine", "ood_sgd": {"mnist": {"sgd": {"tolerance": None}}}})
     spec = plot_spec(config.experiments()["ood_sgd_mnist"], ["digits"], config.plot)
     rows = [
         ("cnn-squared_error", "sgd", "digits", "auroc", 0.7),

@@ -74,8 +74,8 @@ def stale_after(package, file, addition):
 
 def test_a_new_sgd_setting_makes_only_sgd_jobs_stale(package):
     stale = stale_after(package, "settings/sgd.py", "NEW = 1")
-    assert "train/ood_sgd_mnist/cnn/h16/members-0-4.npz" in stale
-    assert all("ood_sgd" in key for key in stale)
+    assert "train/ood_sgd_mnist/cnn-squared_error/h32/members-0-4.npz" in stale
+    assert all("ood_sgd" in key or "ladder" in key for key in stale)
 
 
 def test_a_new_data_set_makes_no_job_stale_and_a_changed_one_its_own(package, digests, monkeypatch):

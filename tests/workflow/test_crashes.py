@@ -98,7 +98,7 @@ TRAININGS = {
 }
 
 
-# SIGTERM is what a cluster sends at a job's time limit. tests/test_slurm.py has a real one do so.
+# SIGTERM is what a cluster sends at a job's time limit. test_slurm.py has a real one do so.
 @pytest.mark.parametrize(
     ("trainer", "stop"), [("gd", signal.SIGTERM), pytest.param("sgd", signal.SIGKILL, marks=pytest.mark.slow)]
 )

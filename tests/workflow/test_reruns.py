@@ -53,9 +53,9 @@ def test_a_prepared_set_counts_as_present(copy):
         ("plots/style.py", ["figures/*", "report.html"]),
         ("analysis/theory.py", ["tables/toy_theory.csv", "figures/toy_theory.png", *SUMMARIES]),
         ("experiments/ood_sgd/__init__.py", ["tables/ood_sgd_*", "figures/ood_sgd_*", *SUMMARIES]),
-        ("models/classifiers.py", ["*/ood_sgd_*", *SUMMARIES]),
+        ("models/classifiers.py", ["*/ood_sgd_*", "*/ladder_*", *SUMMARIES]),
         # No stage imports this module itself.
-        ("ensembles/batches.py", ["*/ood_sgd_*", *SUMMARIES]),
+        ("ensembles/batches.py", ["*/ood_sgd_*", "*/ladder_*", *SUMMARIES]),
         (
             "ensembles/descent.py",
             [

@@ -29,13 +29,15 @@ KINDS = ("width_scaling", "ood_width", "survival", "erasure", "ood_trained", "en
 CLAIMS = [
     *("order_a", "order_c", "order_i", "order_cor", "order_res", "one_layer", "geometry_a", "geometry_c"),
     *("kernel_drift", "linear_gap", "survival", "erased", "not_optimiser"),
-    *("sources_differ", "removal_helps", "accuracy_changes"),
+    *("sources_differ", "removal_helps", "accuracy_changes", "follows_flow"),
 ]
 FIGURES = [
     "toy_variance",
     "toy_theory",
     "toy_trained",
     "toy_gap",
+    "ladder_mnist",
+    "ood_size_mnist",
     *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10") if (k, d) != ("erasure", "cifar10")),
 ]
 
@@ -231,7 +233,7 @@ def test_the_paper_preset_plans_resources_that_follow_size(fresh):
     asked = json.loads(fresh.run("python", "-c", code).stdout.splitlines()[0])
     small, large = (asked[f"train/width_scaling_mnist/mlp/h{width}/members-0-127.npz"] for width in (256, 4096))
     assert all(small[name] < large[name] for name in ("mem_mb", "runtime", "threads"))
-    assert (small["gpu"], asked["train/ood_sgd_cifar100/wrn/h10/members-4-4.npz"]["gpu"]) == (0, 1)
+    assert (small["gpu"], asked["train/ood_sgd_cifar100/wrn-squared_error/h10/members-4-4.npz"]["gpu"]) == (0, 1)
     assert fresh.scheduled("--config", "preset=paper") == asked.keys()
 
 

@@ -119,7 +119,7 @@ def test_the_released_functions_give_the_released_numbers():
     x, y = released["x"], released["y"]
     for name, net in {"mlp": MLP(16, 2, 1, "erf", 1.2, 0.5), "cnn": CNN(width=8, stride=2)}.items():
         assert_allclose(infinite_kernels(net, x1=x, x2=x[:4]), released[f"{name}_kernels"])
-        result = decompose(net, x[:4], y, x[4:], 5, 1, reference_draws=2, progress=False)
+        result = decompose(net, x[:4], y, x[4:], 5, 1, reference_draws=2, ridge=0, progress=False)
         for variable in ("mean", "lin", "lin_c_se", "v_res"):
             assert_allclose(result[variable], released[f"{name}_{variable}"], rtol=1e-7)
     assert predvar.PredvarError is PredvarError

@@ -103,5 +103,12 @@ ood_sgd:
     sgd: {<<: *short, flip: true}
 
 ladder:
-  mnist: {data: {train: 20, test: 50}, width: 64, members: 3, replicates: 1, sgd: {batch: 10}, recipe: {crop: 1}}
+  mnist:
+    data: {train: 20, test: 50}
+    width: 64
+    members: 3
+    replicates: 1
+    keep_predictions: true
+    sgd: {batch: 10}
+    recipe: {crop: 1}
   cifar10: null

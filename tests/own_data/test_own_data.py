@@ -185,7 +185,7 @@ def test_own_sets_go_through_every_stage_and_the_audit(tables, fresh, tmp_path, 
     )
     fresh.snakemake(*settings)
     assert fresh.audit()["ok"]
-    assert set(fresh.table("ood_sgd_trees", "mine")["set"]) == {"test", "far"}
+    assert set(fresh.table("ood_sgd_trees", "mine")["set"]) == {"train", "test", "far"}
     held, kept = (np.load(fresh.path(f"data/trees.{split}.npz", "mine"))["x"] for split in ("test", "train"))
     assert (len(held), len(kept), len(np.unique(np.concatenate([held, kept]), axis=0))) == (6, 24, 30)
     page = fresh.path("report.html", "mine").read_text()

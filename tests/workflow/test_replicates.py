@@ -13,8 +13,8 @@ from predvar.stages.score_files import PRECISION
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
 
-TIES = 1 / 50**2
-"""Storing scores in two bytes may tie a pair or two of the 50 x 50."""
+TIES = 1.5 / 50**2
+"""Storing scores in two bytes may tie a few of the 50 x 50 pairs, and each tie counts a half."""
 
 
 def trainings(folder, **settings):

@@ -47,7 +47,7 @@ def test_the_report_opens_with_each_claim_s_verdict_effect_and_figure(built):
     overall = pd.read_csv(built.path("conclusions.csv"), index_col="claim")["conclusion"]
     for claim, rows in pd.read_csv(built.path("claims.csv")).groupby("claim"):
         own, _, rest = opening.partition(f'id="{claim}-conclusion"')[2].partition("</div>")
-        for verdict in [overall[claim]] if claim in overall else rows["verdict"]:
+        for verdict in overall[[claim]] if claim in overall else rows["verdict"]:
             assert f'">{verdict}' in own
         shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in re.findall("<b>(.*?)</b>", own)]
         assert shown

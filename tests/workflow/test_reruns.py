@@ -11,6 +11,8 @@ from official_files import write_data_folder
 from project import QUICK, jobs
 
 SUMMARIES = ("claims.csv", "report.html")
+# Every rung of the ladder but `flow`.
+SGD = ("*/ood_sgd_*", "*/ladder_mnist.*", "*/ladder_mnist/[!f]*")
 
 
 @pytest.fixture
@@ -53,9 +55,9 @@ def test_a_prepared_set_counts_as_present(copy):
         ("plots/style.py", ["figures/*", "report.html"]),
         ("analysis/theory.py", ["tables/toy_theory.csv", "figures/toy_theory.png", *SUMMARIES]),
         ("experiments/ood_sgd/__init__.py", ["tables/ood_sgd_*", "figures/ood_sgd_*", *SUMMARIES]),
-        ("models/classifiers.py", ["*/ood_sgd_*", "*/ladder_*", *SUMMARIES]),
+        ("models/classifiers.py", [*SGD, *SUMMARIES]),
         # No stage imports this module itself.
-        ("ensembles/batches.py", ["*/ood_sgd_*", "*/ladder_*", *SUMMARIES]),
+        ("ensembles/batches.py", [*SGD, *SUMMARIES]),
         (
             "ensembles/descent.py",
             [
@@ -65,6 +67,9 @@ def test_a_prepared_set_counts_as_present(copy):
                 "*/erasure_*",
                 "*/ood_trained_*",
                 "*/ensemble_size_*",
+                "*/ladder_*",
+                # SGD in the NTK parametrisation takes its ramp of momentum from there.
+                "*/ood_sgd_*",
                 *SUMMARIES,
             ],
         ),

@@ -56,7 +56,9 @@ def test_the_ood_comparisons_are_typeset_with_the_table_s_numbers(built):
     for name in ("ood_trained_mnist", "ood_sgd_cifar10"):
         values = built.table(name).query("metric in ['auroc', 'fpr95', 'accuracy']")["value"]
         for suffix in ("md", "tex"):
-            printed = re.findall(r"(\d\.\d{3}) \(", built.path(f"tables/{name}.{suffix}").read_text())
+            # The paired differences come first, and have tests of their own.
+            text = built.path(f"tables/{name}.{suffix}").read_text().partition("of each model and rival")[2]
+            printed = re.findall(r"(\d\.\d{3}) \(", text)
             assert sorted(printed) == sorted(f"{value:.3f}" for value in values)
 
 
@@ -218,7 +220,7 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
     counts = fresh.table("toy_trained", "mine").groupby("model")["unconverged"].max()
     assert (counts["gd_c"], counts["lin_c"]) == (4, 0)
     text = " ".join(PdfReader(fresh.path("figures/toy_trained.pdf", "mine")).pages[0].extract_text().split())
-    assert "4 of 4 (gd_c)" in text
+    assert "4 of 4 (kernel noise only)" in text
     assert json.loads(fresh.path("evidence/toy_trained.json", "mine").read_text())["includes"] == {
         "mlp": "unconverged members"
     }

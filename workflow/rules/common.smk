@@ -10,7 +10,7 @@ from predvar.pipeline.session import Session, python_command
 
 session = Session(workflow)
 Jobs = session.jobs
-python = python_command()
+PYTHON = python_command()
 
 
 wildcard_constraints:

@@ -26,11 +26,12 @@ rule prepare:
     resources:
         **prepared.resources,
     params:
+        python=PYTHON,
         key=prepared.key,
     message:
         "prepare {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"
 
 
@@ -47,11 +48,12 @@ rule train:
     resources:
         **block.resources,
     params:
+        python=PYTHON,
         key=block.key,
     message:
         "train {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"
 
 
@@ -69,11 +71,12 @@ rule predict:
     resources:
         **prediction.resources,
     params:
+        python=PYTHON,
         key=prediction.key,
     message:
         "predict {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"
 
 
@@ -92,11 +95,12 @@ rule score:
     resources:
         **replicate.resources,
     params:
+        python=PYTHON,
         key=replicate.key,
     message:
         "score {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"
 
 
@@ -116,9 +120,10 @@ rule decompose:
     resources:
         **table.resources,
     params:
+        python=PYTHON,
         key=table.key,
     message:
         "decompose {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"

@@ -22,11 +22,12 @@ for experiment in session.experiments.values():
         resources:
             **figure.resources,
         params:
+            python=PYTHON,
             key=figure.key,
         message:
             "plot {output[0]}"
         shell:
-            "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+            "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
             " 2>&1 | tee {log:q} >&2"
 
 
@@ -44,11 +45,12 @@ rule claims:
     resources:
         **verdicts.resources,
     params:
+        python=PYTHON,
         key=verdicts.key,
     message:
         "claims {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"
 
 
@@ -68,9 +70,10 @@ rule html_report:
     resources:
         **page.resources,
     params:
+        python=PYTHON,
         key=page.key,
     message:
         "report {output[0]}"
     shell:
-        "{python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
+        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
         " 2>&1 | tee {log:q} >&2"

@@ -7,10 +7,10 @@ ood_sets:
 
 toy_variance:
   data: ring
-  grid: 49
+  grid: 41
   ensembles:
     depth1: {network: {depth: 1}, width: 512, members: 512, block: 512}
-    depth2: {network: {depth: 2}, width: 256, members: 512, block: 512}
+    depth2: {network: {depth: 2}, width: 256, members: 256, block: 512}
   controls:
     data: [star, random1, random2, random3, random4, random5]
     network: {depth: 1}
@@ -38,7 +38,7 @@ width_scaling:
 ood_width:
   mnist: &ood_width
     data: {name: mnist, train: 100, test: 1000, classes: all}
-    replicates: 6
+    replicates: 4
     fresh_data: true
     keep_predictions: false
     ensembles:
@@ -51,12 +51,12 @@ ood_width:
 ood_size:
   mnist:
     data: {name: mnist, train: 4000, test: 1000}
-    sizes: [100, 300, 1000]
+    sizes: [100, 600]
     width: 256
     members: 20
   cifar10:
     data: {name: cifar10, train: 4000, test: 1000}
-    sizes: [100, 300, 1000]
+    sizes: [100, 600]
     width: 256
     members: 20
 
@@ -85,7 +85,7 @@ ood_trained:
   mnist: &ood_trained
     data: {name: mnist, train: 200, test: 1000}
     constructions: [plain, a, c, prior]
-    replicates: 8
+    replicates: 6
     fresh_data: true
     keep_predictions: false
     ensembles:
@@ -95,13 +95,14 @@ ood_trained:
   cifar10:
     <<: *ood_trained
     data: {name: cifar10, train: 200, test: 1000}
-    replicates: 5
+    replicates: 4
     sweep: {data.standardise: [channel, image]}
 
 ood_sgd:
   mnist: &ood_sgd
     data: {name: mnist, train: 250, test: 1000}
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c]
+    keep_predictions: false
     network: {kind: cnn, depth: 3}
     width: 32
     members: 5
@@ -124,5 +125,5 @@ ladder:
   cifar10:
     <<: *ladder
     data: {name: cifar10, train: 200, test: 1000}
-    replicates: 2
+    replicates: 1
     recipe: {crop: 2, flip: true}

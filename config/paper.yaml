@@ -86,6 +86,7 @@ ood_trained:
 ood_sgd:
   mnist:
     data: {train: all, test: all}
+    constructions: [plain, a, c, prior]
     replicates: 5
     width: 32
     members: 10

@@ -93,6 +93,8 @@ ood_trained:
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 200, test: 50}
+    constructions: [plain, a, c, prior]
+    keep_predictions: true
     width: 8
     members: 3
     sgd: &short {tolerance: null, epochs: 4, batch: 20, learning_rate: 0.02, clip: null, weight_decay: 5.0e-4, crop: 2}

@@ -41,10 +41,8 @@ ood_trained:
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 5000}
-    constructions: [plain, a, c]
     replicates: 4
     fresh_data: true
-    keep_predictions: false
     block: 1
   cifar10: *ood_sgd
 

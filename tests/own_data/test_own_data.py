@@ -162,26 +162,22 @@ def test_own_sets_go_through_every_stage_and_the_audit(tables, fresh, tmp_path, 
     (tmp_path / "train.csv").rename(fresh.root / "train.csv")
     (tmp_path / "far.csv").rename(fresh.root / odd)
     write_images(fresh.root / "pets", rng, ["cat", "dog"], 5)
-    nothing = dict.fromkeys(("toy_variance", "toy_theory", "toy_trained", "width_scaling", "survival", "ood_trained"))
-    built_in = {"mnist": None, "cifar10": None}
     settings = fresh.config(
         run="mine",
+        experiments=["ood_sgd_trees", "ood_width_pets"],
         datasets={
             "trees": {"train": "train.csv", "target": "kind"},
             "far": {"test": odd, "title": HOSTILE},
             "pets": {"train": "pets", "size": 8},
         },
-        ood_sgd=built_in
-        | {
+        ood_sgd={
             "trees": {"data": {"name": "trees", "train": "all", "test": "all"}, "ood": ["far"], "width": 8}
             | {"members": 3, "network": {"kind": "mlp", "depth": 1}}
         },
-        ood_width=built_in
-        | {
+        ood_width={
             "pets": {"data": {"name": "pets", "train": 8, "test": 2}, "ood": ["digits"]}
             | {"ensembles": {"cnn": {"network": {"kind": "cnn"}, "widths": [4], "members": 3}}}
         },
-        **nothing,
     )
     fresh.snakemake(*settings)
     assert fresh.audit()["ok"]

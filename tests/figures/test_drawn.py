@@ -18,16 +18,20 @@ from predvar.settings import runs
 from predvar.stages import plot
 from predvar.store.folders import RunFolder
 
-STUDY = RunFolder("reference-study", ROOT)
+STUDY, REFERENCE = RunFolder("reference-study", ROOT), RunFolder("reference", ROOT)
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def printed(name, width=5.5, folder=STUDY, **only):
-    """A figure and its table. The figure fits a page, and nothing sticks out of it."""
+    """A figure and its table. The figure fits a page, nothing sticks out of it, and no mark lies outside its panel."""
     figure = figures.figure(folder, name, width=width, only=only)
     assert figure.get_figwidth() == width and figure.get_figheight() <= 8.5
     box = figure.get_tightbbox()
     assert min(box.x0, box.y0) > -0.02 and box.x1 < width + 0.02 and box.y1 < figure.get_figheight() + 0.02
+    for axes in figure.axes:
+        for line in (line for line in axes.lines if line.get_marker() != "None"):
+            inside = (axes.transData - axes.transAxes).transform(line.get_xydata())
+            assert (np.abs(inside - 0.5) < 0.501).all(), axes.get_title()
     return figure, plot.read_table(folder.path(f"tables/{name}.csv"))
 
 
@@ -105,6 +109,32 @@ def test_auroc_curves_share_a_scale_that_shows_chance(name, plain, x):
             rows = own[own["model"] == model]
             assert_allclose(points(axes, model), rows[[x, "value"]])
             assert set(band.get_paths()[0].vertices[:, 1]) == {*rows["low"], *rows["high"]}
+
+
+@pytest.mark.long
+def test_ood_size_has_each_term_on_one_scale_and_the_accuracy():
+    figure, table = printed("ood_size_cifar10", folder=REFERENCE)
+    *aurocs, accuracy = figure.axes
+    assert len({axes.get_ylim() for axes in aurocs}) == 1
+    for axes, key in zip(aurocs, ("svhn", "cifar100", "isun"), strict=True):
+        assert shows_chance(axes, axes.get_ylim())
+        for term in ("v_a", "v_c", "v_i", "v_cor"):
+            rows = table[(table["set"] == key) & (table["model"] == term)]
+            assert_allclose(points(axes, term), rows[["train", "value"]])
+    assert_allclose(accuracy.lines[0].get_xydata(), table.query("metric == 'accuracy'")[["train", "value"]])
+
+
+@pytest.mark.long
+def test_the_ladder_has_each_rung_in_order_and_in_words():
+    figure, table = printed("ladder_cifar10", folder=REFERENCE)
+    table = table.query("rung != 'recipe' or score == 'probabilities'")
+    for row, suffix in zip(np.reshape(figure.axes, (2, -1)), ("_difference", ""), strict=True):
+        assert len({axes.get_xlim() for axes in row[:-1]}) == 1
+        for axes, key in zip(row, ("svhn", "cifar100", "isun", "test"), strict=True):
+            rows = table[(table["set"] == key) & table["metric"].isin([f"auroc{suffix}", f"accuracy{suffix}"])]
+            drawn = points(axes, "gd_c")
+            assert_allclose(drawn[np.argsort(drawn[:, 1]), 0], rows[rows["model"].str.endswith("_c")]["value"])
+    assert "cross_entropy" not in " ".join(words(figure))
 
 
 @pytest.mark.long

@@ -116,7 +116,8 @@ def _task(experiment: Experiment, ensemble: Ensemble) -> str:
 
 def _sizes(experiment: Experiment, ensemble: Ensemble) -> Iterator[str]:
     data, network = ensemble.data, ensemble.training.network
-    if isinstance(ensemble.training, SgdTraining):
+    # The ladder's figure names the loss in its rungs.
+    if isinstance(ensemble.training, SgdTraining) and experiment.kind.name != "ladder":
         yield sweep.phrase("loss", ensemble.training.sgd.loss)
     if isinstance(data, Data):
         yield sweep.phrase("train", data.train)

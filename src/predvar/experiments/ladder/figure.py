@@ -22,9 +22,9 @@ LINES = {
     "How well each ensemble does": ("auroc", "accuracy"),
 }
 KEY = (
-    "Each rung changes one thing, and those above the line are the paper's conditions. Score: the members' variance, "
-    f"of the centred logits on the rung of the cross-entropy. Bars: 95 % intervals. Shaded: within ±{NEGLIGIBLE} of "
-    "no change, or worse than chance."
+    "Each rung changes one thing. Those above the line are the paper's conditions, with the squared error. "
+    "Score: the members' variance, of the centred logits on the rung of the cross-entropy. Bars: 95 % intervals. "
+    f"Shaded: within ±{NEGLIGIBLE} of no change, or worse than chance."
 )
 
 
@@ -49,12 +49,12 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     for row, (title, own) in zip(grid, lines, strict=True):
         is_change = own["metric"].iloc[0].endswith("_difference")
         for axes, (key, name) in zip(row, sets.items(), strict=True):
+            if key != "test":
+                axes.sharex(row[0])
             _panel(axes, own[own["set"] == key], steps)
             axes.set_title(style.plain(name), pad=3)
             quantity = "accuracy" if key == "test" else "AUROC"
             axes.set_xlabel(f"change in {quantity}" if is_change else quantity, labelpad=1)
-            if key != "test":
-                axes.sharex(row[0])
         for axes, key in zip(row, sets, strict=True):
             if is_change:
                 detection.no_change(axes, "x")

@@ -21,6 +21,10 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     grid, aurocs = style.wrapped_rows(figure, len(families), len(sets), across), []
     for row, (family, rows) in zip(grid, families, strict=True):
         for index, (axes, (key, title)) in enumerate(zip(row, sets.items(), strict=True)):
+            # Panels that share a scale after they are drawn take the first one's limits.
+            if key != "test":
+                aurocs.append(axes)
+                axes.sharey(aurocs[0])
             for model, own in rows[rows["set"] == key].groupby("model", sort=False):
                 sweeps.curve(axes, own, "train", **detection.look(str(model)))
             axes.set(xscale="log", xlabel="training points $N$")
@@ -29,11 +33,9 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
             axes.margins(x=0.1)
             if key == "test":
                 axes.set_ylabel("accuracy at infinite width")
-                continue
-            aurocs.append(axes)
-            axes.sharey(aurocs[0])
-            axes.set_ylabel("" if index % across else "AUROC")
-            axes.tick_params(labelleft=index % across == 0)
+            else:
+                axes.set_ylabel("" if index % across else "AUROC")
+                axes.tick_params(labelleft=index % across == 0)
         if family:
             style.heading(row[0], str(family))
     for axes in aurocs:

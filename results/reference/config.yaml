@@ -1,7 +1,7 @@
 preset: default
 run: reference
 seed: 0
-require_all: false
+require_all: true
 plot: {dpi: 200, font_size: 8.0}
 compute: {threads: 1, gpu: false, checkpoint_seconds: 60.0}
 embedded_mnist: true
@@ -12,7 +12,7 @@ ood_sets:
   cifar10: [svhn, cifar100, isun]
 toy_variance:
   data: ring
-  grid: 49
+  grid: 41
   extent: 6.0
   ensembles:
     depth1:
@@ -21,7 +21,7 @@ toy_variance:
       width: 512
       network: {kind: mlp, depth: 1, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
     depth2:
-      members: 512
+      members: 256
       block: 512
       width: 256
       network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
@@ -51,12 +51,13 @@ toy_gap:
   descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 1.0, momentum: 0.97, precision: float64}
 width_scaling:
   mnist:
-    members: 512
-    block: 1024
-    network: {kind: mlp, depth: 2, activation: softplus, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
-    widths: [128, 256, 512, 1024]
     data: {name: mnist, train: 20, test: 64, classes: auto, standardise: channel}
     ensembles:
+      mlp:
+        members: 512
+        block: 1024
+        network: {kind: mlp, depth: 2, activation: softplus, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+        widths: [128, 256, 512, 1024]
       depth1:
         members: 384
         block: 1024
@@ -75,12 +76,13 @@ width_scaling:
         widths: [32, 64, 128]
         train: 10
   cifar10:
-    members: 512
-    block: 1024
-    network: {kind: mlp, depth: 2, activation: softplus, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
-    widths: [128, 256, 512, 1024]
     data: {name: cifar10, train: 20, test: 64, classes: auto, standardise: channel}
     ensembles:
+      mlp:
+        members: 512
+        block: 1024
+        network: {kind: mlp, depth: 2, activation: softplus, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+        widths: [128, 256, 512, 1024]
       depth1:
         members: 384
         block: 1024
@@ -101,8 +103,9 @@ width_scaling:
 ood_width:
   mnist:
     data: {name: mnist, train: 100, test: 1000, classes: all, standardise: channel}
-    replicates: 10
+    replicates: 4
     fresh_data: true
+    keep_predictions: false
     ensembles:
       mlp:
         members: 5
@@ -117,8 +120,9 @@ ood_width:
         replicates: 1
   cifar10:
     data: {name: cifar10, train: 100, test: 1000, classes: all, standardise: channel}
-    replicates: 10
+    replicates: 4
     fresh_data: true
+    keep_predictions: false
     ensembles:
       mlp:
         members: 5
@@ -131,6 +135,29 @@ ood_width:
         network: {kind: cnn, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
         widths: [8, 16, 32]
         replicates: 1
+ood_size:
+  mnist:
+    members: 20
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: mnist, train: 4000, test: 1000, classes: auto, standardise: channel}
+    replicates: 1
+    fresh_data: false
+    keep_predictions: false
+    sizes: [100, 600]
+    ridge: 0.0
+  cifar10:
+    members: 20
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: cifar10, train: 4000, test: 1000, classes: auto, standardise: channel}
+    replicates: 1
+    fresh_data: false
+    keep_predictions: false
+    sizes: [100, 600]
+    ridge: 0.0
 survival:
   mnist:
     data: {name: mnist, train: 50, test: 200, classes: auto, standardise: channel}
@@ -148,6 +175,7 @@ survival:
         widths: [128, 512, 2048]
         constructions: [c]
     descent: {method: flow, tolerance: 1.0e-06, max_steps: 20000, step_size: 1.0, momentum: 0.97, precision: float64}
+    shared_draws: 8
   cifar10:
     data: {name: cifar10, train: 50, test: 200, classes: auto, standardise: channel}
     ensembles:
@@ -164,6 +192,7 @@ survival:
         widths: [128, 512, 2048]
         constructions: [c]
     descent: {method: flow, tolerance: 1.0e-06, max_steps: 20000, step_size: 1.0, momentum: 0.97, precision: float64}
+    shared_draws: 8
 erasure:
   mnist:
     members: 96
@@ -182,8 +211,9 @@ erasure:
 ood_trained:
   mnist:
     data: {name: mnist, train: 200, test: 1000, classes: auto, standardise: channel}
-    replicates: 20
+    replicates: 6
     fresh_data: true
+    keep_predictions: false
     constructions: [plain, a, c, prior]
     ensembles:
       mlp:
@@ -201,10 +231,11 @@ ood_trained:
     descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
   cifar10:
     data: {name: cifar10, train: 200, test: 1000, classes: auto, standardise: channel}
-    replicates: 14
-    fresh_data: true
     sweep:
       data.standardise: [channel, image]
+    replicates: 4
+    fresh_data: true
+    keep_predictions: false
     constructions: [plain, a, c, prior]
     ensembles:
       mlp:
@@ -224,23 +255,56 @@ ood_sgd:
   mnist:
     members: 5
     block: 256
-    width: 16
-    data: {name: mnist, train: 4000, test: 1000, classes: auto, standardise: channel}
+    width: 32
+    data: {name: mnist, train: 250, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      sgd.loss: [squared_error, cross_entropy]
     replicates: 1
     fresh_data: false
-    constructions: [plain, a, c, prior]
-    network: {kind: cnn, depth: 3, dropout: 0.0}
-    sgd: {epochs: 6, batch: 64, learning_rate: 0.02, momentum: 0.9, weight_decay: 0.0005, crop: 2, flip: false,
-      shared_batches: true, precision: float64}
+    keep_predictions: false
+    constructions: [plain, a, c]
+    network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
+    sgd: {loss: cross_entropy, tolerance: auto, epochs: 150, batch: 50, optimiser: sgd, learning_rate: 0.015, momentum: 0.9,
+      clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
   cifar10:
     members: 5
     block: 256
-    width: 16
-    data: {name: cifar10, train: 5000, test: 1000, classes: auto, standardise: channel}
+    width: 32
+    data: {name: cifar10, train: 250, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      sgd.loss: [squared_error, cross_entropy]
     replicates: 1
     fresh_data: false
-    constructions: [plain, a, c, prior]
-    network: {kind: cnn, depth: 3, dropout: 0.0}
-    sgd: {epochs: 6, batch: 64, learning_rate: 0.02, momentum: 0.9, weight_decay: 0.0005, crop: 2, flip: true, shared_batches: true,
-      precision: float64}
-format: 1
+    keep_predictions: false
+    constructions: [plain, a, c]
+    network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
+    sgd: {loss: cross_entropy, tolerance: auto, epochs: 150, batch: 50, optimiser: sgd, learning_rate: 0.015, momentum: 0.9,
+      clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
+ladder:
+  mnist:
+    members: 5
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: mnist, train: 200, test: 1000, classes: auto, standardise: channel}
+    replicates: 3
+    fresh_data: true
+    keep_predictions: false
+    tolerance: 0.002
+    descent: {step_size: 2.0, max_steps: 20000}
+    sgd: {epochs: 400, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
+    recipe: {weight_decay: 0.0005, crop: 2, flip: false}
+  cifar10:
+    members: 5
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: cifar10, train: 200, test: 1000, classes: auto, standardise: channel}
+    replicates: 1
+    fresh_data: true
+    keep_predictions: false
+    tolerance: 0.002
+    descent: {step_size: 2.0, max_steps: 20000}
+    sgd: {epochs: 400, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
+    recipe: {weight_decay: 0.0005, crop: 2, flip: true}
+format: 3

@@ -51,7 +51,7 @@ ood_width:
       cnn: null
 
 ood_size:
-  mnist: {data: {train: 60, test: 50}, sizes: [20], width: 64, members: 4}
+  mnist: {data: {train: 60, test: 50}, sizes: [20], width: 64, members: 4, keep_predictions: true}
   cifar10: null
 
 survival:

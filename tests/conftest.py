@@ -1,6 +1,7 @@
 """Settings and fixtures that all tests share."""
 
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +16,9 @@ os.environ["PREDVAR_OFFLINE"] = "1"
 os.environ.pop("PREDVAR_DATA", None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("PJRT_NPROC", "1")
+# Hundreds of jobs import the package, and would each compile it.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def pytest_collection_modifyitems(items):

@@ -89,7 +89,7 @@ def test_a_column_has_the_picked_panels_and_words_in_place_of_keys():
 def test_a_note_says_once_what_is_shared():
     experiment = runs.resolve({"preset": "study"}).experiments()["ood_trained_cifar10"]
     line = plot_spec(experiment, experiment.ood, runs.resolve({}).plot).line
-    assert [line.count(part) for part in ("5 members", "fresh data", "MLP", "CNN", "N = 1,000", "N = 250")] == [1] * 6
+    assert [line.count(part) for part in ("5 members", "fresh data", "MLP", "CNN", "N = 1000", "N = 250")] == [1] * 6
 
 
 @pytest.mark.long

@@ -56,7 +56,7 @@ def test_a_rival_of_one_loss_alone_and_the_training_loss():
         ("cnn-cross_entropy", "sgd", "train", "training_loss", 0.05),
     ]
     table = pd.DataFrame(rows, columns=["ensemble", "model", "set", "metric", "value"])
-    table = table.assign(low=table["value"], high=table["value"], members=5, unconverged=0)
+    table = table.assign(low=table["value"], high=table["value"], members=5, unconverged=0, tolerance=0)
     markdown, _ = plot.typeset(spec, table, ood_sgd, {"set": ["digits"]}, None)
     assert re.findall(r"(\S+) \| entropy `entropy` \| (\S+)", markdown) == [("cross-entropy", "0.900")]
     assert "Final training loss: 0.002 (squared error); 0.05 (cross-entropy)." in markdown

@@ -113,6 +113,8 @@ def test_a_user_s_missing_or_broken_file_makes_its_job_stale(built, tmp_path, te
     assert reason in finding.reason
 
 
+# The next test mends one fault in the same way.
+@pytest.mark.slow
 def test_the_printed_command_mends(built, copy):
     for case in ("edited table", "replaced figure", "deleted intermediate", "cut record", "stored setting"):
         DAMAGE[case][0](copy)

@@ -55,10 +55,10 @@ def test_each_figure_has_its_files_and_a_finite_table(built, name):
 def test_the_ood_comparisons_are_typeset_with_the_table_s_numbers(built):
     for name in ("ood_trained_mnist", "ood_sgd_cifar10"):
         values = built.table(name).query("metric in ['auroc', 'fpr95', 'accuracy']")["value"]
-        for suffix in ("md", "tex"):
+        for suffix, number in (("md", r"(\d\.\d{3}) \("), ("tex", r"\$(\d\.\d{3})\$")):
             # The paired differences come first, and have tests of their own.
             text = built.path(f"tables/{name}.{suffix}").read_text().partition("of each model and rival")[2]
-            printed = re.findall(r"(\d\.\d{3}) \(", text)
+            printed = re.findall(number, text)
             assert sorted(printed) == sorted(f"{value:.3f}" for value in values)
 
 
@@ -226,7 +226,7 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
     }
 
 
-# Snakemake takes most of a minute to plan its thousands of jobs.
+# Snakemake takes half a minute to plan its thousands of jobs.
 @pytest.mark.parametrize("dry_run", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_paper_preset_plans_resources_that_follow_size(fresh, dry_run):
     code = (

@@ -65,7 +65,8 @@ def show(config: Config, folder: RunFolder, complete: bool, left_out: list[str],
     parts = []
     if complete:
         caveat = " (the quick preset is too small to settle claims)" if config.preset == "quick" else ""
-        parts.append(f"Verdicts{caveat}:\n{verdicts(folder)}")
+        if counted := verdicts(folder):
+            parts.append(f"Verdicts{caveat}:\n{counted}")
         if compared := conclusions(folder):
             parts.append(f"Conclusions of the comparisons, with intervals widened for the number of rows:\n{compared}")
     if left_out:

@@ -44,7 +44,7 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
         for title, metrics in LINES.items()
         if own["metric"].isin(metrics).any()
     ]
-    figure = style.canvas(len(lines) * (0.75 + 0.185 * len(steps)), style.notes(table, labels, KEY))
+    figure = style.canvas(len(lines) * (0.82 + 0.185 * len(steps)), style.notes(table, labels, KEY))
     grid = figure.subplots(len(lines), len(sets), sharey=True, squeeze=False)
     for row, (title, own) in zip(grid, lines, strict=True):
         is_change = own["metric"].iloc[0].endswith("_difference")
@@ -54,7 +54,7 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
             _panel(axes, own[own["set"] == key], steps)
             axes.set_title(style.plain(name), pad=3)
             quantity = "accuracy" if key == "test" else "AUROC"
-            axes.set_xlabel(f"change in {quantity}" if is_change else quantity, labelpad=1)
+            axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
         for axes, key in zip(row, sets, strict=True):
             if is_change:
                 detection.no_change(axes, "x")
@@ -76,3 +76,4 @@ def _panel(axes: Axes, table: pd.DataFrame, steps: list[tuple[str, str]]) -> Non
     axes.set_ylim(len(steps) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.locator_params(axis="x", nbins=3)
+    axes.xaxis.set_major_formatter("{x:g}")

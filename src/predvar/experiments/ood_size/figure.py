@@ -27,7 +27,7 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
                 axes.sharey(aurocs[0])
             for model, own in rows[rows["set"] == key].groupby("model", sort=False):
                 sweeps.curve(axes, own, "train", **detection.look(str(model)))
-            axes.set(xscale="log", xlabel="training points $N$")
+            axes.set(xscale="log", xlabel="training\npoints $N$")
             axes.set_title(style.plain(title), pad=3)
             style.label_some(axes, sorted(set(rows["train"])), most_labels=3)
             axes.margins(x=0.1)

@@ -116,8 +116,9 @@ def test_killed_training_resumes_to_the_same_weights(fresh, trainer, stop):
     fresh.snakemake(*command("unbroken", 1000))
     process = fresh.start("snakemake", *command("broken", 0), start_new_session=True)
     # In the second construction, so that one finished training and one checkpoint are both taken up.
-    steps = f"results/broken/checkpoints/*/*/member-0/{trainer}_a/*"
-    wait_for(lambda: any(path.name.isdigit() for path in fresh.root.glob(steps)), process)
+    # A checkpoint is whole only once it has its checksum.
+    steps = f"results/broken/checkpoints/*/*/member-0/{trainer}_a/*/sha256"
+    wait_for(lambda: any(fresh.root.glob(steps)), process)
     os.killpg(process.pid, stop)
     process.communicate()
     assert f"{trainer}_a, member 0: resuming from step" in fresh.snakemake(*command("broken", 1000)).stdout

@@ -148,8 +148,8 @@ def test_a_job_cut_off_at_its_time_limit_is_submitted_again_and_resumes_to_the_s
     fresh.snakemake(*command("unbroken", 1000))
     process = fresh.start("snakemake", *command("broken", 0), *PROFILE)
     try:
-        steps = "results/broken/checkpoints/*/*/member-1/gd_a/*"
-        wait_for(lambda: process.poll() is not None or any(path.name.isdigit() for path in fresh.root.glob(steps)))
+        steps = "results/broken/checkpoints/*/*/member-1/gd_a/*/sha256"
+        wait_for(lambda: process.poll() is not None or any(fresh.root.glob(steps)))
         assert process.poll() is None, process.communicate()[0]
         # Slurm looks at time limits twice a minute, so the job is held still until then.
         for each in psutil.process_iter(["cmdline", "cwd"]):

@@ -120,7 +120,7 @@ class Inventory:
                 like = self.contents(job.inputs[0]).layout if job.inputs else None
                 pool = import_module(job.module).examples(job.spec, source.files, like)
             else:
-                return self.official(key)
+                return self._contents.setdefault(key, self.official(key))
             outputs = pool.y.shape[1] if pool.y.ndim == 2 else len(pool.layout.classes)
             self._contents[key] = Contents(pool.layout, pool.labels, outputs, pool.x.dtype == np.uint8)
         return self._contents[key]

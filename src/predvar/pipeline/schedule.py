@@ -15,7 +15,6 @@ import shutil
 import time
 from collections.abc import Callable, Iterable
 from contextlib import chdir
-from functools import cache
 from pathlib import Path
 
 from predvar.errors import PredvarError
@@ -117,7 +116,7 @@ class Schedule:
         return [known[name] for key in keys if key in known for name in (*known[key].inputs, key)]
 
     def _add(self, new: dict[str, Job]) -> None:
-        jobs, estimate = self.jobs | new, Costs(cache(self.inventory.contents))
+        jobs, estimate = self.jobs | new, Costs(self.inventory.contents)
         self.out_of_date = self.status.out_of_date(jobs, self.forced)
         for key, job in new.items():
             self.resources[key] = resources(job, estimate(job, jobs), self.config.compute)

@@ -38,7 +38,10 @@ def scaling(**settings):
         (scaling(data={"classes": [[0, 1], [1]]}), "overlap"),
         (scaling(network={"activation": "swish"}), "should be one of relu, softplus, erf, tanh, gelu"),
         ({"run": "mine", "width_scaling": {"mnist": {"widths": [8, 16]}}}, "as in `ensembles: {mlp: {widths: ...}}`"),
-        ({"run": "mine", "ood_sgd": {"mnist": {"sgd": {"schedule": 1}}}}, "the keys here are loss, tolerance, "),
+        (
+            {"run": "mine", "ood_sgd": {"mnist": {"sgd": {"schedule": 1}}}},
+            "the keys here are loss, tolerance, epochs, batch, ",
+        ),
         (scaling(network={"sigma_w": float("inf")}), "sigma_w: should be a finite number"),
         (scaling(network=3), "network: should be a mapping"),
         ({"run": "mine", "ood_sgd": {"mnist": {"members": 2}}}, "needs at least 3"),

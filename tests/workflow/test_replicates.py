@@ -13,8 +13,8 @@ from predvar.stages.score_files import PRECISION
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
 
-TIES = 1.5 / 50**2
-"""Storing scores in two bytes may tie a few of the 50 x 50 pairs, and each tie counts a half."""
+TIES = 1 / 50**2 + 1e-12
+"""Storing scores in two bytes may tie a pair or two of the 50 x 50. Two ties reach the bound, up to rounding."""
 
 
 def trainings(folder, **settings):

@@ -226,9 +226,7 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
     }
 
 
-# Snakemake takes half a minute to plan its thousands of jobs.
-@pytest.mark.parametrize("dry_run", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_the_paper_preset_plans_resources_that_follow_size(fresh, dry_run):
+def test_the_paper_preset_plans_resources_that_follow_size(fresh):
     code = (
         "import json; from predvar.settings import runs; from predvar.pipeline.schedule import Schedule;"
         "planned = Schedule(runs.resolve({'preset': 'paper'}), False, False); planned.include(['report.html']);"
@@ -238,8 +236,7 @@ def test_the_paper_preset_plans_resources_that_follow_size(fresh, dry_run):
     small, large = (asked[f"train/width_scaling_mnist/mlp/h{width}/members-0-127.npz"] for width in (256, 4096))
     assert all(small[name] < large[name] for name in ("mem_mb", "runtime", "threads"))
     assert (small["gpu"], asked["train/ood_sgd_cifar100/wrn-squared_error/h10/members-4-4.npz"]["gpu"]) == (0, 1)
-    if dry_run:
-        assert fresh.scheduled("--config", "preset=paper") == asked.keys()
+    assert fresh.scheduled("--config", "preset=paper") == asked.keys()
 
 
 def test_a_gpu_shortens_only_the_work_that_is_not_the_host_s():

@@ -1,5 +1,6 @@
 # The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
-# Build it in pieces: see docs/contributing.md.
+# These sizes were fixed before any of their outcomes was seen, and there is no second stage. The SGD settings come from
+# benchmarks/learning_rates.py, which sees only the training loss. Build it in pieces: see docs/contributing.md.
 require_all: true
 embedded_mnist: false
 
@@ -44,8 +45,9 @@ ood_sgd:
     replicates: 4
     fresh_data: true
     block: 1
+    sgd: {epochs: 60, learning_rate: 0.04}
   cifar10: *ood_sgd
 
 ladder:
-  mnist: &ladder {data: {train: 1000}, replicates: 6, sgd: {batch: 100, epochs: 2000}}
+  mnist: &ladder {data: {train: 1000}, replicates: 6, sgd: {epochs: 1000}}
   cifar10: *ladder

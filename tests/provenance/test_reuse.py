@@ -15,7 +15,9 @@ from project import ROOT, jobs
 import predvar
 from predvar.audit.publish import publish
 from predvar.cli import main
+from predvar.errors import PredvarError
 from predvar.kernels import infinite
+from predvar.settings import runs
 from predvar.store import code, lineage, records
 from predvar.store.folders import RunFolder
 
@@ -96,6 +98,49 @@ def test_the_same_settings_train_nothing_and_read_no_data(first, tmp_path, monke
     assert predvar.open_run("mine", root).scores("ood_width_trees")["lin_a"].shape == (1, 2, 12)
     # Nothing is reused unless it is asked for.
     assert "scores/ood_width_trees/mlp.npz" in out_of_date(root, configure(**settings(1)))
+
+
+def test_a_piece_keeps_every_finished_job_and_counts_the_rest_as_not_run(tmp_path):
+    config, published = configure(**settings(1, width_scaling=SCALING)), "reference-mine"
+    root = clone(tmp_path / "first")
+    build(root, config, without=("claims", "report"))
+    for unfinished in ("tables/ood_width_trees.csv", "figures/ood_width_trees.png"):
+        folder = RunFolder("mine", root)
+        for path in (*map(folder.path, records.read(folder.record(unfinished)).outputs), folder.record(unfinished)):
+            path.unlink()
+    with chdir(root):
+        with pytest.raises(PredvarError, match="incomplete"):
+            publish(RunFolder("mine"))
+        publish(RunFolder("mine"), piece=True)
+    run = predvar.open_run(published, root)
+    assert list(run.experiments) == ["width_scaling_trees"]
+    assert set(run.claims.query("verdict == 'not run'")["experiment"]) == {"ood_width_trees"}
+    assert "Still to be built: ood_width_trees." in (root / "results" / published / "report.html").read_text()
+    for command in (["audit"], ["list"], ["verify", "--sample", "1"]):
+        assert main([*command, "--run", published, "--directory", str(root)]) == 0
+
+    second = clone(tmp_path / "second", of=root)
+    ran = build_and_publish(second, configure(**settings(1, reuse=published, width_scaling=SCALING)))
+    assert not [key for key in ran if key.startswith(("train/", "scores/"))]
+    assert "not run" not in set(predvar.open_run(published, second).claims["verdict"])
+    assert "Still to be built" not in (second / "results" / published / "report.html").read_text()
+
+
+def test_a_piece_never_takes_away_what_was_published(first, tmp_path):
+    root = clone(tmp_path, of=first)
+    build(root, configure(**settings(1, width_scaling=SCALING, experiments=["width_scaling_trees"])), without=())
+    runs.store(configure(**settings(1, width_scaling=SCALING)), RunFolder("mine", root))
+    for summary in (
+        "claims.csv",
+        "conclusions.csv",
+        "report.html",
+        "records/claims.csv.json",
+        "records/report.html.json",
+    ):
+        (root / "results/mine" / summary).unlink()
+    with chdir(root), pytest.raises(PredvarError, match=r"lacks scores/ood_width_trees/mlp\.npz.*reuse=reference-mine"):
+        publish(RunFolder("mine"), piece=True)
+    assert contents(root, "**/*.*", run="reference-mine") == contents(first, "**/*.*", run="reference-mine")
 
 
 @pytest.mark.parametrize("change", ["training data", "ood data", "seed", "damaged scores"])

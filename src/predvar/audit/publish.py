@@ -1,4 +1,4 @@
-"""Publish a run: `python -m predvar.audit.publish [RUN]`. `make reference` ends with this."""
+"""Publish a run: `python -m predvar.audit.publish [RUN] [--piece]`. `make reference` ends with this."""
 
 import argparse
 import platform
@@ -19,34 +19,52 @@ from predvar.settings import runs
 from predvar.store import code, records
 from predvar.store.folders import REFERENCE, SEAL, RunFolder, existing_run
 from predvar.store.hashing import Hashes
+from predvar.wording import some
 
 
-def publish(source: RunFolder) -> RunFolder:
+def publish(source: RunFolder, piece: bool = False) -> RunFolder:
     """Copy the small files of a run that is complete and current: `default` as `reference`, X as `reference-X`."""
     if source.is_published:
         raise PredvarError(f"the run {source.name!r} is a published one already")
     target = RunFolder(REFERENCE if source.name == "default" else f"{REFERENCE}-{source.name}", source.root)
     if target.results.exists() and not target.is_published:
         raise PredvarError(f"{target.results}: holds a run of your own, which publishing would replace")
-    config = runs.stored(source)
-    jobs = Plan(config, source, lambda job: True).jobs()
-    if audit(source).mend or Status(source, Hashes(), config.reuse).out_of_date(jobs):
-        raise PredvarError(f"the run {source.name!r} is incomplete or out of date, so {target.name!r} stays as it is")
+    config, stays = runs.stored(source), f"so {target.name!r} stays as it is"
+    plan = Plan(config, source, lambda job: True)
+    jobs = {key: job for name in plan.experiments for key, job in plan.of_experiment(name).items()}
+    finished = _finished(jobs, Status(source, Hashes(), config.reuse))
+    unbuilt = [name for name in plan.experiments if not plan.of_experiment(name).keys() <= finished.keys()]
+    if audit(source).mend or (unbuilt and not piece) or len(unbuilt) == len(plan.experiments):
+        raise PredvarError(f"the run {source.name!r} is incomplete or out of date, {stays}")
+    if lost := [key for key in jobs if key not in finished and target.path(key).exists()]:
+        raise PredvarError(f"this piece lacks {some(lost)}, {stays}: build those too, with reuse={target.name}")
     # The earlier publication goes only once the new one is whole.
     with TemporaryDirectory(prefix=".", dir=source.results.parent) as scratch:
         draft = RunFolder(target.name, Path(scratch))
-        report = jobs.pop(REPORT)
-        for job in jobs.values():
+        for job in finished.values():
             _copy(job, source, draft)
+        claims, report = plan.summaries(unbuilt)
         linked = report.spec.model_copy(update={"run": target.name, "linked": True})
-        plan = Handover(run=target.name, scheduler=0, checkpoint_seconds=0, xla_flags="", jobs={}, resources={})
-        runner.run(report.model_copy(update={"spec": linked}), plan, 1, draft.root)
+        handover = Handover(run=target.name, scheduler=0, checkpoint_seconds=0, xla_flags="", jobs={}, resources={})
+        for job in (claims, report.model_copy(update={"spec": linked})):
+            runner.run(job, handover, 1, draft.root)
         runs.store(config.model_copy(update={"run": target.name, "reuse": None}), draft)
         _seal(source, draft)
         for new, old in ((draft.results, target.results), (draft.figures, target.figures)):
             shutil.rmtree(old, ignore_errors=True)
             shutil.move(new, old)
     return target
+
+
+def _finished(jobs: dict[str, Job], status: Status) -> dict[str, Job]:
+    """Those that are current, as is all that they were made from."""
+    finished, missing = {}, set[str]()
+    for key, job in jobs.items():
+        if status.is_current(job) and missing.isdisjoint(job.inputs):
+            finished[key] = job
+        else:
+            missing.update(job.outputs)
+    return finished
 
 
 def _copy(job: Job, source: RunFolder, draft: RunFolder) -> None:
@@ -77,7 +95,9 @@ def _seal(source: RunFolder, draft: RunFolder) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m predvar.audit.publish", description=publish.__doc__)
     parser.add_argument("run", nargs="?", default="default", metavar="RUN")
+    parser.add_argument("--piece", action="store_true", help="publish what is finished of a run that is not")
+    args = parser.parse_args()
     try:
-        print(f"Published as {publish(existing_run(parser.parse_args().run)).name!r}.")
+        print(f"Published as {publish(existing_run(args.run), args.piece).name!r}.")
     except PredvarError as error:
         sys.exit(f"predvar: {error}")

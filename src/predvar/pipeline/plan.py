@@ -1,6 +1,6 @@
 """Every job of a run: from prepare to plot for each experiment, then claims and report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
@@ -44,7 +44,7 @@ class Plan:
     def jobs(self) -> dict[str, Job]:
         """The same for the whole run."""
         jobs = {key: job for name in self.experiments for key, job in self.of_experiment(name).items()}
-        return jobs | {job.key: job for job in self._summaries(jobs)}
+        return jobs | {job.key: job for job in self.summaries()}
 
     def _experiment(self, experiment: Experiment) -> Iterator[Job]:
         wanted = prepare_jobs(self.config, experiment)
@@ -142,7 +142,10 @@ class Plan:
                 if record and set(differences(spec.plain(), record.settings)) <= {"members"}:
                     yield TrainSpec.model_validate(record.settings).members
 
-    def _summaries(self, jobs: dict[str, Job]) -> Iterator[Job]:
+    def summaries(self, unbuilt: Collection[str] = ()) -> Iterator[Job]:
+        """The claims, and then the report. The rows of `unbuilt` experiments stay in both, as not run."""
+        built = [name for name in self.experiments if name not in unbuilt]
+        jobs = {key: job for name in built for key, job in self.of_experiment(name).items()}
         tests = [test for experiment in self.experiments.values() for test in claim_rows(experiment)]
         claims = sorted(dict.fromkeys(claim for claim, _ in tests), key=lambda claim: claim.position)
         yield Job(
@@ -174,6 +177,7 @@ class Plan:
                 claims=claims,
                 figures=figures,
                 left_out=self.left_out,
+                unbuilt=tuple(unbuilt),
             ),
         )
 

@@ -105,6 +105,8 @@ class ReportSpec(Section):
     claims: list[Claim]
     figures: dict[str, FigureEntry]
     left_out: list[str]
+    unbuilt: tuple[str, ...] = ()
+    """The experiments that a published piece of a run does not have yet."""
 
 
 class Test(NamedTuple):

@@ -22,7 +22,7 @@ STUDY, REFERENCE = RunFolder("reference-study", ROOT), RunFolder("reference", RO
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
-def printed(name, width=5.5, folder=STUDY, **only):
+def printed(name, width=5.5, folder=REFERENCE, **only):
     """A figure and its table. The figure fits a page, nothing sticks out of it, and no mark lies outside its panel."""
     figure = figures.figure(folder, name, width=width, only=only)
     assert figure.get_figwidth() == width and figure.get_figheight() <= 8.5
@@ -113,7 +113,7 @@ def test_auroc_curves_share_a_scale_that_shows_chance(name, plain, x):
 
 @pytest.mark.long
 def test_ood_size_has_each_term_on_one_scale_and_the_accuracy():
-    figure, table = printed("ood_size_cifar10", folder=REFERENCE)
+    figure, table = printed("ood_size_cifar10")
     *aurocs, accuracy = figure.axes
     assert len({axes.get_ylim() for axes in aurocs}) == 1
     for axes, key in zip(aurocs, ("svhn", "cifar100", "isun"), strict=True):
@@ -126,7 +126,7 @@ def test_ood_size_has_each_term_on_one_scale_and_the_accuracy():
 
 @pytest.mark.long
 def test_the_ladder_has_each_rung_in_order_and_in_words():
-    figure, table = printed("ladder_cifar10", folder=REFERENCE)
+    figure, table = printed("ladder_cifar10")
     table = table.query("rung != 'recipe' or score == 'probabilities'")
     for row, suffix in zip(np.reshape(figure.axes, (2, -1)), ("_difference", ""), strict=True):
         assert len({axes.get_xlim() for axes in row[:-1]}) == 1
@@ -167,6 +167,12 @@ def test_the_theory_and_the_gap_draw_their_tables():
     figure, table = printed("toy_gap")
     member = table.query("model == 'gd_a' and curve == 'member 0'")
     assert_allclose(figure.axes[4].lines[0].get_xydata(), member[["x", "value"]])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", [name for name in figures.names(STUDY) if not name.startswith("toy_")])
+def test_each_figure_of_the_study_fits_a_page(name):
+    printed(name, folder=STUDY)
 
 
 @pytest.mark.long

@@ -16,17 +16,17 @@ from predvar.settings import runs
 from predvar.stages import plot
 from predvar.store.folders import RunFolder
 
-STUDY = RunFolder("reference-study", ROOT)
+REFERENCE = RunFolder("reference", ROOT)
 
 
-def typeset(name, path, folder=STUDY):
+def typeset(name, path, folder=REFERENCE):
     figures.save(folder, name, path)
     return path.read_text()
 
 
 @pytest.mark.long
 def test_the_differences_and_outcomes_are_those_of_the_claims(tmp_path):
-    claims = predvar.open_run("reference-study", ROOT).claims.query("experiment == 'ood_trained_cifar10'")
+    claims = predvar.open_run("reference", ROOT).claims.query("experiment == 'ood_trained_cifar10'")
     markdown, latex = (typeset("ood_trained_cifar10", tmp_path / name) for name in ("a.md", "a.tex"))
     expected = []
     for name in claims["ensemble"].unique():
@@ -72,7 +72,7 @@ def test_a_rival_of_one_loss_alone_and_the_training_loss():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 @pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
 def test_the_tables_compile_and_fit_their_pages(tmp_path, columns):
-    names = [path.stem for path in STUDY.results.glob("tables/*.tex")]
+    names = [path.stem for path in REFERENCE.results.glob("tables/*.tex")]
     assert names
     for name in names:
         typeset(name, tmp_path / f"{name}.tex")

@@ -59,6 +59,15 @@ def test_old_claims_gain_the_columns_that_were_prose(root, others, caution):
     assert set(claims["training"]) == {"linear", "momentum", "sgd_cross_entropy", *others}
 
 
+@pytest.mark.long
+def test_an_old_publication_is_intact_and_verifies_and_draws(tmp_path, capsys):
+    assert audit(capsys, NEWER, "reference-old")["ok"]
+    assert main(["verify", "--run", "reference-old", "--sample", "0", "--directory", str(NEWER)]) == 0
+    drawn = ["draw", "ood_trained_trees", "--out", str(tmp_path / "table.md")]
+    assert main([*drawn, "--run", "reference-old", "--directory", str(NEWER)]) == 0
+    assert "`gd_c`" in (tmp_path / "table.md").read_text()
+
+
 def test_stored_settings_keep_the_defaults_of_their_day(tmp_path):
     stored = OLD / "results/old/config.yaml"
     as_a_file = runs.resolve(read_overrides([stored], []), from_file=True, root=tmp_path)

@@ -1,4 +1,4 @@
-# Figures worth reading, on two cores. docs/settings.md describes every key.
+# Figures worth reading, on two cores. docs/configuration.md describes every key.
 seed: 0
 
 ood_sets:

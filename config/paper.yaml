@@ -1,4 +1,4 @@
-# Full size, for a GPU or a cluster: see docs/clusters.md. Only what differs from default.yaml.
+# Full size, for a GPU or a cluster: see docs/performance.md. Only what differs from default.yaml.
 require_all: true
 embedded_mnist: false
 svhn_pool: all

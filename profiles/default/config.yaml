@@ -1,5 +1,5 @@
 cores: all
-# The records decide what is out of date, and pass that on as a time stamp: see docs/architecture.md.
+# The records decide what is out of date, and pass that on as a time stamp: see docs/contributing.md.
 rerun-triggers: mtime
 # The workflow holds a lock of its own, which a crash releases.
 nolock: true

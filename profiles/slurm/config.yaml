@@ -1,4 +1,4 @@
-# snakemake --workflow-profile profiles/slurm. See docs/clusters.md.
+# snakemake --workflow-profile profiles/slurm. See docs/performance.md.
 executor: slurm
 jobs: 100
 latency-wait: 60

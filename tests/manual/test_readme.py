@@ -1,10 +1,13 @@
 """The README's findings are those of the published run, and the manual's links lead somewhere."""
 
 import re
+from typing import get_args
 
 import pandas as pd
 import pytest
 from project import ROOT
+
+from predvar.settings.schema import Config, is_section, keys_of
 
 VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
 TRAININGS = {
@@ -44,3 +47,17 @@ def test_links_lead_to_a_file_and_a_heading(page):
         target = page.parent / path if path else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def keys_within(annotation):
+    if not is_section(annotation):
+        return {key for argument in get_args(annotation) for key in keys_within(argument)}
+    keys = keys_of(annotation)
+    return set(keys).union(*map(keys_within, keys.values()))
+
+
+def test_the_manual_names_every_key():
+    spans = re.findall(r"`([^`\n]+)`", (ROOT / "docs/configuration.md").read_text())
+    keys = keys_within(Config)
+    assert "learning_rate" in keys
+    assert keys <= set(re.findall(r"\w+", " ".join(spans)))

@@ -128,7 +128,7 @@ def test_the_study_names_every_commit_and_processor_and_its_largest_trace_fits_a
     assert all(
         each.git.commit[:12] in said and (not each.execution or each.execution.processor in said) for each in made
     )
-    for file in ("tables/ood_trained_cifar10.csv", "claims.csv"):
+    for file in ("tables/ladder_cifar10.csv", "claims.csv"):
         assert main(["trace", str(ROOT / "results/reference-study" / file)]) == 0
         lines = capsys.readouterr().out.splitlines()
         assert len(lines) <= 24 and max(map(len, lines)) <= 120

@@ -4,7 +4,7 @@
 #   .stale           a marker that makes the job run again, if its record no longer holds
 #
 # Outputs are marked `update`, or Snakemake would delete them before a job that may then fail.
-# docs/architecture.md says why records, and not time stamps, decide what runs.
+# docs/contributing.md says why records, and not time stamps, decide what runs.
 
 from predvar.pipeline.session import Session, python_command
 

@@ -36,7 +36,7 @@ def isolate(model: Any, keep: str = "kernel", seed: int = 0, pretrained: Mapping
     if not isinstance(keep, str) or keep not in KEPT:
         raise PredvarError(f"keep must be 'kernel', 'function' or 'both', not {keep!r}")
     whole_number("seed", seed, least=0)
-    refuse_torch(model, "build its members as docs/own-models.md shows, and pass their predictions to `differences`")
+    refuse_torch(model, "build its members as docs/python.md shows, and pass their predictions to `differences`")
     if not isinstance(pretrained, Mapping | None):
         raise PredvarError(
             f"pretrained must be a dictionary such as {{'body': params}}, not {type(pretrained).__name__}"

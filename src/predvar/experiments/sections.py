@@ -1,4 +1,4 @@
-"""The sections that an experiment's settings are made of. docs/settings.md describes each key."""
+"""The sections that an experiment's settings are made of. docs/configuration.md describes each key."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self

@@ -1,4 +1,4 @@
-"""What each job is expected to cost, from its sizes. docs/clusters.md compares this with measured steps."""
+"""What each job is expected to cost, from its sizes. docs/performance.md compares this with measured steps."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""The settings of a run. docs/settings.md describes each key."""
+"""The settings of a run. docs/configuration.md describes each key."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin

@@ -93,6 +93,7 @@ def test_a_new_run_and_a_dropped_experiment_are_announced(tmp_path):
         "The run 'mien' is new, and starts from the preset 'default'. "
         "Of the runs in this folder, the nearest is 'mine'."
     )
+    assert said(run="star") == "The run 'star' is new, and starts from the preset 'default'."
     assert "drop toy_theory from the run 'mine'" in said(run="mine", toy_theory=None)
     assert said(run="mine", seed=1) is said(preset="quick") is None
 

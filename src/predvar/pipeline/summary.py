@@ -1,6 +1,7 @@
 """What a run says when it starts, and when it ends: the verdicts, and what it left out."""
 
 import csv
+import difflib
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ def opening(config: Config, folder: RunFolder) -> str | None:
         return None
     if not folder.config.exists():
         notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."
-        if others := run_names(folder.root):
+        if others := difflib.get_close_matches(config.run, run_names(folder.root)):
             notice += f" Of the runs in this folder, {suggestion(config.run, others)}."
         return notice
     try:

@@ -1,36 +1,12 @@
-"""The README's findings are those of the published run, and the manual's links lead somewhere."""
+"""The manual's links lead somewhere, and it names every key."""
 
 import re
 from typing import get_args
 
-import pandas as pd
 import pytest
 from project import ROOT
 
 from predvar.settings.schema import Config, is_section, keys_of
-
-VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
-TRAININGS = {
-    "gradient flow": "flow",
-    "SGD on the squared error": "sgd_squared_error",
-    "SGD on the cross-entropy": "sgd_cross_entropy",
-}
-
-
-def test_the_table_of_findings_counts_every_published_verdict():
-    claims, listed = pd.read_csv(ROOT / "results/reference/claims.csv"), []
-    findings = (ROOT / "README.md").read_text().partition("## Findings")[2].partition("\n## ")[0]
-    for row in (line for line in findings.splitlines() if line.startswith("| ") and "`" in line):
-        _, statement, *counts, _ = row.split("|")
-        patterns = re.findall(r"`([\w*]+)`", statement)
-        rows = claims[claims["claim"].str.fullmatch("|".join(patterns).replace("*", ".+"))]
-        if training := statement.partition(": under ")[2].strip():
-            rows = rows[rows["training"] == TRAININGS[training]]
-        assert [int(count.strip(" *") or 0) for count in counts] == [(rows["verdict"] == v).sum() for v in VERDICTS], (
-            row
-        )
-        listed += list(rows.index)
-    assert sorted(listed) == list(claims.index)
 
 
 def anchors(page):

@@ -1,0 +1,86 @@
+"""The README's findings are those of the published runs."""
+
+import re
+
+import pandas as pd
+import pytest
+from project import ROOT
+
+RUNS = {"study": "reference-study", "small": "reference"}
+VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
+TRAININGS = {"gradient flow": ["flow"], "SGD": ["sgd_squared_error"], "": ["linear", "flow", "sgd_squared_error"]}
+
+FINDINGS = (ROOT / "README.md").read_text().partition("## Findings")[2].partition("\n## ")[0]
+ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in FINDINGS.splitlines() if re.match(r"\| .*`", line)]
+
+
+def read(run, file):
+    return pd.read_csv(ROOT / "results" / RUNS[run] / file)
+
+
+def about(statement, table):
+    """The rows of the claims that a statement names, under the training that it names."""
+    names = "|".join(re.findall(r"`([\w*]+)`", statement)).replace("*", ".+")
+    trainings = TRAININGS[statement.partition(", under ")[2]]
+    return table[table["claim"].str.fullmatch(names) & table["training"].isin(trainings)]
+
+
+def assert_bold_numbers(text, values):
+    """Each to as many places as it is written."""
+    written = re.findall(r"[-+]?\d+(?:\.\d+)?", " ".join(re.findall(r"\*\*(.+?)\*\*", text)))
+    assert len(written) == len(values), text
+    for number, value in zip(written, values, strict=True):
+        assert float(number) == round(value, len(number.partition(".")[2])), text
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row[0])
+def test_a_statement_has_its_published_verdict_size_and_counts(row):
+    statement, verdict, size, counts, run = row
+    claims, conclusions = (about(statement, read(run, file)) for file in ("claims.csv", "conclusions.csv"))
+    supporting, against, unsettled = ((claims["verdict"] == each).sum() for each in VERDICTS)
+    assert counts == f"{supporting} / {against} / {unsettled}"
+    if len(conclusions):
+        holds = (conclusions["conclusion"] == "reproduced").all()
+        assert verdict == ("holds in some settings" if holds else "open")
+    else:
+        assert verdict == ("mixed" if against else "holds") and supporting
+    first = claims[(claims["claim"] == statement.split("`")[1]) & (claims["outcome"] != "neither detects")]
+    assert_bold_numbers(size, [first["estimate"].min(), first["estimate"].max()])
+
+
+def test_every_claim_stands_once_and_comes_from_the_study_where_that_has_it():
+    study = read("study", "claims.csv")
+    listed = [index for statement, *_ in ROWS for index in about(statement, study).index]
+    assert sorted(listed) == list(study.index[study["training"] != "sgd_cross_entropy"])
+    for statement, *_, run in ROWS:
+        assert run == ("small" if (about(statement, study)["verdict"] == "not run").any() else "study")
+
+
+def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():
+    ladder = pd.concat({data: read("study", f"tables/ladder_{data}.csv") for data in ("mnist", "cifar10")})
+    changes = ladder[ladder["metric"].str.endswith("_difference") & (ladder["score"] != "logits")]
+
+    def on(rung):
+        return changes[changes["rung"] == rung].droplevel(1).set_index(["model", "set"], append=True)["value"]
+
+    def functional_only(rung):
+        kept = on(rung).xs("sgd_a", level="model")
+        return [kept["mnist", "fashion_mnist"], kept["cifar10", "isun"], *100 * kept.xs("test", level="set")]
+
+    sizes = pd.concat(read("study", f"tables/ood_size_{data}.csv") for data in ("mnist", "cifar10"))
+    largest = sizes.query("train == 20000 and model == 'v_a' and metric == 'auroc'").set_index("set")["value"]
+    recipe = on("recipe").drop("test", level="set")
+    cnn = read("small", "claims.csv").query("claim == 'removal_helps' and training == 'sgd_cross_entropy'")
+    assert_bold_numbers(
+        FINDINGS.partition("### Outside")[2],
+        [
+            *functional_only("sgd"),
+            (on("batches") - on("sgd")).drop("test", level="set").abs().max(),
+            *functional_only("cross_entropy"),
+            (cnn["verdict"] == "inconclusive").sum(),
+            len(cnn),
+            recipe.min(),
+            recipe.max(),
+            *largest[["fashion_mnist", "svhn"]],
+        ],
+    )

@@ -115,7 +115,8 @@ def test_a_piece_keeps_every_finished_job_and_counts_the_rest_as_not_run(tmp_pat
     run = predvar.open_run(published, root)
     assert list(run.experiments) == ["width_scaling_trees"]
     assert set(run.claims.query("verdict == 'not run'")["experiment"]) == {"ood_width_trees"}
-    assert "Still to be built: ood_width_trees." in (root / "results" / published / "report.html").read_text()
+    report = (root / "results" / published / "report.html").read_text()
+    assert "Still to be built: ood_width_trees." in report and "supported by" not in report
     for command in (["audit"], ["list"], ["verify", "--sample", "1"]):
         assert main([*command, "--run", published, "--directory", str(root)]) == 0
 

@@ -55,7 +55,8 @@ def conclusions(folder: RunFolder) -> str:
     with folder.path("conclusions.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     return "\n".join(
-        "  {claim:17} {training:18} {conclusion}: supported by {supporting} of {rows}".format(**row)
+        "  {claim:17} {training:18} {conclusion}".format(**row)
+        + ("" if row["conclusion"] == "not run" else ": supported by {supporting} of {rows}".format(**row))
         + (row["caution"] and f"\n    caution: {row['caution']}")
         for row in rows
     )

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import predvar
 from predvar.errors import PredvarError
+from predvar.experiments.ensemble_size.table import pooled
 from predvar.pipeline.plan import Plan
 from predvar.settings import runs
 from predvar.stages.score_files import PRECISION
@@ -108,3 +109,10 @@ def test_scores_are_the_variances_of_the_predictions_for_every_replicate_model_a
     assert run.scores("ood_width_mnist")["lin_i"].dims == ("ensemble", "replicate", "width", "set", "point")
     with pytest.raises(PredvarError, match="only OOD experiments keep them"):
         run.scores("toy_gap")
+
+
+def test_leaving_a_replicate_out_of_a_pool_keeps_the_ties_of_the_rest():
+    varied, tied = np.random.default_rng(0).lognormal(size=200), np.full(200, 0.1)
+    score = pooled(np.stack([varied, tied]))
+    assert np.allclose(score.value, (varied + tied) / 2)
+    assert np.array_equal(score.left_out, [tied, varied])

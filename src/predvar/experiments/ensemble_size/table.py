@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+from jaxtyping import Float
+
 from predvar.analysis import ood, scoring
 from predvar.analysis.metrics import auroc
 from predvar.experiments.shared.replicates import Replicates
@@ -11,6 +14,14 @@ from predvar.stages.score_files import LEAST_MEMBERS, Column, sizes
 from predvar.stages.task import Task
 
 
+def pooled(variances: Float[np.ndarray, "R n"]) -> scoring.Score:
+    """The mean over replicates. Stored scores often tie, and taking one replicate off their sum would break those ties
+    by rounding, which differs between processors.
+    """
+    left_out = [np.delete(variances, replicate, axis=0).mean(axis=0) for replicate in range(len(variances))]
+    return scoring.Score(variances.mean(axis=0), np.array(left_out))
+
+
 def _by_size(replicates: Replicates, column: Column, key: str) -> Iterator[tuple[int, ood.Measured]]:
     """For each number of members, the AUROC over as many independent ensembles of that size as there are."""
     for size in sizes(LEAST_MEMBERS, column.members):
@@ -18,8 +29,7 @@ def _by_size(replicates: Replicates, column: Column, key: str) -> Iterator[tuple
     variances, total = [replicates.values(column, points) for points in ("test", key)], len(replicates.each)
     for count in sizes(2, total) if total > 1 else ():
         pools = (
-            [scoring.of_mean(lambda mean: mean, each[first : first + count]) for each in variances]
-            for first in range(0, total - count + 1, count)
+            [pooled(each[first : first + count]) for each in variances] for first in range(0, total - count + 1, count)
         )
         yield count * column.members, ood.over_replicates(auroc, pools, replicates.seed)
 

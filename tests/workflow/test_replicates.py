@@ -1,5 +1,7 @@
 """Replicates, sweeps, rivals and ensemble sizes: their plans, and the quick preset's tables against its predictions."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +118,11 @@ def test_leaving_a_replicate_out_of_a_pool_keeps_the_ties_of_the_rest():
     score = pooled(np.stack([varied, tied]))
     assert np.allclose(score.value, (varied + tied) / 2)
     assert np.array_equal(score.left_out, [tied, varied])
+
+
+def test_a_replicate_is_scored_before_the_next_is_trained(fresh):
+    sizes = {"replicates": 3, "members": 3, "block": 2, "constructions": ["plain", "a"], "sgd": {"epochs": 1}}
+    config = fresh.config(run="mine", ood_sgd={"mnist": sizes})
+    log = fresh.snakemake("ood_sgd_mnist", "--cores", "1", *config).stdout
+    started = re.findall(r"^Job \d+: (train|score) results/mine/\w+/ood_sgd_mnist/([\w.]+?)(?:/|\.npz)", log, re.M)
+    assert started == [(stage, name) for name in ("cnn", "cnn.r1", "cnn.r2") for stage in ("train", "train", "score")]

@@ -22,6 +22,7 @@ rule prepare:
         update(prepared.output),
     log:
         prepared.log,
+    priority: prepared.priority
     threads: prepared.threads
     resources:
         **prepared.resources,
@@ -44,6 +45,7 @@ rule train:
         update(block.output),
     log:
         block.log,
+    priority: block.priority
     threads: block.threads
     resources:
         **block.resources,
@@ -67,6 +69,7 @@ rule predict:
         update(prediction.output),
     log:
         prediction.log,
+    priority: prediction.priority
     threads: prediction.threads
     resources:
         **prediction.resources,
@@ -91,6 +94,7 @@ rule score:
         predictions=update(session.path("predict/{experiment}/{ensemble}/members.npz")),
     log:
         replicate.log,
+    priority: replicate.priority
     threads: replicate.threads
     resources:
         **replicate.resources,
@@ -116,6 +120,7 @@ rule decompose:
         evidence=update(session.path("evidence/{experiment}.json")),
     log:
         table.log,
+    priority: table.priority
     threads: table.threads
     resources:
         **table.resources,

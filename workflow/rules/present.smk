@@ -18,6 +18,7 @@ for experiment in session.experiments.values():
             others=[update(session.path(key)) for key in experiment.figure_outputs[1:]],
         log:
             figure.log,
+        priority: figure.priority
         threads: figure.threads
         resources:
             **figure.resources,

@@ -163,6 +163,11 @@ class Jobs:
         key, planned = self.key(wildcards), self.session.planned
         return [str(planned.markers[key])] if isinstance(planned, Schedule) and key in planned.markers else []
 
+    def priority(self, wildcards: Any) -> int:
+        """Follow the plan, so that a build that is stopped has finished whole replicates and figures."""
+        key, planned = self.key(wildcards), list(self.session.planned.jobs)
+        return len(planned) - planned.index(key)
+
     def _asked(self, wildcards: Any) -> Resources:
         key = self.key(wildcards)
         return self.session.planned.resources[key]

@@ -164,9 +164,11 @@ class Jobs:
         return [str(planned.markers[key])] if isinstance(planned, Schedule) and key in planned.markers else []
 
     def priority(self, wildcards: Any) -> int:
-        """Follow the plan, so that a build that is stopped has finished whole replicates and figures."""
-        key, planned = self.key(wildcards), list(self.session.planned.jobs)
-        return len(planned) - planned.index(key)
+        """Train last, and in the plan's order, so that a stopped build has finished whole replicates and figures."""
+        key, planned = self.key(wildcards), self.session.planned.jobs
+        if planned[key].stage != "train":
+            return len(planned)
+        return len(planned) - list(planned).index(key) - 1
 
     def _asked(self, wildcards: Any) -> Resources:
         key = self.key(wildcards)

@@ -126,3 +126,10 @@ def test_a_replicate_is_scored_before_the_next_is_trained(fresh):
     log = fresh.snakemake("ood_sgd_mnist", "--cores", "1", *config).stdout
     started = re.findall(r"^Job \d+: (train|score) results/mine/\w+/ood_sgd_mnist/([\w.]+?)(?:/|\.npz)", log, re.M)
     assert started == [(stage, name) for name in ("cnn", "cnn.r1", "cnn.r2") for stage in ("train", "train", "score")]
+
+
+def test_a_figure_that_needs_no_training_does_not_wait_for_one_that_does(copy):
+    copy.path("tables/ladder_mnist.csv").unlink()
+    config = copy.config(run="quick", toy_gap={"width": 32})
+    log = copy.snakemake("toy_gap", "ladder_mnist", "--cores", "1", *config).stdout
+    assert re.findall(r"^Job \d+: (\w+) ", log, re.M)[0] == "decompose" and "train results/quick/train/toy_gap" in log

@@ -41,12 +41,14 @@ def test_the_study_is_intact(capsys):
 
 
 def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):
-    recorded = {}
-    for path in reference.records.rglob("*.json"):
-        recorded |= records.read(path).code.modules
-    monkeypatch.setattr(code, "module_hash", (recorded | {"predvar.kernels.solvers": "edited"}).get)
+    versions = {pair for path in reference.records.rglob("*.json") for pair in records.read(path).code.modules.items()}
+    today, edited = dict(sorted(versions)), "predvar.kernels.solvers"
+    # A run that reuses the files of an earlier commit has two versions of some modules.
+    mixed = {name for name, version in versions if version != today[name]}
+    monkeypatch.setattr(code, "module_hash", (today | {edited: "edited"}).get)
     found = audit(reference)
-    assert (found.mend, found.origin.changed) == (None, ["predvar.kernels.solvers"])
+    assert edited not in mixed
+    assert (found.mend, found.origin.changed) == (None, sorted({edited, *mixed}))
 
 
 def test_a_recorded_name_gives_today_s_digest():

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from project import QUICK
 from sklearn.metrics import roc_auc_score
 
 import predvar
@@ -130,6 +131,6 @@ def test_a_replicate_is_scored_before_the_next_is_trained(fresh):
 
 def test_a_figure_that_needs_no_training_does_not_wait_for_one_that_does(copy):
     copy.path("tables/ladder_mnist.csv").unlink()
-    config = copy.config(run="quick", toy_gap={"width": 32})
-    log = copy.snakemake("toy_gap", "ladder_mnist", "--cores", "1", *config).stdout
+    copy.edit("config/quick.yaml", "toy_gap: {width: 64", "toy_gap: {width: 32")
+    log = copy.snakemake("toy_gap", "ladder_mnist", "--cores", "1", *QUICK).stdout
     assert re.findall(r"^Job \d+: (\w+) ", log, re.M)[0] == "decompose" and "train results/quick/train/toy_gap" in log

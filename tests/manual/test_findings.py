@@ -18,6 +18,13 @@ def read(run, file):
     return pd.read_csv(ROOT / "results" / RUNS[run] / file)
 
 
+def largest(file, unit, outcome):
+    """The study's rows, and the small run's for each `unit` that the study has not run."""
+    study, small = (read(run, file).assign(run=run).set_index(unit) for run in ("study", "small"))
+    built = study[study[outcome] != "not run"]
+    return pd.concat([built, small[~small.index.isin(built.index)]]).reset_index()
+
+
 def about(statement, table):
     """The rows of the claims that a statement names, under the training that it names."""
     names = "|".join(re.findall(r"`([\w*]+)`", statement)).replace("*", ".+")
@@ -36,7 +43,9 @@ def assert_bold_numbers(text, values):
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row[0])
 def test_a_statement_has_its_published_verdict_size_and_counts(row):
     statement, verdict, size, counts, run = row
-    claims, conclusions = (about(statement, read(run, file)) for file in ("claims.csv", "conclusions.csv"))
+    claims = about(statement, largest("claims.csv", "experiment", "verdict"))
+    conclusions = about(statement, largest("conclusions.csv", ["claim", "training"], "conclusion"))
+    assert run == ("both" if claims["run"].nunique() == 2 else claims["run"].iloc[0])
     supporting, against, unsettled = ((claims["verdict"] == each).sum() for each in VERDICTS)
     assert counts == f"{supporting} / {against} / {unsettled}"
     if len(conclusions):
@@ -48,12 +57,21 @@ def test_a_statement_has_its_published_verdict_size_and_counts(row):
     assert_bold_numbers(size, [first["estimate"].min(), first["estimate"].max()])
 
 
-def test_every_claim_stands_once_and_comes_from_the_study_where_that_has_it():
+def test_every_claim_stands_once():
     study = read("study", "claims.csv")
     listed = [index for statement, *_ in ROWS for index in about(statement, study).index]
     assert sorted(listed) == list(study.index[study["training"] != "sgd_cross_entropy"])
-    for statement, *_, run in ROWS:
-        assert run == ("small" if (about(statement, study)["verdict"] == "not run").any() else "study")
+
+
+def cnn_changes(loss, claim):
+    claims = read("study", "claims.csv").query("experiment == 'ood_sgd_mnist'")
+    return claims.loc[(claims["training"] == f"sgd_{loss}") & (claims["claim"] == claim), "estimate"]
+
+
+def test_the_clearest_gain_is_what_was_published():
+    gains, prices = (cnn_changes("squared_error", claim) for claim in ("removal_helps", "accuracy_changes"))
+    text = FINDINGS.partition("The clearest gain")[2].partition("### Outside")[0]
+    assert_bold_numbers(text, [gains.min(), gains.max(), *-100 * prices])
 
 
 def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():
@@ -68,19 +86,25 @@ def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():
         return [kept["mnist", "fashion_mnist"], kept["cifar10", "isun"], *100 * kept.xs("test", level="set")]
 
     sizes = pd.concat(read("study", f"tables/ood_size_{data}.csv") for data in ("mnist", "cifar10"))
-    largest = sizes.query("train == 20000 and model == 'v_a' and metric == 'auroc'").set_index("set")["value"]
+    at_most = sizes.query("train == 20000 and model == 'v_a' and metric == 'auroc'").set_index("set")["value"]
     recipe = on("recipe").drop("test", level="set")
-    cnn = read("small", "claims.csv").query("claim == 'removal_helps' and training == 'sgd_cross_entropy'")
+    cnn = cnn_changes("cross_entropy", "removal_helps")
+    scores = read("study", "tables/ood_sgd_mnist.csv").query("set == 'fashion_mnist' and metric == 'auroc'")
+    fashion = scores.set_index(["ensemble", "model"])["value"]
     assert_bold_numbers(
         FINDINGS.partition("### Outside")[2],
         [
+            cnn.min(),
+            cnn.max(),
+            fashion["cnn-cross_entropy", "sgd"],
+            fashion["cnn-squared_error", "sgd"],
+            fashion["cnn-squared_error", "sgd_c"],
+            fashion["cnn-cross_entropy", "entropy"],
             *functional_only("sgd"),
             (on("batches") - on("sgd")).drop("test", level="set").abs().max(),
             *functional_only("cross_entropy"),
-            (cnn["verdict"] == "inconclusive").sum(),
-            len(cnn),
             recipe.min(),
             recipe.max(),
-            *largest[["fashion_mnist", "svhn"]],
+            *at_most[["fashion_mnist", "svhn"]],
         ],
     )

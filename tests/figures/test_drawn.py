@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.contour import ContourSet
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from project import ROOT
 
@@ -222,3 +223,19 @@ def test_the_largest_figures_of_the_paper_preset_fit_a_page(kind):
     with plot.drawn(spec, of_its_shape(largest), module, {}, width=5.5) as figure:
         assert len(figure.axes) >= 2 * len(largest.ensembles)
         assert figure.get_figheight() <= 8.5
+
+
+@pytest.mark.parametrize(
+    ("ticks", "expected"),
+    [
+        ([64], ["64"]),
+        ([16, 32, 64], ["16", "32", "64"]),
+        ([256, 512, 1024, 2048], ["256", "", "", "2048"]),
+        ([1, 2, 4, 8, 16], ["1", "", "4", "", "16"]),
+        ([1, 2, 4, 8, 16, 32], ["1", "", "", "8", "", "32"]),
+    ],
+)
+def test_both_ends_of_a_crowded_axis_are_labelled(ticks, expected):
+    axes = Figure().subplots()
+    style.label_some(axes, ticks, most_labels=3)
+    assert [label.get_text() for label in axes.get_xticklabels()] == expected

@@ -198,8 +198,9 @@ def width_axis(axes: Axes, widths: Sequence[int], most_labels: int = 6) -> None:
 
 
 def label_some(axes: Axes, ticks: Sequence[float], most_labels: int) -> None:
-    """Ticks on the x axis, and labels on evenly many of them, counted from the last."""
-    labelled = ticks[:: -math.ceil(len(ticks) / most_labels)]
+    """Ticks on the x axis, and labels on some of them: evenly counted from the last, with both ends among them."""
+    counted = ticks[:: -math.ceil(len(ticks) / most_labels)]
+    labelled = [*counted[:-1], ticks[0]]
     axes.set_xticks(ticks, [f"{tick:.7g}" if tick in labelled else "" for tick in ticks])
     axes.set_xticks([], minor=True)
 

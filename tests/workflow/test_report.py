@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -15,11 +16,13 @@ from predvar.stages.report import Conclusion, by_experiments
 CLAIM = Claim(name="helps", text="It helps", target=Target(low=0), holds_if=("better",))
 
 
-def row(experiment, estimate, outcome, caution=""):
+def row(experiment, estimate, outcome, caution="", low="-9", high="9"):
     return {
         "experiment": experiment,
         "statistic": "AUROC",
         "estimate": estimate,
+        "low": low,
+        "high": high,
         "outcome": outcome,
         "caution": caution,
     }
@@ -41,6 +44,11 @@ def test_the_effects_shown_are_the_largest_whose_sign_is_known():
     assert list(by_experiments([found, Conclusion(CLAIM, rows[-1:], None), found])) == [("one", "two"), ()]
 
 
+def test_the_range_shown_leaves_out_an_estimate_that_could_be_anything():
+    rows = [row("one", "-3.6", "", low="-inf", high="inf"), row("one", "-1.7", "", high="inf"), row("one", "-2", "")]
+    assert [each["estimate"] for each in Conclusion(CLAIM, rows, None).bounded] == ["-2", "-1.7"]
+
+
 def test_the_report_opens_with_each_claim_s_verdict_effect_and_figure(built):
     opening = built.path("report.html").read_text().partition('<h2 id="rows">')[0]
     assert "<table" not in opening
@@ -50,8 +58,10 @@ def test_the_report_opens_with_each_claim_s_verdict_effect_and_figure(built):
         for verdict in overall[[claim]] if claim in overall else rows["verdict"]:
             assert f'">{verdict}' in own
         shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in re.findall("<b>(.*?)</b>", own)]
-        assert shown
-        assert all(((rows["estimate"] - number).abs() <= 0.05 * abs(number)).any() for number in shown)
+        unbounded = (rows["low"] == -math.inf) & (rows["high"] == math.inf)
+        assert bool(shown) != unbounded.all()
+        assert (f"Too uncertain to give a value: {unbounded.sum()} of {len(rows)}." in own) == unbounded.any()
+        assert all(((rows["estimate"][~unbounded] - number).abs() <= 0.05 * abs(number)).any() for number in shown)
         experiment = rows["experiment"].iloc[0]
         assert f'<a href="#{experiment}"><img' in rest.partition("</section>")[0]
 

@@ -45,6 +45,11 @@ class Conclusion:
         return sorted((row for row in self.rows if row["estimate"]), key=lambda row: float(row["estimate"]))
 
     @property
+    def bounded(self) -> list[Row]:
+        """Those of them that say something: an estimate whose interval is the whole line does not."""
+        return [row for row in self.measured if (row["low"], row["high"]) != ("-inf", "inf")]
+
+    @property
     def extremes(self) -> dict[str, Row]:
         """Of a comparison: the largest differences whose sign is known. The largest of all may be mere noise."""
         above = [row for row in self.measured if row["outcome"] == "better"]

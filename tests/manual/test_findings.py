@@ -63,15 +63,20 @@ def test_every_claim_stands_once():
     assert sorted(listed) == list(study.index[study["training"] != "sgd_cross_entropy"])
 
 
-def cnn_changes(loss, claim):
-    claims = read("study", "claims.csv").query("experiment == 'ood_sgd_mnist'")
+def cnn_changes(loss, claim, data="mnist"):
+    claims = read("study", "claims.csv").query(f"experiment == 'ood_sgd_{data}'").set_index("setting")
     return claims.loc[(claims["training"] == f"sgd_{loss}") & (claims["claim"] == claim), "estimate"]
 
 
 def test_the_clearest_gain_is_what_was_published():
     gains, prices = (cnn_changes("squared_error", claim) for claim in ("removal_helps", "accuracy_changes"))
     text = FINDINGS.partition("The clearest gain")[2].partition("### Outside")[0]
-    assert_bold_numbers(text, [gains.min(), gains.max(), *-100 * prices])
+    mnist, _, cifar10 = text.partition("On CIFAR-10")
+    assert_bold_numbers(mnist, [gains.min(), gains.max(), *-100 * prices])
+    changes, prices = (cnn_changes("squared_error", each, "cifar10") for each in ("removal_helps", "accuracy_changes"))
+    on_svhn = changes.index.str.contains("SVHN")
+    gains, losses = changes[~on_svhn], -changes[on_svhn]
+    assert_bold_numbers(cifar10, [gains.min(), gains.max(), *-100 * prices, losses.min(), losses.max()])
 
 
 def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():

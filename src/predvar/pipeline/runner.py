@@ -37,10 +37,11 @@ def limit_threads(threads: int) -> None:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse freed blocks. Mapping each member's arrays afresh can cost more than its arithmetic."""
+    """Have glibc reuse freed blocks of up to 256 MiB. Mapping them afresh can cost more than a step's arithmetic."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, arenas = -1, -3, -8
-        for option, value in ((trim_threshold, 2**28), (mmap_threshold, 2**25), (arenas, 1)):
+        # An older glibc refuses a threshold above 32 MiB, and keeps the one before.
+        for option, value in ((trim_threshold, 2**29), (mmap_threshold, 2**25), (mmap_threshold, 2**28), (arenas, 1)):
             ctypes.CDLL(None).mallopt(option, value)
 
 

@@ -37,7 +37,10 @@ def limit_threads(threads: int) -> None:
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse freed blocks of up to 256 MiB. Mapping them afresh can cost more than a step's arithmetic."""
+    """Have glibc reuse freed blocks of up to 256 MiB. Mapping them afresh can cost more than a step's arithmetic.
+
+    Call it before any thread starts: a thread's own arena maps every large block, and later threads may be given it.
+    """
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, arenas = -1, -3, -8
         # An older glibc refuses a threshold above 32 MiB, and keeps the one before.
@@ -112,7 +115,6 @@ def run(job: Job, plan: Handover, threads: int, root: Path = Path()) -> None:
 def _run_with(job: Job, plan: Handover, threads: int, gpus: int, mem_mb: int) -> None:
     """The resources are those that Snakemake asked for, which `--set-resources` may have changed."""
     limit_threads(threads)
-    keep_freed_memory()
     devices.require_memory(plan, job, mem_mb)
     with locks.of_job(plan.run, job.key), devices.device(plan, job, gpus) as gpu:
         environment.prepare(plan.xla_flags, gpu)
@@ -124,6 +126,7 @@ def _run_with(job: Job, plan: Handover, threads: int, gpus: int, mem_mb: int) ->
 
 
 def main(key: str, threads: int, gpus: int, mem_mb: int) -> int:
+    keep_freed_memory()
     plan = Handover.read()
     die_with(plan.scheduler)
     try:

@@ -1,6 +1,7 @@
 """What a job is given. A script stands in for nvidia-smi, and a folder for the kernel's cgroups."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -178,3 +179,31 @@ def test_a_compiled_program_is_loaded_by_the_next_job_and_a_torn_one_is_passed_o
     (entry,) = tmp_path.glob("compiled/threads-1/*")
     entry.write_bytes(entry.read_bytes()[:200])
     assert job() == compiled
+
+
+ALLOCATING_JOB = """
+import os, resource, threading, time, types
+from predvar.pipeline import runner
+
+def steps():
+    for _ in range(2):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        bytearray(2**27)
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+
+def job(*_):
+    time.sleep(0.1)
+    for _ in range(4):
+        (thread := threading.Thread(target=steps)).start()
+        thread.join()
+
+runner.Handover.read = lambda: types.SimpleNamespace(scheduler=os.getppid(), jobs={"job": None})
+runner._run_with = job
+runner.main("job", 1, 0, 1000)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver() < ("glibc", "2.36"), reason="only a newer glibc keeps such large blocks")
+def test_a_job_s_second_step_maps_no_new_pages_on_any_thread():
+    done = subprocess.run([sys.executable, "-c", ALLOCATING_JOB], capture_output=True, text=True, check=True)
+    assert [int(faults) < 32 for faults in done.stdout.split()] == [True] * 4

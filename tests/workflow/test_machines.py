@@ -182,7 +182,8 @@ def test_a_compiled_program_is_loaded_by_the_next_job_and_a_torn_one_is_passed_o
 
 
 ALLOCATING_JOB = """
-import os, resource, threading, time, types
+import os, resource, threading, time
+from unittest.mock import Mock
 from predvar.pipeline import runner
 
 def steps():
@@ -197,13 +198,15 @@ def job(*_):
         (thread := threading.Thread(target=steps)).start()
         thread.join()
 
-runner.Handover.read = lambda: types.SimpleNamespace(scheduler=os.getppid(), jobs={"job": None})
+descent = Mock()
+descent.spec = Mock(runner.TrainSpec, training=Mock(runner.GdTraining))
+runner.Handover.read = lambda: Mock(scheduler=os.getppid(), jobs={"job": descent})
 runner._run_with = job
 runner.main("job", 1, 0, 1000)
 """
 
 
 @pytest.mark.skipif(platform.libc_ver() < ("glibc", "2.36"), reason="only a newer glibc keeps such large blocks")
-def test_a_job_s_second_step_maps_no_new_pages_on_any_thread():
+def test_a_descent_s_second_step_maps_no_new_pages_on_any_thread():
     done = subprocess.run([sys.executable, "-c", ALLOCATING_JOB], capture_output=True, text=True, check=True)
     assert [int(faults) < 32 for faults in done.stdout.split()] == [True] * 4

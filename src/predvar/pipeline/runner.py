@@ -21,6 +21,8 @@ import psutil
 from predvar.errors import PredvarError
 from predvar.pipeline import devices
 from predvar.pipeline.job import COMPILED, SHARED, Handover, Job
+from predvar.settings.gd import GdTraining
+from predvar.settings.members import TrainSpec
 from predvar.stages import environment
 from predvar.stages.task import Task
 from predvar.store import code, lineage, locks, raw, records
@@ -36,16 +38,21 @@ def limit_threads(threads: int) -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-def keep_freed_memory() -> None:
-    """Have glibc reuse freed blocks of up to 256 MiB. Mapping them afresh can cost more than a step's arithmetic.
+def keep_freed_memory(large: bool = False) -> None:
+    """Have glibc reuse freed blocks. Mapping them afresh can cost more than the arithmetic that fills them.
 
-    Call it before any thread starts: a thread's own arena maps every large block, and later threads may be given it.
+    `large` raises the limit from 32 to 256 MiB, for more memory. Call this before any thread starts: a thread's own
+    arena maps every large block, and later threads may be given that arena.
     """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arenas = -1, -3, -8
-        # An older glibc refuses a threshold above 32 MiB, and keeps the one before.
-        for option, value in ((trim_threshold, 2**29), (mmap_threshold, 2**25), (mmap_threshold, 2**28), (arenas, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+    if platform.libc_ver()[0] != "glibc":
+        return
+    mallopt, trim_threshold, mmap_threshold, arenas = ctypes.CDLL(None).mallopt, -1, -3, -8
+    mallopt(arenas, 1)
+    mallopt(mmap_threshold, 2**25)
+    mallopt(trim_threshold, 2**28)
+    # An older glibc refuses a threshold above 32 MiB.
+    if large and mallopt(mmap_threshold, 2**28):
+        mallopt(trim_threshold, 2**29)
 
 
 def die_with(scheduler: int) -> None:
@@ -126,11 +133,13 @@ def _run_with(job: Job, plan: Handover, threads: int, gpus: int, mem_mb: int) ->
 
 
 def main(key: str, threads: int, gpus: int, mem_mb: int) -> int:
-    keep_freed_memory()
     plan = Handover.read()
+    job = plan.jobs[key]
+    # Each step of a full-batch descent takes and frees the same large block.
+    keep_freed_memory(large=isinstance(job.spec, TrainSpec) and isinstance(job.spec.training, GdTraining))
     die_with(plan.scheduler)
     try:
-        _run_with(plan.jobs[key], plan, threads, gpus, mem_mb)
+        _run_with(job, plan, threads, gpus, mem_mb)
     except (PredvarError, OSError, MemoryError) as error:
         print(f"predvar: {key}: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1

@@ -1,4 +1,4 @@
-"""The README's findings are those of the published runs."""
+"""The README's findings are those of the published study."""
 
 import re
 
@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from project import ROOT
 
-RUNS = {"study": "reference-study", "small": "reference"}
 VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
 TRAININGS = {"gradient flow": ["flow"], "SGD": ["sgd_squared_error"], "": ["linear", "flow", "sgd_squared_error"]}
 
@@ -14,15 +13,8 @@ FINDINGS = (ROOT / "README.md").read_text().partition("## Findings")[2].partitio
 ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in FINDINGS.splitlines() if re.match(r"\| .*`", line)]
 
 
-def read(run, file):
-    return pd.read_csv(ROOT / "results" / RUNS[run] / file)
-
-
-def largest(file, unit, outcome):
-    """The study's rows, and the small run's for each `unit` that the study has not run."""
-    study, small = (read(run, file).assign(run=run).set_index(unit) for run in ("study", "small"))
-    built = study[study[outcome] != "not run"]
-    return pd.concat([built, small[~small.index.isin(built.index)]]).reset_index()
+def read(file):
+    return pd.read_csv(ROOT / "results/reference-study" / file)
 
 
 def about(statement, table):
@@ -42,10 +34,8 @@ def assert_bold_numbers(text, values):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row[0])
 def test_a_statement_has_its_published_verdict_size_and_counts(row):
-    statement, verdict, size, counts, run = row
-    claims = about(statement, largest("claims.csv", "experiment", "verdict"))
-    conclusions = about(statement, largest("conclusions.csv", ["claim", "training"], "conclusion"))
-    assert run == ("both" if claims["run"].nunique() == 2 else claims["run"].iloc[0])
+    statement, verdict, size, counts = row
+    claims, conclusions = about(statement, read("claims.csv")), about(statement, read("conclusions.csv"))
     supporting, against, unsettled = ((claims["verdict"] == each).sum() for each in VERDICTS)
     assert counts == f"{supporting} / {against} / {unsettled}"
     if len(conclusions):
@@ -57,14 +47,15 @@ def test_a_statement_has_its_published_verdict_size_and_counts(row):
     assert_bold_numbers(size, [first["estimate"].min(), first["estimate"].max()])
 
 
-def test_every_claim_stands_once():
-    study = read("study", "claims.csv")
+def test_every_claim_was_run_and_stands_once():
+    study = read("claims.csv")
+    assert set(study["verdict"]) <= set(VERDICTS)
     listed = [index for statement, *_ in ROWS for index in about(statement, study).index]
     assert sorted(listed) == list(study.index[study["training"] != "sgd_cross_entropy"])
 
 
 def cnn_changes(loss, claim, data="mnist"):
-    claims = read("study", "claims.csv").query(f"experiment == 'ood_sgd_{data}'").set_index("setting")
+    claims = read("claims.csv").query(f"experiment == 'ood_sgd_{data}'").set_index("setting")
     return claims.loc[(claims["training"] == f"sgd_{loss}") & (claims["claim"] == claim), "estimate"]
 
 
@@ -80,7 +71,7 @@ def test_the_clearest_gain_is_what_was_published():
 
 
 def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():
-    ladder = pd.concat({data: read("study", f"tables/ladder_{data}.csv") for data in ("mnist", "cifar10")})
+    ladder = pd.concat({data: read(f"tables/ladder_{data}.csv") for data in ("mnist", "cifar10")})
     changes = ladder[ladder["metric"].str.endswith("_difference") & (ladder["score"] != "logits")]
 
     def on(rung):
@@ -90,11 +81,11 @@ def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():
         kept = on(rung).xs("sgd_a", level="model")
         return [kept["mnist", "fashion_mnist"], kept["cifar10", "isun"], *100 * kept.xs("test", level="set")]
 
-    sizes = pd.concat(read("study", f"tables/ood_size_{data}.csv") for data in ("mnist", "cifar10"))
+    sizes = pd.concat(read(f"tables/ood_size_{data}.csv") for data in ("mnist", "cifar10"))
     at_most = sizes.query("train == 20000 and model == 'v_a' and metric == 'auroc'").set_index("set")["value"]
     recipe = on("recipe").drop("test", level="set")
     cnn = cnn_changes("cross_entropy", "removal_helps")
-    scores = read("study", "tables/ood_sgd_mnist.csv").query("set == 'fashion_mnist' and metric == 'auroc'")
+    scores = read("tables/ood_sgd_mnist.csv").query("set == 'fashion_mnist' and metric == 'auroc'")
     fashion = scores.set_index(["ensemble", "model"])["value"]
     assert_bold_numbers(
         FINDINGS.partition("### Outside")[2],

@@ -1,10 +1,20 @@
 """The README's findings are those of the published study."""
 
 import re
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from project import ROOT
+
+import predvar
+from predvar.analysis import claims as rules
+from predvar.analysis import ood
+from predvar.experiments.shared.removal import REMOVAL_HELPS
+from predvar.experiments.shared.replicates import Replicates
+from predvar.settings.members import TableSpec
+from predvar.store import records
+from predvar.store.folders import RunFolder
 
 VERDICTS = ["reproduced", "not reproduced", "inconclusive"]
 TRAININGS = {"gradient flow": ["flow"], "SGD": ["sgd_squared_error"], "": ["linear", "flow", "sgd_squared_error"]}
@@ -24,6 +34,30 @@ def about(statement, table):
     return table[table["claim"].str.fullmatch(names) & table["training"].isin(trainings)]
 
 
+def ladder_rows():
+    """The rungs `flow` and `sgd`, judged as rows of `removal_helps`."""
+    study = RunFolder("reference-study", ROOT)
+    for data in ("mnist", "cifar10"):
+        spec = TableSpec.model_validate(records.read(study.record(f"tables/ladder_{data}.csv")).settings)
+        for rung, plain, training in (("flow", "gd", "flow"), ("sgd", "sgd", "sgd_squared_error")):
+            replicates = Replicates(spec, SimpleNamespace(input=study.path), rung)
+            columns = replicates.whole(256)
+            for key, end in ((key, end) for key in replicates.ood for end in "ac"):
+                pair = [replicates.measure("auroc", columns[model], key) for model in (f"{plain}_{end}", plain)]
+                estimate = (pair[0] - pair[1]).estimate()
+                judged = *estimate.interval(rules.level(6)), ood.detection(*pair)
+                yield {"claim": "removal_helps", "training": training, "estimate": estimate.value} | {
+                    "verdict": rules.judge(REMOVAL_HELPS, *judged),
+                    "outcome": rules.outcome(*judged),
+                }
+
+
+def variance_ratios(name):
+    variance = predvar.open_run("reference-study", ROOT).scores(name).sel(set="test").mean(["replicate", "point"])
+    plain = "sgd" if "sgd" in name else "gd"
+    return (variance[f"{plain}_c"] / variance[plain]).to_series()
+
+
 def assert_bold_numbers(text, values):
     """Each to as many places as it is written."""
     written = re.findall(r"[-+]?\d+(?:\.\d+)?", " ".join(re.findall(r"\*\*(.+?)\*\*", text)))
@@ -36,6 +70,8 @@ def assert_bold_numbers(text, values):
 def test_a_statement_has_its_published_verdict_size_and_counts(row):
     statement, verdict, size, counts = row
     claims, conclusions = about(statement, read("claims.csv")), about(statement, read("conclusions.csv"))
+    if "removal_helps" in statement:
+        claims = pd.concat([claims, about(statement, pd.DataFrame(ladder_rows()))])
     supporting, against, unsettled = ((claims["verdict"] == each).sum() for each in VERDICTS)
     assert counts == f"{supporting} / {against} / {unsettled}"
     if len(conclusions):
@@ -59,15 +95,22 @@ def cnn_changes(loss, claim, data="mnist"):
     return claims.loc[(claims["training"] == f"sgd_{loss}") & (claims["claim"] == claim), "estimate"]
 
 
-def test_the_clearest_gain_is_what_was_published():
+def test_the_largest_gain_is_what_was_published():
     gains, prices = (cnn_changes("squared_error", claim) for claim in ("removal_helps", "accuracy_changes"))
-    text = FINDINGS.partition("The clearest gain")[2].partition("### Outside")[0]
+    text = FINDINGS.partition("The largest gain")[2].partition("That gain should")[0]
     mnist, _, cifar10 = text.partition("On CIFAR-10")
     assert_bold_numbers(mnist, [gains.min(), gains.max(), *-100 * prices])
     changes, prices = (cnn_changes("squared_error", each, "cifar10") for each in ("removal_helps", "accuracy_changes"))
     on_svhn = changes.index.str.contains("SVHN")
     gains, losses = changes[~on_svhn], -changes[on_svhn]
     assert_bold_numbers(cifar10, [gains.min(), gains.max(), *-100 * prices, losses.min(), losses.max()])
+
+
+def test_the_variance_ratios_are_those_of_the_published_scores():
+    under_sgd = [variance_ratios(f"ood_sgd_{data}")["cnn-squared_error"] for data in ("mnist", "cifar10")]
+    under_flow = pd.concat(variance_ratios(f"ood_trained_{data}") for data in ("mnist", "cifar10"))
+    text = FINDINGS.partition("That gain should")[2].partition("### Outside")[0]
+    assert_bold_numbers(text, [*under_sgd, under_flow.min(), under_flow.max()])
 
 
 def test_what_changes_outside_the_paper_s_conditions_is_what_was_published():

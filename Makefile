@@ -41,7 +41,7 @@ benchmark: setup .tools/peer/.installed
 
 reference: setup
 	$(BIN)/predvar run --config require_all=true
-	$(BIN)/python -m predvar.audit.publish
+	$(BIN)/predvar publish
 
 envs: setup
 	$(BIN)/python envs/generate.py

@@ -6,12 +6,11 @@ nothing but the training loss. Each SGD is YAML that overrides the preset, such 
 
 import argparse
 import time
-from types import SimpleNamespace
 from typing import Any
 
 import yaml
 
-from predvar.pipeline.runner import keep_freed_memory, limit_threads
+from predvar.pipeline.process import keep_freed_memory, limit_threads
 
 limit_threads(1)
 keep_freed_memory()
@@ -20,9 +19,9 @@ SEED = 1
 
 
 def prepare(experiment: str, ensemble: str) -> tuple[Any, Any]:
-    """The settings of the ensemble's first train job, and a task that holds its training set."""
+    """The settings of the ensemble's first train job, and its training set."""
+    from predvar.pipeline.config import runs
     from predvar.pipeline.plan import Plan
-    from predvar.settings import runs
     from predvar.stages.prepare import examples
     from predvar.store import raw
     from predvar.store.folders import RunFolder
@@ -32,16 +31,15 @@ def prepare(experiment: str, ensemble: str) -> tuple[Any, Any]:
     data = jobs[spec.data.file]
     if not (source := raw.locate(data.raw_data)):
         raise SystemExit(raw.how_to_supply(data.raw_data))
-    return spec, SimpleNamespace(loaded={spec.data.file: examples(data.spec, source.files).ordered()})
+    return spec, examples(data.spec, source.files).ordered()
 
 
 def main() -> None:
-    from predvar.ensembles import sgd
-    from predvar.ensembles.constructions import CONSTRUCTIONS, draws
-    from predvar.ensembles.monitor import Diverged
-    from predvar.ensembles.optimisers import with_rate
+    from predvar.choices.constructions import CONSTRUCTIONS
+    from predvar.ensembles.monitor import Diverged, Monitor
     from predvar.settings.sgd import Sgd
-    from predvar.stages.trainers.sgd import Setup
+    from predvar.stages.problems import Problem
+    from predvar.stages.trainers.sgd import ensemble_of
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", help="such as ood_sgd_mnist")
@@ -49,17 +47,17 @@ def main() -> None:
     parser.add_argument("changes", nargs="+", metavar="SGD")
     parser.add_argument("--construction", choices=CONSTRUCTIONS, default="plain")
     args = parser.parse_args()
-    (spec, task), construction = prepare(args.experiment, args.ensemble), CONSTRUCTIONS[args.construction]
+    (spec, examples), construction = prepare(args.experiment, args.ensemble), CONSTRUCTIONS[args.construction]
     for change in args.changes:
         asked = Sgd(**dict(spec.training.sgd) | yaml.safe_load(change))
-        setup = Setup(task, spec.data, spec.training.model_copy(update={"sgd": asked}), spec.width, SEED)
-        recipe, start = with_rate(asked, setup.model, setup.problem.x), time.process_time()
-        x = setup.span.x.astype(recipe.precision) if setup.span else setup.problem.x
+        problem, start = Problem(lambda key: examples, spec.data, asked.precision), time.process_time()
+        ensemble = ensemble_of(spec.training.model_copy(update={"sgd": asked}), problem, spec.width, SEED)
+        recipe = ensemble.recipe_with_rate
         try:
-            fit = sgd.train(
-                setup.model, construction, draws(setup.reduced, 0, [construction]), x, setup.y, recipe, SEED, 0
+            fit = ensemble.fit(0, construction, {}, Monitor())
+            result = (
+                f"loss {fit['final_loss']:.2g} after {len(fit['losses']) // (len(problem.x) // recipe.batch)} epochs"
             )
-            result = f"loss {fit.loss:.2g} after {len(fit.losses) // (len(x) // recipe.batch)} epochs"
         except Diverged as error:
             result = str(error)
         print(f"{change}, rate {recipe.learning_rate:.3g}: {result}, {time.process_time() - start:.0f} s", flush=True)

@@ -13,13 +13,13 @@ import optax
 from timing import measure
 
 import predvar
-from predvar.ensembles.descent import RAMP, WARM_STEPS, NetworkDescent
+from predvar.ensembles.descent import RAMP, WARM_STEPS, DescentOptions, NetworkDescent
 from predvar.ensembles.first_order import BuiltInExpansion
 from predvar.ensembles.span import Span
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.settings.gd import Descent, Method
+from predvar.settings.gd import Method
 
 Case = dict[str, Any]
 Job = Callable[[], np.ndarray]
@@ -53,7 +53,7 @@ def first_order(case: Case) -> Job:
     return lambda: np.stack(list(expansion.signals(LayerwiseKernel(net, weights, case["x_train"])).values()))
 
 
-def _trainer(net: Any, weights: Any, x: np.ndarray, spec: Descent) -> Callable[[np.ndarray], Any]:
+def _trainer(net: Any, weights: Any, x: np.ndarray, spec: DescentOptions) -> Callable[[np.ndarray], Any]:
     """From targets to the whole trained weights and the losses, in the span of the inputs as the pipeline has it."""
     curvature = largest_eigenvalue(LayerwiseKernel(net, weights, x))
     span = Span(x) if Span.saves_work(net, x) else None
@@ -71,7 +71,7 @@ def _trainer(net: Any, weights: Any, x: np.ndarray, spec: Descent) -> Callable[[
 
 def descent(case: Case) -> Job:
     net, weights = _member(case)
-    spec = Descent(method="momentum", tolerance=1e-30, max_steps=STEPS, precision="float32")
+    spec = DescentOptions(method="momentum", tolerance=1e-30, max_steps=STEPS, precision="float32")
     train = _trainer(net, weights, case["x_train"], spec)
     return lambda: evaluate(net, train(case["y"])[0], case["x"])
 
@@ -79,7 +79,7 @@ def descent(case: Case) -> Job:
 def to_tolerance(case: Case, method: Method) -> Job:
     """A plain member of a ReLU MLP, trained in float32 to the default tolerance."""
     net, weights = _member(case, "relu")
-    spec = Descent(method=method, precision="float32")
+    spec = DescentOptions(method=method, precision="float32")
     train = _trainer(net, weights, case["x_train"], spec)
     # Targets that are met at the first step, so that compilation is not timed.
     train(evaluate(net, weights, case["x_train"]))

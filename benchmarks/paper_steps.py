@@ -9,18 +9,19 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from timing import peak_gb
 
 from predvar.data import formats, sources, subsets
 from predvar.data.catalogue import CATALOGUE
+from predvar.pipeline.config import runs
 from predvar.pipeline.costs import DESCENT_STEPS, Costs, resources
 from predvar.pipeline.inventory import Inventory
 from predvar.pipeline.plan import Plan
-from predvar.pipeline.runner import keep_freed_memory, limit_threads
+from predvar.pipeline.process import keep_freed_memory, limit_threads
 from predvar.pipeline.status import Status
-from predvar.settings import runs
 from predvar.settings.gd import GdTraining
 from predvar.settings.members import TrainSpec
 from predvar.settings.sgd import SgdTraining
@@ -58,12 +59,13 @@ class Stopwatch:
 
 def probe(spec: TrainSpec) -> tuple[str, float]:
     """What was run, and the seconds that one member would take."""
+    from predvar.choices.constructions import KERNEL, PLAIN, Draw, draws
     from predvar.ensembles import descent, linear, sgd, twins
-    from predvar.ensembles.constructions import KERNEL, PLAIN, Draw, draws
     from predvar.ensembles.descent import NetworkDescent
     from predvar.ensembles.span import Span
     from predvar.kernels import infinite, solvers
-    from predvar.models import classifiers, networks
+    from predvar.stages.trainers import sgd as trainer
+    from predvar.stages.trainers.networks import ntk_network
 
     data, training, name = spec.data, spec.training, spec.data.file.split("/")[1].split(".")[0]
     source = sources.obtain(name, "train")
@@ -76,20 +78,22 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
     x, labels, watch = subsets.standardiser(images[chosen], "channel")(images[chosen]), labels[chosen], Stopwatch()
 
     if isinstance(training, SgdTraining):
-        model, recipe = classifiers.build(training.network, spec.width, 10), training.sgd
+        model, recipe = trainer.classifier(training.network, spec.width, 10), trainer.recipe(training)
         initial = draws(lambda member: model.draw(x.shape[1:], 0, member), 0, [KERNEL])
-        short = recipe.model_copy(update={"epochs": 1, "tolerance": None})
+        short = replace(recipe, epochs=1, tolerance=None)
         sgd.train(model, KERNEL, initial, x.astype(recipe.precision), subsets.encode(labels, 10), short, 0, 0, watch)
         # sgd_c costs the mean of the constructions.
         steps = len(training.constructions) * recipe.epochs * (CATALOGUE[name].sizes["train"] // recipe.batch)
         return f"3 steps of sgd_c, {watch.per_step():.3g} s each", steps * watch.per_step()
 
     y = subsets.encode(labels, 2 if data.groups else 10)
-    net = networks.build(training.network, spec.width, y.shape[1])
+    net = ntk_network(training.network, spec.width, y.shape[1])
     if isinstance(training, GdTraining):
         descent.STRIDE = 3
         span = Span(x) if Span.saves_work(net, x) else None
-        train = NetworkDescent(net, span.x if span else x, training.descent.model_copy(update={"max_steps": 10}))
+        train = NetworkDescent(
+            net, span.x if span else x, descent.DescentOptions(**dict(training.descent) | {"max_steps": 10})
+        )
         twins.PairedMember(net, x, 0, 0, [KERNEL], span).train(KERNEL, train, y, watch)
         steps = DESCENT_STEPS[training.descent.method] * len(training.constructions)
         return f"10 steps of gd_c, {watch.per_step():.3g} s each", steps * watch.per_step()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from predvar.pipeline.runner import keep_freed_memory, limit_threads
+from predvar.pipeline.process import keep_freed_memory, limit_threads
 
 limit_threads(1)
 keep_freed_memory()
@@ -56,17 +56,19 @@ class Epochs:
 
 
 def main() -> None:
+    from predvar.choices.constructions import KERNEL, draws
     from predvar.ensembles import sgd
-    from predvar.ensembles.constructions import KERNEL, draws
-    from predvar.models import classifiers, sizes
-    from predvar.settings.sgd import Classifier, Sgd
+    from predvar.ensembles.optimisers import Recipe
+    from predvar.models import sizes
+    from predvar.settings.sgd import Classifier
+    from predvar.stages.trainers.sgd import classifier
 
     rng = np.random.default_rng(0)
     for name, (keys, width, example, batch, target) in CASES.items():
         network, x, y = Classifier(**keys), rng.normal(size=(POINTS, *example)), np.eye(10)[np.arange(POINTS) % 10]
-        model, layers = classifiers.build(network, width, 10), sizes.layers(sizes.outline(network, width), example, 10)
+        model, layers = classifier(network, width, 10), sizes.layers(network.outline(width), example, 10)
         clip = None if network.ntk else 2
-        recipe = Sgd(loss="squared_error", epochs=EPOCHS, batch=batch, learning_rate=1e-3, clip=clip, weight_decay=0)
+        recipe = Recipe(loss="squared_error", epochs=EPOCHS, batch=batch, learning_rate=1e-3, clip=clip, weight_decay=0)
         clock = Epochs(POINTS // batch, blas(list(layers), batch))
         sgd.train(model, KERNEL, draws(partial(model.draw, example, 0), 0, [KERNEL]), x, y, recipe, 0, 0, clock)
         # The first epoch compiles.

@@ -109,6 +109,7 @@ dependencies:
       - rpds-py==2026.9.1
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - seaborn==0.13.2
       - simplejson==4.3.0
       - smart-open==7.7.1
       - smmap==5.0.3

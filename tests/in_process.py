@@ -1,13 +1,12 @@
 """Build a tiny run in this process, job by job, without the start-up costs of Snakemake and JAX."""
 
-import os
 from contextlib import chdir
 
 from predvar.pipeline import reuse, runner
-from predvar.pipeline.job import Handover
+from predvar.pipeline.config import runs
+from predvar.pipeline.job import JobFile
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
-from predvar.settings import runs
 from predvar.stages import environment
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
@@ -35,11 +34,8 @@ def out_of_date(root, config, without=LAST_STAGES):
 def build(root, config, without=LAST_STAGES):
     """Gives the keys of the jobs that ran."""
     jobs = out_of_date(root, config, without)
-    handover = Handover.model_construct(
-        run=config.run, scheduler=os.getpid(), checkpoint_seconds=600, xla_flags=environment.xla_flags()
-    )
     with chdir(root):
         runs.store(config, RunFolder(config.run))
         for job in jobs.values():
-            runner.run(job, handover, threads=1)
+            runner.run(JobFile(run=config.run, job=job, xla_flags=environment.xla_flags()))
     return list(jobs)

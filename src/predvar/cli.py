@@ -8,7 +8,7 @@ from contextlib import chdir
 from importlib import metadata
 from pathlib import Path
 
-from predvar.commands import audit, compare, decompose, draw, listing, run, trace, verify
+from predvar.commands import audit, compare, decompose, draw, listing, publish, run, trace, verify
 from predvar.data import sources
 from predvar.errors import PredvarError
 
@@ -19,6 +19,7 @@ COMMANDS = {
     "trace": trace,
     "compare": compare,
     "verify": verify,
+    "publish": publish,
     "decompose": decompose,
 }
 """Each has a `HELP` line, `add_arguments(parser)`, and `main(options)`, which gives the exit status."""

@@ -1,8 +1,7 @@
-"""Small helpers for messages."""
+"""Helpers for messages. No stored number may depend on them, since the code digests of trainings leave them out."""
 
 import difflib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -40,21 +39,3 @@ def duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:,.1f} h"
-
-
-def printable(name: str) -> str:
-    """A file's name, with an escape such as \\xe9 for each byte that is not UTF-8."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def flatten(tree: Any, prefix: str = "") -> dict[str, Any]:
-    """Nested mappings as one, with dotted keys."""
-    if not isinstance(tree, Mapping):
-        return {prefix.removesuffix("."): tree}
-    return {key: leaf for name, branch in tree.items() for key, leaf in flatten(branch, f"{prefix}{name}.").items()}
-
-
-def differences(before: Any, after: Any) -> list[str]:
-    """The dotted keys at which two nested mappings differ."""
-    old, new = flatten(before), flatten(after)
-    return [key for key in {**old, **new} if old.get(key) != new.get(key)]

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from in_process import build, configure
 from numpy.testing import assert_allclose
-from project import ROOT
+from releases import FORMAT_2
 
 import predvar
 from predvar.data import toy
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import plot_spec
 from predvar.pipeline import figures
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.reading import read_overrides
 from predvar.pipeline.plan import Plan
 from predvar.plots import style
-from predvar.settings import runs
 from predvar.settings.data import Grid, ToySet
-from predvar.settings.reading import read_overrides
 from predvar.store.folders import RunFolder
 
 DATA = {"name": "mnist", "train": 4, "test": 4}
@@ -62,7 +62,7 @@ def test_cuts_come_last_and_pass_through_the_farthest_point(data):
 
 @pytest.mark.long
 def test_a_sweep_over_epochs_is_a_curve_for_each_model():
-    folder = RunFolder("old", ROOT / "tests/released/format-2")
+    folder = RunFolder("old", FORMAT_2)
     figure, table = figures.figure(folder, "ood_sgd_trees"), predvar.open_run("old", folder.root).table("ood_sgd_trees")
     for axes, metric in zip(figure.axes, ("auroc", "accuracy", "auroc_difference", "accuracy_difference"), strict=True):
         assert axes.get_xlabel() == "epochs"

@@ -11,11 +11,12 @@ from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from project import ROOT
+from releases import FORMAT_2
 
 from predvar.experiments.experiment import plot_spec
 from predvar.pipeline import figures
+from predvar.pipeline.config import runs
 from predvar.plots import style
-from predvar.settings import runs
 from predvar.stages import plot
 from predvar.store.folders import RunFolder
 
@@ -178,7 +179,7 @@ def test_each_figure_of_the_study_fits_a_page(name):
 
 @pytest.mark.long
 def test_the_maps_of_an_earlier_release_have_no_curves():
-    figure, table = printed("toy_variance", folder=RunFolder("old", ROOT / "tests/released/format-2"))
+    figure, table = printed("toy_variance", folder=RunFolder("old", FORMAT_2))
     assert not any(axes.lines for axes in figure.axes)
     assert "holds no cuts" in " ".join(figure.texts[0].get_text().split())
     for axes, model in zip(figure.axes, ("lin", "lin_a", "lin_c", "lin_i"), strict=True):
@@ -188,7 +189,7 @@ def test_the_maps_of_an_earlier_release_have_no_curves():
 
 
 def test_an_earlier_run_keeps_its_own_words_once_its_settings_have_moved_on(tmp_path):
-    shutil.copytree(ROOT / "tests/released/format-2/results", tmp_path / "results")
+    shutil.copytree(FORMAT_2 / "results", tmp_path / "results")
     folder = RunFolder("old", tmp_path)
     folder.config.write_text(folder.config.read_text().replace("members: 3", "members: 7"))
     figures.save(folder, "ood_sgd_trees", tmp_path / "table.md")

@@ -7,12 +7,12 @@ import subprocess
 import pandas as pd
 import pytest
 from project import ROOT
+from releases import FORMAT_1
 
 import predvar
 from predvar.experiments.experiment import plot_spec
-from predvar.experiments.ood_sgd import figure as ood_sgd
 from predvar.pipeline import figures
-from predvar.settings import runs
+from predvar.pipeline.config import runs
 from predvar.stages import plot
 from predvar.store.folders import RunFolder
 
@@ -38,7 +38,7 @@ def test_the_differences_and_outcomes_are_those_of_the_claims(tmp_path):
 
 
 def test_the_first_release_has_its_differences_from_its_evidence(tmp_path):
-    folder = RunFolder("old", ROOT / "tests/released/format-1")
+    folder = RunFolder("old", FORMAT_1)
     aurocs = predvar.open_run("old", folder.root).table("ood_sgd_trees").query("metric == 'auroc'").set_index("model")
     change = aurocs["value"]["sgd_c"] - aurocs["value"]["sgd"]
     assert f"| {change:+.3f} (" in typeset("ood_sgd_trees", tmp_path / "a.md", folder)
@@ -57,11 +57,11 @@ def test_a_rival_of_one_loss_alone_and_the_training_loss():
     ]
     table = pd.DataFrame(rows, columns=["ensemble", "model", "set", "metric", "value"])
     table = table.assign(low=table["value"], high=table["value"], members=5, unconverged=0, tolerance=0)
-    markdown, _ = plot.typeset(spec, table, ood_sgd, {"set": ["digits"]}, None)
+    markdown, _ = plot.typeset(spec, table, {"set": ["digits"]}, None)
     assert re.findall(r"(\S+) \| entropy `entropy` \| (\S+)", markdown) == [("cross-entropy", "0.900")]
     assert "Final training loss: 0.002 (squared error); 0.05 (cross-entropy)." in markdown
     assert "reached the loss tolerance" not in markdown
-    with plot.drawn(spec, table, ood_sgd, {"model": ["sgd", "entropy"]}) as figure:
+    with plot.drawn(spec, table, {"model": ["sgd", "entropy"]}) as figure:
         assert [[x for dots in axes.containers for x in dots[0].get_xdata()] for axes in figure.axes] == [
             [0.7],
             [0.8, 0.9],

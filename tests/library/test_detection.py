@@ -8,7 +8,7 @@ from scipy.stats import entropy
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import predvar
-from predvar.analysis.scoring import SCORES
+from predvar.analysis import scoring
 
 
 def test_the_values_are_those_of_scikit_learn(rng):
@@ -38,7 +38,7 @@ FORMULAS = {
 @pytest.mark.parametrize("score", FORMULAS)
 def test_each_score_of_probabilities_follows_its_formula(rng, score):
     familiar, unfamiliar = softmax(rng.normal(size=(2, 4, 30, 3)), axis=-1)
-    found, formula = SCORES[score].of_members(familiar), FORMULAS[score]
+    found, formula = getattr(scoring, score)(familiar), FORMULAS[score]
     assert found.value == pytest.approx(formula(familiar))
     assert found.left_out == pytest.approx(np.array([formula(np.delete(familiar, m, axis=0)) for m in range(4)]))
     expected = roc_auc_score(np.arange(60) >= 30, np.concatenate([formula(familiar), formula(unfamiliar)]))
@@ -54,7 +54,7 @@ def test_identical_members_are_refused_and_where_they_agree_they_score_zero(rng)
     with pytest.raises(predvar.PredvarError, match="members are identical"):
         predvar.detection([familiar] * 5, [np.nextafter(unfamiliar, 1)] + [unfamiliar] * 4)
     for score in ("variance", "mutual_information"):
-        assert not SCORES[score].of_members(np.stack([familiar] * 5)).value.any()
+        assert not getattr(scoring, score)(np.stack([familiar] * 5)).value.any()
 
 
 def test_named_dimensions_are_used_by_name_and_replicates_are_averaged(rng):

@@ -13,8 +13,8 @@ from flax import nnx
 from numpy.testing import assert_allclose, assert_array_equal
 
 import predvar
+from predvar.choices.constructions import CONSTRUCTIONS, Draw
 from predvar.ensembles import sgd
-from predvar.ensembles.constructions import CONSTRUCTIONS, Draw
 from predvar.models.classifiers import DenseClassifier
 
 X = np.random.default_rng(0).normal(size=(8, 3)).astype(np.float32)

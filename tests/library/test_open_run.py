@@ -9,12 +9,13 @@ import pytest
 from in_process import build, configure
 from numpy.testing import assert_allclose, assert_array_equal
 from project import ROOT
+from releases import FORMAT_1
 from sklearn.datasets import load_digits
 
 import predvar
 from predvar.store import arrays
 
-OLD = ROOT / "tests/released/format-1"
+OLD = FORMAT_1
 TREES = {"name": "trees", "train": 9, "test": "all"}
 SETTINGS = {
     "datasets": {

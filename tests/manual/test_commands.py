@@ -8,12 +8,12 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from project import ROOT
 from pypdf import PdfReader
+from releases import FORMAT_1
 
 from predvar import cli
 
-RELEASED = ROOT / "tests/released/format-1"
+RELEASED = FORMAT_1
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The README's findings are those of the published study."""
 
 import re
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -13,6 +12,7 @@ from predvar.analysis import ood
 from predvar.experiments.shared.removal import REMOVAL_HELPS
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
+from predvar.stages.decompose import Results
 from predvar.store import records
 from predvar.store.folders import RunFolder
 
@@ -40,8 +40,10 @@ def ladder_rows():
     for data in ("mnist", "cifar10"):
         spec = TableSpec.model_validate(records.read(study.record(f"tables/ladder_{data}.csv")).settings)
         for rung, plain, training in (("flow", "gd", "flow"), ("sgd", "sgd", "sgd_squared_error")):
-            replicates = Replicates(spec, SimpleNamespace(input=study.path), rung)
-            columns = replicates.whole(256)
+            replicates = Replicates(
+                spec, Results(spec, {file: study.path(file) for file in spec.scores.values()}), rung
+            )
+            columns = {detector.model: detector for detector in replicates.detectors()}
             for key, end in ((key, end) for key in replicates.ood for end in "ac"):
                 pair = [replicates.measure("auroc", columns[model], key) for model in (f"{plain}_{end}", plain)]
                 estimate = (pair[0] - pair[1]).estimate()

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 from project import ROOT
 
-from predvar.settings.schema import Config, is_section, keys_of
+from predvar.pipeline.config.schema import Config, is_section, keys_of
 
 
 def anchors(page):

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 
 import predvar
 from predvar.analysis.decomposition import FIRST_ORDER, shares
+from predvar.analysis.detectors import of_members
+from predvar.analysis.predictions import labelled, of_linear, stacked
 from predvar.api import ensemble as library
 from predvar.ensembles import linear
 from predvar.ensembles.first_order import BuiltInExpansion
@@ -17,9 +19,6 @@ from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.ridge import RidgedKernel, plus_diagonal
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw
-from predvar.settings.expansion import ExpansionTraining
-from predvar.stages.score_files import of_members
-from predvar.store import arrays
 
 NET = predvar.MLP(width=16, outputs=2)
 
@@ -46,8 +45,8 @@ def test_the_terms_are_those_of_members_that_were_solved(data, ridge, duplicate)
         for name in FIRST_ORDER:
             assert_allclose(found[name], expected[name], rtol=1e-8, err_msg=name)
     # What `ood_size` scores by.
-    signals = arrays.stack(list(expansion.members(3, range(4))))
-    for column, score in of_members(signals, 16, ExpansionTraining(network={})).items():
+    signals = labelled(of_linear(stacked(list(expansion.members(3, range(4)))))).assign_coords(width=16)
+    for column, score in of_members(signals, "expansion").items():
         assert_allclose(score.value, np.mean([each[column.model] for each in shares(solved, 4)], axis=0), rtol=1e-8)
     assert_allclose(expansion.mean, cross @ np.linalg.pinv(plus_diagonal(ntk, rho), rtol=1e-12) @ y, rtol=1e-8)
 

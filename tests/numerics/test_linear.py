@@ -7,8 +7,8 @@ from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose, assert_array_equal
 
 import predvar
-from predvar.activations import ACTIVATIONS
 from predvar.analysis.decomposition import stacked_shares
+from predvar.choices.activations import ACTIVATIONS
 from predvar.ensembles import linear
 from predvar.kernels import gaussian, infinite, solvers
 from predvar.kernels.autodiff import AutodiffKernel, Differentiated

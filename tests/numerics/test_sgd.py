@@ -1,5 +1,6 @@
 """SGD, and the constructions under it."""
 
+from dataclasses import replace
 from functools import partial
 
 import flax.linen as nn
@@ -8,21 +9,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from predvar.choices.constructions import FUNCTIONAL, KERNEL, PLAIN, PRIOR, draws
 from predvar.ensembles import batches, sgd
-from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN, PRIOR, draws
 from predvar.ensembles.monitor import Diverged
+from predvar.ensembles.optimisers import Recipe
 from predvar.models import classifiers, convolution
 from predvar.models.classifiers import variable_shapes
 from predvar.models.sizes import network_size
-from predvar.settings.sgd import Classifier, Sgd
+from predvar.settings.sgd import Classifier
 
 ALL = [PLAIN, FUNCTIONAL, KERNEL, PRIOR]
 RESNET = classifiers.WideResNet(width=1, depth=10, classes=3, dropout=0.2)
-RECIPE = Sgd(epochs=3, batch=4, learning_rate=0.05, weight_decay=0.01, crop=1, flip=True)
-
-
-def replace(recipe, **changes):
-    return recipe.model_copy(update=changes)
+RECIPE = Recipe(epochs=3, batch=4, learning_rate=0.05, weight_decay=0.01, crop=1, flip=True)
 
 
 @pytest.fixture
@@ -95,7 +93,7 @@ def test_augmentation_only_shifts_and_mirrors(rng):
 def test_wrn_28_10_has_its_known_size():
     shapes = variable_shapes(classifiers.WideResNet(width=10, depth=28, classes=10), (32, 32, 3))
     assert sum(np.prod(shape) for path, shape in shapes.items() if path[0] == "params") == 36_479_194
-    planned = network_size(Classifier(kind="wrn", depth=28), 10, (32, 32, 3), 10)
+    planned = network_size(Classifier(kind="wrn", depth=28).outline(10), (32, 32, 3), 10)
     assert planned.weights == pytest.approx(36.5e6, rel=0.01)
 
 

@@ -11,13 +11,12 @@ from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose
 
 import predvar
+from predvar.choices.constructions import FUNCTIONAL, KERNEL, PLAIN, draws
 from predvar.ensembles import sgd
-from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN, draws
-from predvar.ensembles.optimisers import optimiser, with_rate
+from predvar.ensembles.optimisers import Recipe, optimiser, with_rate
 from predvar.ensembles.span import Span
 from predvar.models.classifiers import DenseClassifier, NtkNetwork
 from predvar.models.networks import forward
-from predvar.settings.sgd import Sgd
 
 pytestmark = pytest.mark.long
 NET = predvar.MLP(width=256, depth=1, outputs=2, activation="erf")
@@ -32,7 +31,7 @@ def problem(rng):
 
 def fit(model, construction, x, y, draw=None, **settings):
     """The fit, and the function that it ends at."""
-    recipe = with_rate(Sgd(**{"loss": "squared_error", "weight_decay": 0, "epochs": 3000} | settings), model, x)
+    recipe = with_rate(Recipe(**{"loss": "squared_error", "weight_decay": 0, "epochs": 3000} | settings), model, x)
     initial = draws(draw or partial(model.draw, x.shape[1:], 0), 0, [construction])
     found = sgd.train(model, construction, initial, x, y, recipe, 0, 0)
     return found, partial(sgd.logits, model, construction, found.learned, sgd.start(construction, initial)[1])
@@ -110,7 +109,7 @@ def test_one_output_is_the_difference_of_two_logits(problem):
 
 
 def first_update(model, weights, gradients, **settings):
-    transformation = optimiser(model, Sgd(**{"learning_rate": 1, "momentum": 0, "weight_decay": 0} | settings), 1)
+    transformation = optimiser(model, Recipe(**{"learning_rate": 1, "momentum": 0, "weight_decay": 0} | settings), 1)
     return transformation.update(gradients, transformation.init(weights), weights)[0]
 
 

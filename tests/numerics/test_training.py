@@ -9,15 +9,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import predvar
-from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN, PRIOR
-from predvar.ensembles.descent import EPS, Flow, Momentum, NetworkDescent
+from predvar.choices.constructions import FUNCTIONAL, KERNEL, PLAIN, PRIOR
+from predvar.ensembles.descent import EPS, DescentOptions, Flow, Momentum, NetworkDescent
 from predvar.ensembles.monitor import Diverged
+from predvar.ensembles.reference import ReferenceKernel
 from predvar.ensembles.span import Span
 from predvar.ensembles.twins import PairedMember
 from predvar.kernels import infinite
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw, forward
-from predvar.settings.gd import Descent
 
 ALL = [PLAIN, FUNCTIONAL, KERNEL]
 
@@ -29,7 +29,7 @@ def problem(rng):
 
 def predictions(net, problem, members, constructions=ALL, **settings):
     x, y, points = problem
-    descent = NetworkDescent(net, x, Descent(tolerance=1e-8, max_steps=50_000, **settings))
+    descent = NetworkDescent(net, x, DescentOptions(tolerance=1e-8, max_steps=50_000, **settings))
     reference, found = PseudoInverse(infinite.kernels(net, x, x)[1]), []
     for member in range(members):
         paired = PairedMember(net, x, 0, member, constructions)
@@ -100,7 +100,9 @@ def test_flow_takes_few_steps_where_descent_is_stiff_and_ignores_duplicate_point
     x = rng.normal(size=(40, 3))
     x, y, net = np.concatenate([x, x[:2]]), np.sign(np.concatenate([x, x[:2]])[:, :1]), predvar.MLP(width=256)
     paired = PairedMember(net, x, 0, 0, [KERNEL])
-    flow, ramp = (paired.train(KERNEL, NetworkDescent(net, x, Descent(method=m)), y)[1] for m in ("flow", "momentum"))
+    flow, ramp = (
+        paired.train(KERNEL, NetworkDescent(net, x, DescentOptions(method=m)), y)[1] for m in ("flow", "momentum")
+    )
     assert max(flow[-1], ramp[-1]) < 1e-4
     assert 3 * len(flow) < len(ramp)
 
@@ -108,7 +110,7 @@ def test_flow_takes_few_steps_where_descent_is_stiff_and_ignores_duplicate_point
 @pytest.mark.long
 def test_members_in_the_span_predict_as_whole_ones_do(problem):
     (x, y, points), net, every = problem, predvar.MLP(width=16, outputs=2, activation="softplus"), [*ALL, PRIOR]
-    spec, reference = Descent(method="flow"), PseudoInverse(infinite.kernels(net, x, x)[1])
+    spec, reference = DescentOptions(method="flow"), PseudoInverse(infinite.kernels(net, x, x)[1])
     found = []
     for span in (None, Span(x)):
         at, first = span.project(points) if span else points, PairedMember(net, x, 0, 0, every, span)
@@ -124,8 +126,8 @@ def test_members_in_the_span_predict_as_whole_ones_do(problem):
 def test_the_gaussian_process_has_the_variance_of_the_conditioned_joint_kernel(problem):
     (x, _, points), net = problem, predvar.MLP(width=16)
     expected = [1 / np.linalg.inv(infinite.kernels(net, *[np.vstack([x, p])] * 2)[1])[-1, -1] for p in points]
-    assert_allclose(infinite.posterior_variance(net, x, points), expected, rtol=1e-8)
-    assert_allclose(infinite.posterior_variance(net, x, x), 0, atol=1e-8)
+    assert_allclose(ReferenceKernel(net, x, np.zeros((len(x), 1))).posterior_variance(points), expected, rtol=1e-8)
+    assert_allclose(ReferenceKernel(net, x, np.zeros((len(x), 1))).posterior_variance(x), 0, atol=1e-8)
 
 
 @pytest.mark.long
@@ -141,7 +143,7 @@ def test_a_wide_softplus_network_lands_near_its_twin_and_a_narrow_one_further_of
 def test_training_in_the_span_of_the_inputs_is_exact_and_so_is_fusing(problem):
     (x, y, _), net = problem, predvar.MLP(width=16, outputs=2)
     weights, span = jax.tree.map(partial(np.asarray, dtype=float), draw(net, (12,), 0, 0)), Span(x)
-    reduced = NetworkDescent(net, span.x, Descent(method="momentum", tolerance=1e-30, max_steps=77))
+    reduced = NetworkDescent(net, span.x, DescentOptions(method="momentum", tolerance=1e-30, max_steps=77))
     assert reduced.x.shape == (8, 8)
     fast, curve = reduced(span.reduce(weights), y, lambda: 100.0)
     slow, expected = Momentum(partial(forward, net), 1e-30, 77, 0.97, fused=False)(weights, x, y, 0.01)
@@ -167,5 +169,5 @@ def test_descent_reports_divergence(problem):
     (x, y, _), net = problem, predvar.MLP(width=16, outputs=2)
     with pytest.raises(Diverged, match=r"at step \d"):
         PairedMember(net, x, 0, 0, [PLAIN]).train(
-            PLAIN, NetworkDescent(net, x, Descent(method="momentum", precision="float32", step_size=100)), y
+            PLAIN, NetworkDescent(net, x, DescentOptions(method="momentum", precision="float32", step_size=100)), y
         )

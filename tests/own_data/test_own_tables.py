@@ -15,7 +15,6 @@ from predvar.cli import main
 from predvar.data.own.examples import Layout
 from predvar.data.own.load import load_like, load_training
 from predvar.settings.data import PrepareSpec, Reading
-from predvar.stages import pools, prepare_own
 
 ROWS = [["6.10", "3.16", "oak"], ["1.13", "7.51", "elm"], ["5.85", "6.84", "oak"], ["8.48", "7.53", "elm"]]
 X = [[float(cell) for cell in row[:2]] for row in ROWS]
@@ -181,7 +180,7 @@ def test_an_own_test_set_keeps_its_class_shares(rng):
         raw, outputs = (), (Path("prepared.npz"),)
 
     prepare_own.run(spec, Task)
-    assert np.bincount(pools.load(Task.outputs[0]).subset(20, None).labels).tolist() == [19, 1]
+    assert np.bincount(prepared.load(Task.outputs[0]).subset(20, None).labels).tolist() == [19, 1]
 
 
 def decompose(capsys, arguments):

@@ -12,9 +12,9 @@ from project import jobs
 
 from predvar.audit.run import audit
 from predvar.cli import main
+from predvar.pipeline.config import runs
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
-from predvar.settings import runs
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 
@@ -184,7 +184,7 @@ def test_trace_follows_a_table_and_refuses_what_it_has_no_record_of(copy, capsys
 
 
 def test_a_published_run_stays_intact_when_the_code_changes(copy):
-    publish = ("python", "-m", "predvar.audit.publish", "quick")
+    publish = ("predvar", "publish", "quick")
     table = copy.path("tables/toy_theory.csv")
     table.rename(copy.root / "aside.csv")
     assert "incomplete or out of date" in copy.run(*publish, check=False).stdout

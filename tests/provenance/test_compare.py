@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from project import ROOT
+from releases import FORMAT_1
 
 from predvar.cli import main
 from predvar.store import records
@@ -21,7 +21,7 @@ class Pair:
     def __init__(self, root, capsys):
         self.a, self.b, self.capsys = RunFolder("a", root), RunFolder("b", root), capsys
         for run in (self.a, self.b):
-            shutil.copytree(ROOT / "tests/released/format-1/results/old", run.results)
+            shutil.copytree(FORMAT_1 / "results/old", run.results)
 
     def table(self, key):
         return pd.read_csv(self.b.path(key), keep_default_na=False)

@@ -8,8 +8,8 @@ import pytest
 
 from predvar.data.catalogue import CATALOGUE
 from predvar.errors import PredvarError
+from predvar.pipeline.config import runs
 from predvar.pipeline.plan import Plan
-from predvar.settings import runs
 from predvar.store import code
 from predvar.store.folders import RunFolder
 
@@ -25,7 +25,7 @@ def package(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def digests():
     jobs = Plan(runs.resolve({}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
-    return {key: code.digest(job.code) for key, job in jobs.items()}
+    return {key: job.digest() for key, job in jobs.items()}
 
 
 def test_every_package_above_a_module_counts(digests):
@@ -61,20 +61,58 @@ def test_a_missing_module_is_an_error(package, missing):
         code.digest([missing])
 
 
-def stale_after(package, file, addition):
-    """The default preset's jobs whose code digest this addition to a file changes."""
-    jobs = Plan(runs.resolve({}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
-    roots = {tuple(job.code) for job in jobs.values()}
-    before = {each: code.digest(each) for each in roots}
-    (package / file).write_text((package / file).read_text() + addition)
+def stale_after(package, file, new, old=None):
+    """The quick preset's jobs whose code digest changes if `new` is added to a file, or replaces `old` there."""
+    jobs = Plan(runs.resolve({"preset": "quick"}), RunFolder("none", Path("/nowhere")), lambda job: True).jobs()
+    before, text = {key: job.digest() for key, job in jobs.items()}, (package / file).read_text()
+    assert old is None or old in text
+    (package / file).write_text(text.replace(old, new) if old else text + new)
     code._parse.cache_clear()
-    changed = {each for each in roots if code.digest(each) != before[each]}
-    return {key for key, job in jobs.items() if tuple(job.code) in changed}
+    return {key for key, job in jobs.items() if job.digest() != before[key]}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("wording.py", "there is none", "there are none"),
+        ("ensembles/monitor.py", "Diverged(int(bad[0]))", "Diverged(step=int(bad[0]))"),
+        ("store/arrays.py", "is not finite", "is infinite"),
+        ("stages/trainers/checkpoints.py", "resuming from step", "going on from step"),
+        ("choices/constructions.py", "both noises", "the usual ensemble"),
+        ("choices/networks.py", "ReLU CNN", "Convolutional network"),
+        ("settings/data.py", "own points", "your points"),
+        ("analysis/scoring.py", "input norm", "length of the input"),
+        ("plots/style.py", "#0072B2", "#0000FF"),
+        ("experiments/ood_size/figure.py", "AUROC", "area under the curve"),
+    ],
+)
+def test_an_edit_to_a_message_a_label_or_a_plot_makes_no_training_stale(package, file, old, new):
+    stale = stale_after(package, file, new, old)
+    assert not [key for key in stale if key.startswith(("data/", "train/", "predict/", "scores/"))]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("ensembles/monitor.py", "BLOWN_UP = 1e6", "BLOWN_UP = 1e5"),
+        ("choices/constructions.py", "Frozen(Draw.MEMBER, -1)", "Frozen(Draw.MEMBER, -2)"),
+        ("models/functions.py", "def softplus(", "def softer("),
+        ("models/classifiers.py", "8 * self.width", "4 * self.width"),
+    ],
+)
+def test_an_edit_to_numerical_code_makes_training_stale(package, file, old, new):
+    assert "train/ood_sgd_mnist/cnn/h8/members-0-2.npz" in stale_after(package, file, new, old)
+
+
+def test_a_new_formula_for_a_score_makes_no_training_stale(package):
+    stale = stale_after(package, "analysis/scoring.py", "NEW = 1")
+    assert "scores/ood_sgd_mnist/cnn.npz" in stale
+    assert not [key for key in stale if key.startswith("train/")]
 
 
 def test_a_new_sgd_setting_makes_only_sgd_jobs_stale(package):
     stale = stale_after(package, "settings/sgd.py", "NEW = 1")
-    assert "train/ood_sgd_mnist/cnn-squared_error/h32/members-0-4.npz" in stale
+    assert "train/ood_sgd_mnist/cnn/h8/members-0-2.npz" in stale
     assert all("ood_sgd" in key or "ladder" in key for key in stale)
 
 
@@ -84,6 +122,6 @@ def test_a_new_data_set_makes_no_job_stale_and_a_changed_one_its_own(package, di
     monkeypatch.setitem(CATALOGUE, "cifar10", replace(CATALOGUE["cifar10"], remotes={}))
     monkeypatch.setitem(CATALOGUE, "svhn", replace(CATALOGUE["svhn"], classes=11))
     changed = {
-        name for found in digests.values() for name, was in found.modules.items() if code.module_hash(name) != was
+        name for found in digests.values() for name, was in found.modules.items() if not code.is_unchanged(name, was)
     }
     assert changed == {"catalogue:svhn"}

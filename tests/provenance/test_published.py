@@ -45,7 +45,7 @@ def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):
     today, edited = dict(sorted(versions)), "predvar.kernels.solvers"
     # A run that reuses the files of an earlier commit has two versions of some modules.
     mixed = {name for name, version in versions if version != today[name]}
-    monkeypatch.setattr(code, "module_hash", (today | {edited: "edited"}).get)
+    monkeypatch.setattr(code, "is_unchanged", lambda name, version: name != edited and version == today[name])
     found = audit(reference)
     assert edited not in mixed
     assert (found.mend, found.origin.changed) == (None, sorted({edited, *mixed}))
@@ -53,8 +53,8 @@ def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):
 
 def test_a_recorded_name_gives_today_s_digest():
     modules = code.digest(["predvar.stages.report", "stages/report.html.j2"]).modules
-    assert {name: code.module_hash(name) for name in modules} == modules
-    assert code.module_hash("predvar.gone") is code.module_hash("gone.py") is None
+    assert all(code.is_unchanged(name, version) for name, version in modules.items())
+    assert not any(code.is_unchanged(name, "0") for name in ("predvar.stages.report", "predvar.gone", "gone.py"))
 
 
 def remove(*paths):

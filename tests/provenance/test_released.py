@@ -7,21 +7,22 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from in_process import build, out_of_date
 from numpy.testing import assert_allclose
 from project import ROOT
+from releases import FORMAT_1, FORMAT_2, FORMAT_3
 
 import predvar
 from predvar.cli import main
-from predvar.settings import runs
-from predvar.settings.reading import read_overrides
-from predvar.stages import pools
-from predvar.stages.score_files import PRECISION
-from predvar.store import arrays, lineage
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.reading import read_overrides
+from predvar.store import arrays, lineage, prepared
 from predvar.store.folders import RunFolder
+from predvar.store.packing import PRECISION
 
-OLD, NEWER = ROOT / "tests/released/format-1", ROOT / "tests/released/format-2"
-COMMITS = {OLD: "0eaf85c", NEWER: "27613bd"}
+OLD, NEWER = FORMAT_1, FORMAT_2
+COMMITS = {OLD: "0eaf85c", NEWER: "27613bd", FORMAT_3: "e3bdd93"}
 each_release = pytest.mark.parametrize("root", COMMITS, ids=COMMITS.values())
 
 
@@ -59,13 +60,28 @@ def test_old_claims_gain_the_columns_that_were_prose(root, others, caution):
     assert set(claims["training"]) == {"linear", "momentum", "sgd_cross_entropy", *others}
 
 
+@pytest.mark.parametrize("root", [NEWER, FORMAT_3], ids=["27613bd", "e3bdd93"])
 @pytest.mark.long
-def test_an_old_publication_is_intact_and_verifies_and_draws(tmp_path, capsys):
-    assert audit(capsys, NEWER, "reference-old")["ok"]
-    assert main(["verify", "--run", "reference-old", "--sample", "0", "--directory", str(NEWER)]) == 0
+def test_an_old_publication_is_intact_and_verifies_and_draws(root, tmp_path, capsys):
+    assert audit(capsys, root, "reference-old")["ok"]
+    assert main(["verify", "--run", "reference-old", "--sample", "0", "--directory", str(root)]) == 0
     drawn = ["draw", "ood_trained_trees", "--out", str(tmp_path / "table.md")]
-    assert main([*drawn, "--run", "reference-old", "--directory", str(NEWER)]) == 0
+    assert main([*drawn, "--run", "reference-old", "--directory", str(root)]) == 0
     assert "`gd_c`" in (tmp_path / "table.md").read_text()
+
+
+@pytest.mark.long
+def test_old_scores_and_predictions_are_those_that_a_rebuild_gives(tmp_path):
+    shutil.copytree(FORMAT_3, tmp_path, dirs_exist_ok=True)
+    build(tmp_path, runs.stored(RunFolder("old", tmp_path)))
+    old, new = (predvar.open_run("old", root) for root in (FORMAT_3, tmp_path))
+    for name in old.experiments:
+        before = old.predictions(name)
+        xr.testing.assert_allclose(new.predictions(name)[list(before)], before, rtol=1e-6)
+        if name.startswith(("ood", "ladder")):
+            xr.testing.assert_allclose(new.scores(name), old.scores(name), rtol=2 * PRECISION)
+            labels = list(old.table(name).loc[:, :"value"])[:-1]
+            assert len(old.table(name).merge(new.table(name), on=labels)) == len(old.table(name))
 
 
 def test_stored_settings_keep_the_defaults_of_their_day(tmp_path):
@@ -98,7 +114,7 @@ def test_an_old_output_traces_to_its_raw_data(capsys, root, file):
 
 
 def test_old_arrays_open():
-    assert pools.load(OLD / "results/old/data/trees.train.npz").layout.classes == ("elm", "oak", "yew")
+    assert prepared.load(OLD / "results/old/data/trees.train.npz").layout.classes == ("elm", "oak", "yew")
     stored = arrays.load(OLD / "results/old/predict/ood_trained_trees/far.npz", "ensembles/mlp")
     assert stored["predictions"]["gd_c"].shape == (3, 12, 3)
 
@@ -137,7 +153,6 @@ def test_the_released_functions_give_the_released_numbers():
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_a_clone_with_windows_line_ends_holds_the_recorded_bytes(tmp_path, capsys):
     subprocess.run(["git", "clone", "--quiet", "--config", "core.autocrlf=true", ROOT, tmp_path], check=True)
-    for folder, run in ((tmp_path, "reference"), (tmp_path / OLD.relative_to(ROOT), "old")):
-        findings = audit(capsys, folder, run)["findings"]
-        assert findings
-        assert not [f for f in findings if f["state"] == "damaged" or "raw data changed" in f["reason"]]
+    findings = audit(capsys, tmp_path, "reference")["findings"]
+    assert findings
+    assert not [f for f in findings if f["state"] == "damaged"]

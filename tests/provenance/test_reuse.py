@@ -10,19 +10,20 @@ from contextlib import chdir
 import pytest
 import yaml
 from in_process import build, configure, out_of_date
-from project import ROOT, jobs
+from project import jobs
+from releases import FORMAT_1
 
 import predvar
 from predvar.audit.publish import publish
 from predvar.cli import main
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
-from predvar.settings import runs
+from predvar.pipeline.config import runs
 from predvar.store import code, lineage, records
 from predvar.store.folders import RunFolder
 
 pytestmark = pytest.mark.long
-FILES = ROOT / "tests/released/format-1"
+FILES = FORMAT_1
 DATA = {"name": "trees", "train": 6, "test": "all"}
 SCALING = {"trees": {"data": DATA, "ensembles": {"mlp": {"network": {"depth": 1}, "widths": [16, 32], "members": 3}}}}
 

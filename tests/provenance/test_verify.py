@@ -12,19 +12,19 @@ import pandas as pd
 import pytest
 import yaml
 from in_process import build
-from project import ROOT
+from releases import FORMAT_1, FORMAT_2
 
 from predvar.analysis import metrics, scoring
 from predvar.audit import verify
 from predvar.cli import main
 from predvar.ensembles import linear
-from predvar.settings import runs
-from predvar.stages.evidence import Evidence, Fingerprints
+from predvar.pipeline.config import runs
 from predvar.store import records
+from predvar.store.evidence import Evidence, Fingerprints
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 
-OLD = ROOT / "tests/released/format-1"
+OLD = FORMAT_1
 TINY = """
 run: tiny
 datasets:
@@ -278,5 +278,5 @@ def test_the_quick_preset_passes_when_held_to_avx2(built, seed):
 
 @pytest.mark.long
 def test_the_verdicts_of_a_run_without_scores_are_still_computed_again(command):
-    status, output = command(RunFolder("old", ROOT / "tests/released/format-2"), "--sample", "0")
+    status, output = command(RunFolder("old", FORMAT_2), "--sample", "0")
     assert (status, "keeps no scores, and every verdict" in output) == (0, True), output

@@ -15,7 +15,7 @@ from predvar.experiments.survival.settings import SURVIVAL
 from predvar.pipeline import summary
 from predvar.settings.present import ClaimRow, ClaimsSpec
 from predvar.stages import claims
-from predvar.stages.evidence import Evidence, Finding, StoredEstimate
+from predvar.store.evidence import Evidence, Finding, StoredEstimate
 
 HELPS, HARMS = Estimate(0.1, 0.01, 20), Estimate(-0.1, 0.01, 20)
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from predvar.analysis.metrics import auroc
-from predvar.stages.score_files import PRECISION, decode, encode
+from predvar.store.packing import PRECISION, decode, encode
 
 
 @pytest.mark.parametrize("spread", [1e-4, 0.1, 1, 5])

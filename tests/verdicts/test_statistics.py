@@ -14,7 +14,7 @@ from predvar.analysis.decomposition import variance_shares
 from predvar.analysis.estimates import Estimate, mean, of_means
 from predvar.analysis.slopes import slope
 from predvar.experiments.experiment import claim_rows
-from predvar.settings import runs
+from predvar.pipeline.config import runs
 
 EXPERIMENTS = runs.resolve({}).experiments().values()
 CLAIMS = {claim.name: claim for experiment in EXPERIMENTS for claim, _ in claim_rows(experiment)}

@@ -16,7 +16,7 @@ from predvar.experiments.experiment import claim_rows
 from predvar.experiments.survival.settings import SURVIVAL
 from predvar.experiments.toy_variance.settings import ANGLE, DISTANCE
 from predvar.experiments.width_scaling.settings import ORDERS
-from predvar.settings import runs
+from predvar.pipeline.config import runs
 from predvar.settings.data import Grid, ToySet
 from predvar.store.folders import RunFolder
 

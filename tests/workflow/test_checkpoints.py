@@ -34,15 +34,19 @@ def test_training_resumes_from_the_newest_whole_checkpoint(tmp_path, files, dama
 
 
 def test_a_finished_member_that_was_cut_short_is_trained_again(tmp_path, capsys):
-    spec, task, trained = SimpleNamespace(key="k", indices=range(2)), SimpleNamespace(key="j", checkpoints=tmp_path), []
+    spec, workspace, trained = (
+        SimpleNamespace(key="k", indices=range(2)),
+        SimpleNamespace(label="j", checkpoints=tmp_path),
+        [],
+    )
 
     def train(member):
         trained.append(member)
         return state(member)
 
-    Trainings(spec, task, "step").block(train)
+    Trainings(spec, workspace, "step").block(train)
     cut(tmp_path / "member-1.npz")
-    assert Trainings(spec, task, "step").block(train)["1"]["step"] == 1
+    assert Trainings(spec, workspace, "step").block(train)["1"]["step"] == 1
     assert trained == [0, 1, 1]
     assert f"{tmp_path / 'member-1.npz'} is damaged" in capsys.readouterr().err
 

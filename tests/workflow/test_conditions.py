@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 import predvar
 from predvar.cli import main
 from predvar.experiments.experiment import claim_rows
-from predvar.settings import runs
-from predvar.stages.score_files import PRECISION
+from predvar.pipeline.config import runs
+from predvar.store.packing import PRECISION
 
 pytestmark = pytest.mark.long
 POINTS = 12

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from predvar.errors import PredvarError
+from predvar.pipeline.config import reading, runs
 from predvar.pipeline.summary import opening
-from predvar.settings import reading, runs
 from predvar.store.folders import RunFolder
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from in_process import build, configure, out_of_date
 from numpy.testing import assert_allclose
-from project import ROOT
+from releases import FORMAT_1
 
 import predvar
 from predvar.cli import main
@@ -67,7 +67,7 @@ LAYERS = "from jax.numpy import tanh as squash\n"
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
-    for file in (ROOT / "tests/released/format-1").glob("*.csv"):
+    for file in FORMAT_1.glob("*.csv"):
         shutil.copy(file, tmp_path)
     (tmp_path / "models.py").write_text(MODELS)
     (tmp_path / "own_layers.py").write_text(LAYERS)
@@ -141,7 +141,7 @@ def test_own_networks_train_and_their_files_are_part_of_the_provenance(root, cap
 
 @pytest.mark.long
 def test_an_nnx_member_keeps_its_own_random_constants_and_learns_its_statistics(root, rng):
-    model, x = load(custom("given"), 0, 3), rng.normal(size=(6, 4)).astype(np.float32)
+    model, x = load(custom("given").factory, 0, 3), rng.normal(size=(6, 4)).astype(np.float32)
     drawn = jax.device_put(model.draw((4,), seed=0, member=1))
     params, state = drawn["params"], drawn["batch_stats"]
     features = x @ state["waves"]
@@ -157,7 +157,7 @@ def test_a_width_reaches_the_model_only_if_the_settings_give_one(root):
     for given, expected in (({}, 6), ({"width": 1}, 1)):
         config = configure(**settings(own={"network": custom("Linen").plain()} | given))
         (ensemble,) = config.experiments()["ood_sgd_own"].ensembles.values()
-        model = load(ensemble.training.network, ensemble.widths[0], 3)
+        model = load(ensemble.training.network.factory, ensemble.widths[0], 3)
         assert model.form((4,)).params["Dense_1"]["kernel"].shape == (expected, 3)
 
 
@@ -184,8 +184,8 @@ def test_a_model_that_cannot_be_trained_is_found_without_training(root, name, me
 def test_a_sound_model_passes_and_settings_that_cannot_reach_it_do_not(root):
     for name in ("Linen", "Nnx"):
         assert fault(SgdTraining(network=custom(name), sgd=Sgd(precision="float64")), 0, 3, (4,)) is None
-    network = custom("Linen").model_copy(update={"dropout": 0.3})
-    assert "`dropout` has no effect" in fault(SgdTraining(network=network, sgd=Sgd()), 0, 3, (4,))
+    with pytest.raises(ValueError, match="`dropout` has no effect"):
+        Classifier(**dict(custom("Linen")) | {"dropout": 0.3})
 
 
 @pytest.mark.parametrize(

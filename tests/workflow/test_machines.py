@@ -182,7 +182,7 @@ def test_a_compiled_program_is_loaded_by_the_next_job_and_a_torn_one_is_passed_o
 
 
 ALLOCATING_JOB = """
-import os, resource, threading, time
+import os, resource, sys, threading, time
 from unittest.mock import Mock
 from predvar.pipeline import runner
 
@@ -192,17 +192,19 @@ def steps():
         bytearray(2**27)
     print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 
-def job(*_):
+def job(*_, **__):
     time.sleep(0.1)
     for _ in range(4):
         (thread := threading.Thread(target=steps)).start()
         thread.join()
 
-descent = Mock()
+descent = Mock(stage="train", inputs=[], outputs=["out"], uses_jax=False)
 descent.spec = Mock(runner.TrainSpec, training=Mock(runner.GdTraining))
-runner.Handover.read = lambda: Mock(scheduler=os.getppid(), jobs={"job": descent})
-runner._run_with = job
-runner.main("job", 1, 0, 1000)
+runner.JobFile.read = lambda path: Mock(job=descent, run="run", resources=Mock(mem_mb=1), xla_flags="")
+runner.locks.of_job = lambda run, key: threading.Lock()
+runner.run = job
+os.environ[runner.SCHEDULER] = str(os.getppid())
+sys.exit(runner.main(["train", "settings", "--out", "out"]))
 """
 
 

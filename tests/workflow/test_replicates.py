@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 import predvar
 from predvar.errors import PredvarError
 from predvar.experiments.ensemble_size.table import pooled
+from predvar.pipeline.config import runs
 from predvar.pipeline.plan import Plan
-from predvar.settings import runs
-from predvar.stages.score_files import PRECISION
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
+from predvar.store.packing import PRECISION
 
 TIES = 1 / 50**2 + 1e-12
 """Storing scores in two bytes may tie a pair or two of the 50 x 50. Two ties reach the bound, up to rounding."""

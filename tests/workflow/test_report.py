@@ -10,7 +10,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from predvar.settings.present import Claim, Target
+from predvar.analysis.statements import Claim, Target
 from predvar.stages.report import Conclusion, by_experiments
 
 CLAIM = Claim(name="helps", text="It helps", target=Target(low=0), holds_if=("better",))

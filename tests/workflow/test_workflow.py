@@ -15,12 +15,12 @@ from snakemake.resources import Resources as SnakemakeResources
 
 import predvar
 from predvar.data import sources
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.schema import Compute
 from predvar.pipeline.costs import Cost, resources
 from predvar.pipeline.inventory import Inventory, prepare_job
 from predvar.pipeline.session import Jobs, Session
 from predvar.pipeline.status import Status
-from predvar.settings import runs
-from predvar.settings.schema import Compute
 from predvar.store import arrays
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
@@ -228,7 +228,7 @@ def test_members_that_miss_the_tolerance_are_counted(fresh):
 
 def test_the_paper_preset_plans_resources_that_follow_size(fresh):
     code = (
-        "import json; from predvar.settings import runs; from predvar.pipeline.schedule import Schedule;"
+        "import json; from predvar.pipeline.config import runs; from predvar.pipeline.schedule import Schedule;"
         "planned = Schedule(runs.resolve({'preset': 'paper'}), False, False); planned.include(['report.html']);"
         "print(json.dumps(planned.resources, default=dict))"
     )

@@ -1,16 +1,16 @@
 # The bridge to the plan. `Jobs(pattern)` gives a rule the jobs whose first output matches the pattern:
 #
-#   .reads(prefix)   a job's inputs under that prefix; `ancient` unless the job is out of date
-#   .stale           a marker that makes the job run again, if its record no longer holds
+#   .settings         a job's file under results/<run>/jobs/, which is written anew if its record no longer holds
+#   .reads(pattern)   a job's inputs that match the pattern; `ancient` unless the job is out of date
 #
 # Outputs are marked `update`, or Snakemake would delete them before a job that may then fail.
 # docs/contributing.md says why records, and not time stamps, decide what runs.
 
-from predvar.pipeline.session import Session, python_command
+from predvar.pipeline.session import Session, job_command
 
 session = Session(workflow)
 Jobs = session.jobs
-PYTHON = python_command()
+PREDVAR_JOB = job_command()
 
 
 wildcard_constraints:

@@ -1,4 +1,10 @@
-# From raw data to tables.
+# From raw data to tables:
+#
+#   prepare -> train -> score -> decompose       an OOD experiment
+#   prepare -> train -> predict -> decompose     any other that keeps its members' weights
+#   prepare -> train -> decompose                one whose train jobs also predict
+#
+# A toy experiment has no prepare jobs, and `ood_size` no train jobs.
 
 prepared = Jobs("data/{dataset}.{split}.npz")
 block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
@@ -16,8 +22,8 @@ rule download_sets:
 rule prepare:
     """Read one split of a data set, and order it by content. An OOD set may take the form of a training set."""
     input:
-        training_set=prepared.reads("data/"),
-        stale=prepared.stale,
+        settings=prepared.settings,
+        data=prepared.reads("data/*.train.npz"),
     output:
         update(prepared.output),
     log:
@@ -26,21 +32,18 @@ rule prepare:
     threads: prepared.threads
     resources:
         **prepared.resources,
-    params:
-        python=PYTHON,
-        key=prepared.key,
     message:
         "prepare {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} prepare {input.settings:q} --data {input.data:q} --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule train:
-    """Train one block of members at one width."""
+    """Train one block of an ensemble's members at one width."""
     input:
-        data=block.reads("data/"),
-        stale=block.stale,
+        settings=block.settings,
+        data=block.reads("data/*.npz"),
     output:
         update(block.output),
     log:
@@ -49,22 +52,19 @@ rule train:
     threads: block.threads
     resources:
         **block.resources,
-    params:
-        python=PYTHON,
-        key=block.key,
     message:
         "train {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} train {input.settings:q} --data {input.data:q} --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule predict:
     """Evaluate an experiment's members on its test points, if it has no OOD sets."""
     input:
-        data=prediction.reads("data/"),
-        members=prediction.reads("train/"),
-        stale=prediction.stale,
+        settings=prediction.settings,
+        data=prediction.reads("data/*.npz"),
+        members=prediction.reads("train/*.npz"),
     output:
         update(prediction.output),
     log:
@@ -73,22 +73,20 @@ rule predict:
     threads: prediction.threads
     resources:
         **prediction.resources,
-    params:
-        python=PYTHON,
-        key=prediction.key,
     message:
         "predict {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} predict {input.settings:q} --data {input.data:q} --members {input.members:q}"
+        " --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule score:
     """Predict and score one replicate of an OOD experiment, on every set."""
     input:
-        data=replicate.reads("data/"),
-        members=replicate.reads("train/"),
-        stale=replicate.stale,
+        settings=replicate.settings,
+        data=replicate.reads("data/*.npz"),
+        members=replicate.reads("train/*.npz"),
     output:
         scores=update(replicate.output),
         predictions=update(session.path("predict/{experiment}/{ensemble}/members.npz")),
@@ -98,23 +96,21 @@ rule score:
     threads: replicate.threads
     resources:
         **replicate.resources,
-    params:
-        python=PYTHON,
-        key=replicate.key,
     message:
         "score {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} score {input.settings:q} --data {input.data:q} --members {input.members:q}"
+        " --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule decompose:
-    """Reduce an experiment to its table and evidence. One that keeps no weights has predicted in training."""
+    """Reduce an experiment to its table and evidence, from whichever of these three inputs it has."""
     input:
-        scores=table.reads("scores/"),
-        predictions=table.reads("predict/"),
-        members=table.reads("train/"),
-        stale=table.stale,
+        settings=table.settings,
+        scores=table.reads("scores/*.npz"),
+        predictions=table.reads("predict/*/test.npz"),
+        members=table.reads("train/*.npz"),
     output:
         table=update(table.output),
         evidence=update(session.path("evidence/{experiment}.json")),
@@ -124,11 +120,10 @@ rule decompose:
     threads: table.threads
     resources:
         **table.resources,
-    params:
-        python=PYTHON,
-        key=table.key,
     message:
         "decompose {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} decompose {input.settings:q}"
+        " --scores {input.scores:q} --predictions {input.predictions:q} --members {input.members:q}"
+        " --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"

@@ -1,4 +1,7 @@
-# From tables to figures, verdicts and the report.
+# From tables to figures, verdicts and the report:
+#
+#   decompose -> one rule for each figure -> html_report
+#   decompose -> claims -> html_report
 
 verdicts = Jobs("claims.csv")
 page = Jobs("report.html")
@@ -11,8 +14,9 @@ for experiment in session.experiments.values():
         name:
             experiment.name
         input:
-            table=figure.reads("tables/"),
-            stale=figure.stale,
+            settings=figure.settings,
+            tables=figure.reads("tables/*.csv"),
+            evidence=figure.reads("evidence/*.json"),
         output:
             png=report(update(figure.output), caption=str(experiment.kind.caption_file), category=experiment.kind.name),
             others=[update(session.path(key)) for key in experiment.figure_outputs[1:]],
@@ -22,21 +26,19 @@ for experiment in session.experiments.values():
         threads: figure.threads
         resources:
             **figure.resources,
-        params:
-            python=PYTHON,
-            key=figure.key,
         message:
             "plot {output[0]}"
         shell:
-            "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-            " 2>&1 | tee {log:q} >&2"
+            "{PREDVAR_JOB} plot {input.settings:q} --tables {input.tables:q} --evidence {input.evidence:q}"
+            " --out {output:q}"
+            " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule claims:
     """Give each claim its verdicts, and each comparison its conclusion."""
     input:
-        evidence=verdicts.reads("evidence/"),
-        stale=verdicts.stale,
+        settings=verdicts.settings,
+        evidence=verdicts.reads("evidence/*.json"),
     output:
         claims=report(update(verdicts.output), category="verdicts"),
         conclusions=report(update(session.path("conclusions.csv")), category="verdicts"),
@@ -45,24 +47,20 @@ rule claims:
     threads: verdicts.threads
     resources:
         **verdicts.resources,
-    params:
-        python=PYTHON,
-        key=verdicts.key,
     message:
         "claims {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} claims {input.settings:q} --evidence {input.evidence:q} --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
 rule html_report:
     """Fill the template of the HTML report."""
     input:
-        claims=page.reads("claims.csv"),
-        conclusions=page.reads("conclusions.csv"),
-        figures=page.reads("figures/"),
-        tables=page.reads("tables/"),
-        stale=page.stale,
+        settings=page.settings,
+        verdicts=page.reads("claims.csv", "conclusions.csv"),
+        figures=page.reads("figures/*.png"),
+        tables=page.reads("tables/*.csv"),
     output:
         update(page.output),
     log:
@@ -70,11 +68,10 @@ rule html_report:
     threads: page.threads
     resources:
         **page.resources,
-    params:
-        python=PYTHON,
-        key=page.key,
     message:
         "report {output[0]}"
     shell:
-        "{params.python} -m predvar.pipeline.runner {params.key:q} {threads} {resources.gpu} {resources.mem_mb}"
-        " 2>&1 | tee {log:q} >&2"
+        "{PREDVAR_JOB} report {input.settings:q}"
+        " --verdicts {input.verdicts:q} --figures {input.figures:q} --tables {input.tables:q}"
+        " --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"

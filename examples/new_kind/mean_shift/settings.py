@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from predvar.analysis.slopes import fitted_over
+from predvar.analysis.statements import Claim, Target
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
 from predvar.settings.linear import LinearTraining
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 
 class Settings(DataEntry, NetworkAtWidths):

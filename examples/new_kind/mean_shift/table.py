@@ -5,20 +5,19 @@ from predvar.experiments.mean_shift.settings import SHRINKS
 
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.estimates import mean
+from predvar.analysis.predictions import by_name
 from predvar.analysis.slopes import slope
 from predvar.settings.members import TableSpec
-from predvar.stages import results
-from predvar.stages.decompose import Table
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Table
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
+def tabulate(spec: TableSpec, results: Results) -> Table:
     rows, evidence = [], {}
     # A `sweep` gives several ensembles.
     for name, ensemble in spec.ensembles.items():
-        members, shifts = results.linear(spec, task, name).widths, {}
-        for width in ensemble.widths:
-            signals = members[width].signals
+        shifts = {}
+        for width, members in zip(ensemble.widths, results[name], strict=True):
+            signals = by_name(members)
             shifts[width] = mean(np.abs(signals["lin_c"] - signals["lin_a"] + signals["a0"]).mean(axis=(1, 2)))
             rows.append({"ensemble": name, "width": width, "value": shifts[width].value, "se": shifts[width].se})
         evidence[evidence_key(SHRINKS, name)] = slope(ensemble.widths, list(shifts.values())).evidence

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 
 from predvar.analysis.estimates import Estimate
-from predvar.settings.present import Claim, Target
+from predvar.analysis.statements import Claim, Target
 
 VERDICTS = ("reproduced", "not reproduced", "inconclusive", "not run")
 NEGLIGIBLE = 0.02

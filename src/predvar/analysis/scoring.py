@@ -1,7 +1,7 @@
 """Scores of how unfamiliar each point is. A higher score means more unfamiliar."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -111,22 +111,55 @@ def correct(predictions: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Scor
     return of_mean(lambda mean: is_right(mean, labels), predictions)
 
 
+def input_norm(x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
+    """The root mean square of each input."""
+    # Rounded, so that inputs standardised to the same norm tie instead of being ranked by rounding error.
+    return np.sqrt(np.mean(np.square(x.reshape(len(x), -1)), axis=1, dtype=np.float64)).round(5)
+
+
 class Scorer(NamedTuple):
-    """`of_members` scores an ensemble's predictions. Without it a score needs no members, and its trainer gives it."""
+    """A way to score points. `takes` says what `function` is given, and so which ensembles have the score:
+
+    outputs         the members' predictions, M x n x C, unless those are probabilities. It returns a `Score`
+    logits          under the cross-entropy, the members' outputs before the softmax. It returns a `Score`
+    probabilities   under the cross-entropy, the softmax of those logits. It returns a `Score`
+    inputs          the standardised training inputs, and those to score. It returns a value for each point
+    kernel          an `ensembles.reference.ReferenceKernel`, and the inputs. It returns a value for each point
+    """
 
     title: str
-    of_members: Callable[[np.ndarray], Score] | None = None
-    needs_probabilities: bool = False
+    function: Callable[..., Any]
+    takes: Literal["outputs", "logits", "probabilities", "inputs", "kernel"]
+    trainers: tuple[str, ...] = ("linear", "expansion", "gd", "sgd")
+    """The trainers whose tables list the score. One that needs members is listed only for `gd` and `sgd`."""
+    drawn: bool = True
+    """Whether figures show the score without being asked to."""
+
+    @property
+    def needs_members(self) -> bool:
+        return self.takes not in ("inputs", "kernel")
 
 
-SCORES = {
-    "variance": Scorer("variance", variance),
-    "gp": Scorer("NTK-GP"),
-    "entropy": Scorer("entropy", entropy, needs_probabilities=True),
-    "limit": Scorer("infinite width"),
-    "norm": Scorer("input norm"),
-    "mutual_information": Scorer("mutual information", mutual_information, needs_probabilities=True),
-    "max_probability": Scorer("max. probability", max_probability, needs_probabilities=True),
+BASELINES = {
+    "gp": Scorer(
+        title="NTK-GP",
+        function=lambda kernel, x: kernel.posterior_variance(x),
+        takes="kernel",
+        trainers=("gd",),
+        drawn=False,
+    ),
+    "entropy": Scorer(title="entropy", function=entropy, takes="probabilities", drawn=False),
+    "limit": Scorer(
+        title="infinite width",
+        function=lambda kernel, x: kernel.functional_noise(x),
+        takes="kernel",
+        trainers=("linear",),
+        drawn=False,
+    ),
+    "norm": Scorer(title="input norm", function=input_norm, takes="inputs", drawn=False),
+    "mutual_information": Scorer(
+        title="mutual information", function=mutual_information, takes="probabilities", drawn=False
+    ),
+    "max_probability": Scorer(title="max. probability", function=max_probability, takes="probabilities", drawn=False),
 }
-RIVALS = {name: scorer for name, scorer in SCORES.items() if name != "variance"}
-"""The scores that tables list beside the models, whose own score is the variance."""
+"""The scores that tables list beside each ensemble's variance. Those that need members take the plain ensemble's."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from predvar.analysis.estimates import Estimate, combined
-from predvar.settings.present import Target
+from predvar.analysis.statements import Target
 
 FITTED_WIDTHS = 3
 """A slope is fitted over this many of the largest widths."""

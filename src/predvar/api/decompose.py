@@ -11,7 +11,7 @@ from predvar.api import inputs
 from predvar.api.ensemble import LinearEnsemble, Ridge
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
-from predvar.models.networks import Network, spec_of, weight_shapes
+from predvar.models.networks import Network, architecture_of, weight_shapes
 
 
 def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -23,7 +23,7 @@ def infinite_kernels(net: Network, x1: ArrayLike, x2: ArrayLike | None = None) -
         >>> ntk.diagonal().round(6).tolist()
         [3.0, 7.0]
     """
-    if spec_of(net) is None:
+    if architecture_of(net) is None:
         raise PredvarError("infinite-width kernels are known for predvar.MLP and predvar.CNN only")
     left, right = inputs.matching(("x1", "x2"), x1, x1 if x2 is None else x2)
     weight_shapes(net, left.shape[1:])

@@ -24,7 +24,7 @@ from predvar.ensembles.first_order import Expansion
 from predvar.errors import PredvarError
 from predvar.kernels.ridge import RidgedKernel, Spectrum, best_ridge, left_out_errors, plus_diagonal, sampled_spectrum
 from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
-from predvar.models.networks import spec_of
+from predvar.models.networks import architecture_of
 
 PROGRESS_AFTER = 3.0
 """Seconds of work before a progress bar appears."""
@@ -83,8 +83,8 @@ class LinearEnsemble:
         self.family: BuiltIn | Sampled
         inputs.refuse_torch(net, "write it in Flax, or compare its trained ensembles with `predvar.differences`")
         refuse_bound(net)
-        if spec := spec_of(net):
-            self.family = BuiltIn(net, spec, self.train, seed, first_order)
+        if architecture := architecture_of(net):
+            self.family = BuiltIn(net, architecture, self.train, seed, first_order)
         else:
             self.family = Sampled(net, self.train, self.points, seed, reference_draws, whole)
         outputs = math.prod(self.family.output_shape)

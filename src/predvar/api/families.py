@@ -8,13 +8,13 @@ import flax.linen as nn
 import jax
 import numpy as np
 
+from predvar.choices.networks import Architecture
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.kernels.solvers import EmpiricalKernel
 from predvar.models.networks import Network, draw, weight_shapes
 from predvar.models.sizes import RUNTIME_BYTES, linear_member_bytes, network_size
-from predvar.settings import networks as specs
 from predvar.store.machine import require_memory
 
 FIRST_ORDER_ENTRIES = 2**27
@@ -40,13 +40,14 @@ class BuiltIn:
     draws, symmetric, takes_indices = 0, True, False
 
     def __init__(
-        self, net: Network, spec: specs.NetworkSettings, train: np.ndarray, seed: int, first_order: bool
+        self, net: Network, architecture: Architecture, train: np.ndarray, seed: int, first_order: bool
     ) -> None:
         self.net, self.train, self.seed = net, train, seed
         self.output_shape: tuple[int, ...] = (net.outputs,)
         self.entries_per_point = max(len(train), 64 * net.outputs)
         weight_shapes(net, train.shape[1:])
-        size = network_size(spec, net.width, train.shape[1:], net.outputs)
+        outline = architecture.outline(net.width, net.depth, getattr(net, "stride", 1))
+        size = network_size(outline, train.shape[1:], net.outputs)
         lower = "the width or the number of training points"
         if first_order:
             values = 3 * len(train) ** 2 + FIRST_ORDER_ENTRIES + 4 * size.weights + 14 * len(train) * size.units

@@ -6,7 +6,7 @@ from typing import Any
 import flax.linen as nn
 
 from predvar.api.inputs import refuse_torch, whole_number
-from predvar.ensembles.constructions import FUNCTIONAL, KERNEL, PLAIN
+from predvar.choices.constructions import FUNCTIONAL, KERNEL, PLAIN
 from predvar.ensembles.isolation import linen
 from predvar.errors import PredvarError
 

@@ -11,11 +11,11 @@ from predvar.data import toy
 from predvar.data.catalogue import CATALOGUE
 from predvar.errors import PredvarError
 from predvar.settings.data import Grid, Points, PrepareSpec, SetPoints, Subset, ToyPoints, ToySet
-from predvar.stages import pools
-from predvar.store import lineage, upgrade
+from predvar.store import lineage
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
+from predvar.store.run import StoredRun
 
 
 def input_of(folder: RunFolder, job: Record, key: str) -> Path:
@@ -40,16 +40,16 @@ class _Prepared:
     """One prepared set, as a job read it."""
 
     def __init__(self, folder: RunFolder, job: Record, key: str) -> None:
-        pool = pools.load(input_of(folder, job, key))
+        input_of(folder, job, key)
         self.spec = PrepareSpec.model_validate(lineage.matching_record(folder, key).settings)
-        self.pool = upgrade.prepared_set(pool, self.spec, folder)
+        self.examples = StoredRun(folder).prepared(key, self.spec)
 
     @property
     def classes(self) -> np.ndarray:
         """A built-in set numbers its classes, and a user's own names them."""
         if self.spec.path is None:
             return np.arange(CATALOGUE[self.spec.name].classes)
-        return np.array(self.pool.layout.classes)
+        return np.array(self.examples.layout.classes)
 
 
 class Labeller:
@@ -71,8 +71,8 @@ class Labeller:
         if isinstance(data, ToySet):
             return members
         train = self._prepared(data.file)
-        if not train.pool.layout.classes:
-            y = train.pool.training_subset(data).y
+        if not train.examples.layout.classes:
+            y = train.examples.training_subset(data).y
             spread = np.where(y.min(axis=0) == y.max(axis=0), 1.0, y.std(axis=0))
             members = members * xr.DataArray(spread, dims="output")
             # `lin_i` is no prediction of the targets: it is what remains without them, and has the mean zero.
@@ -89,16 +89,16 @@ class Labeller:
         if not isinstance(points, SetPoints):
             return _with_places(members, points)
         assert isinstance(data, Subset)
-        prepared, found = self._prepared(points.file), dict[str, Any]()
-        pool = prepared.pool.subset(points.test, data.groups if points.familiar else None)
-        if pool.rows is not None:
-            numbered = all(str(row).isdecimal() for row in pool.rows)
-            found["row"] = ("point", pool.rows.astype(int) if numbered else pool.rows)
-        if pool.y.ndim == 2:
-            found["target"] = (("point", "output"), pool.y)
+        prepared, coordinates = self._prepared(points.file), dict[str, Any]()
+        examples = prepared.examples.subset(points.test, data.groups if points.familiar else None)
+        if examples.rows is not None:
+            numbered = all(str(row).isdecimal() for row in examples.rows)
+            coordinates["row"] = ("point", examples.rows.astype(int) if numbered else examples.rows)
+        if examples.y.ndim == 2:
+            coordinates["target"] = (("point", "output"), examples.y)
         elif points.familiar or (prepared.spec.path is None and len(prepared.classes) > 1):
-            found["target"] = ("point", prepared.classes[pool.y])
-        return members.assign_coords(found)
+            coordinates["target"] = ("point", prepared.classes[examples.y])
+        return members.assign_coords(coordinates)
 
 
 def _with_places(members: xr.Dataset, points: ToyPoints) -> xr.Dataset:

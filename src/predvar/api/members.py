@@ -29,10 +29,12 @@ class Pair(NamedTuple):
 
     def scores(self, score: str) -> list[tuple[scoring.Score, scoring.Score]]:
         """Each replicate's score on both sets."""
-        known = {name: scorer.of_members for name, scorer in scoring.SCORES.items() if scorer.of_members}
+        known = {"variance": scoring.variance} | {
+            name: each.function for name, each in scoring.BASELINES.items() if each.takes == "probabilities"
+        }
         if not isinstance(score, str) or score not in known:
             raise PredvarError(f"score must be one of {', '.join(map(repr, known))}, not {score!r}")
-        if scoring.SCORES[score].needs_probabilities and not self.are_probabilities:
+        if score != "variance" and not self.are_probabilities:
             raise PredvarError(
                 f"the score {score!r} needs probabilities of two classes or more, which add up to 1 along the last "
                 "axis: pass the softmax of the logits"

@@ -9,8 +9,9 @@ import pandas as pd
 
 from predvar.errors import PredvarError
 from predvar.pipeline import figures
-from predvar.store import lineage, upgrade
+from predvar.store import lineage
 from predvar.store.folders import RunFolder, default_run, existing_run
+from predvar.store.run import CLAIMS, StoredRun
 from predvar.wording import suggestion
 
 if TYPE_CHECKING:
@@ -61,9 +62,10 @@ class Run:
         >>> "removal_helps" in verdicts
         True
         """
-        if not self._folder.path("claims.csv").exists():
+        if not self._folder.path(CLAIMS).exists():
             raise PredvarError(f"the run {self._folder.name!r} has no claims yet: build it without naming a target")
-        return upgrade.claims(pd.read_csv(self._intact("claims.csv"), dtype={"ensemble": str}), self._folder)
+        self._intact(CLAIMS)
+        return StoredRun(self._folder).claims()
 
     def table(self, name: str) -> pd.DataFrame:
         """The numbers that an experiment's figure shows.
@@ -73,9 +75,8 @@ class Run:
         >>> bool(table.query("metric == 'auroc' and set == 'kmnist'")["value"].between(0, 1).all())
         True
         """
-        from predvar.stages.plot import read_table  # Matplotlib is slow to import
-
-        return read_table(self._table(name))
+        self._table(name)
+        return StoredRun(self._folder).table(name)
 
     def figure(self, name: str) -> "Figure":
         """An experiment's figure, drawn afresh from its table.
@@ -106,7 +107,7 @@ class Run:
         return read(self._folder, name, points)
 
     def scores(self, name: str) -> "xr.Dataset":
-        """Each point's score in an OOD experiment, with a variable per model and rival. A published run has them too.
+        """Each point's score in an OOD experiment, by model and baseline. A published run has them too.
 
         The dimensions are `replicate`, `set` and `point`, with `ensemble` and `width` if there are several.
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from predvar.audit.tables import CLAIMS, CONCLUSIONS, Damaged, RecordedTable, RunTables
+from predvar.audit.tables import Damaged, RecordedTable, RunTables
 from predvar.errors import PredvarError
 from predvar.store.folders import RunFolder
+from predvar.store.run import CLAIMS, CONCLUSIONS
 from predvar.wording import some
 
 ESTIMATES = ("value", "estimate", "low", "high")

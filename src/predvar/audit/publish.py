@@ -1,9 +1,7 @@
-"""Publish a run: `python -m predvar.audit.publish [RUN] [--piece]`. `make reference` ends with this."""
+"""Publish a run: copy its small files and its records, and seal the copy."""
 
-import argparse
 import platform
 import shutil
-import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +10,12 @@ from predvar.audit.published import REPORT, is_kept
 from predvar.audit.run import audit
 from predvar.errors import PredvarError
 from predvar.pipeline import runner
-from predvar.pipeline.job import Handover, Job
+from predvar.pipeline.config import runs
+from predvar.pipeline.job import Job, JobFile
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
-from predvar.settings import runs
 from predvar.store import code, records
-from predvar.store.folders import REFERENCE, SEAL, RunFolder, existing_run
+from predvar.store.folders import REFERENCE, SEAL, RunFolder
 from predvar.store.hashing import Hashes
 from predvar.wording import some
 
@@ -45,9 +43,8 @@ def publish(source: RunFolder, piece: bool = False) -> RunFolder:
             _copy(job, source, draft)
         claims, report = plan.summaries(unbuilt)
         linked = report.spec.model_copy(update={"run": target.name, "linked": True})
-        handover = Handover(run=target.name, scheduler=0, checkpoint_seconds=0, xla_flags="", jobs={}, resources={})
         for job in (claims, report.model_copy(update={"spec": linked})):
-            runner.run(job, handover, 1, draft.root)
+            runner.run(JobFile(run=target.name, job=job), root=draft.root)
         runs.store(config.model_copy(update={"run": target.name, "reuse": None}), draft)
         _seal(source, draft)
         for new, old in ((draft.results, target.results), (draft.figures, target.figures)):
@@ -57,7 +54,7 @@ def publish(source: RunFolder, piece: bool = False) -> RunFolder:
 
 
 def _finished(jobs: dict[str, Job], status: Status) -> dict[str, Job]:
-    """Those that are current, as is all that they were made from."""
+    """The jobs that are current, and whose inputs are current too."""
     finished, missing = {}, set[str]()
     for key, job in jobs.items():
         if status.is_current(job) and missing.isdisjoint(job.inputs):
@@ -90,14 +87,3 @@ def _seal(source: RunFolder, draft: RunFolder) -> None:
         python=platform.python_version(),
     )
     records.write(draft.record(SEAL), seal)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m predvar.audit.publish", description=publish.__doc__)
-    parser.add_argument("run", nargs="?", default="default", metavar="RUN")
-    parser.add_argument("--piece", action="store_true", help="publish what is finished of a run that is not")
-    args = parser.parse_args()
-    try:
-        print(f"Published as {publish(existing_run(args.run), args.piece).name!r}.")
-    except PredvarError as error:
-        sys.exit(f"predvar: {error}")

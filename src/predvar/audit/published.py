@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from predvar.pipeline.status import DAMAGED, UNCHECKABLE, Finding
-from predvar.store import code, records, upgrade
+from predvar.store import code, records
 from predvar.store.folders import SEAL, RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Git, Record
@@ -29,7 +29,7 @@ class Origin:
         commits = Counter(record.git for record in jobs)
         processors = Counter(record.execution.processor for record in jobs if record.execution)
         used = {module for record in jobs for module in record.code.modules.items()}
-        changed = {name for name, digest in used if code.module_hash(name) != digest}
+        changed = {name for name, digest in used if not code.is_unchanged(name, digest)}
         return cls(
             [git for git, _ in commits.most_common()], [name for name, _ in processors.most_common()], sorted(changed)
         )
@@ -38,9 +38,9 @@ class Origin:
 def is_kept(key: str, record: Record) -> bool:
     """Whether a published run holds this output of a job."""
     if key.startswith("evidence/"):
-        return upgrade.has_fingerprints(record)
+        return "fingerprints" not in record.lacks
     if key == REPORT:
-        return upgrade.publishes_report(record)
+        return "published_report" not in record.lacks
     return key.startswith(("tables/", "scores/")) or key.endswith((".png", "claims.csv", "conclusions.csv", SEAL))
 
 
@@ -61,7 +61,7 @@ class Publication:
     def _of_records(self) -> Iterator[Finding]:
         """Each record that another one names is there, and describes the very file that the other read."""
         needed = self._read | {REPORT}
-        if any(upgrade.is_sealed(record) for record in self.records.values()):
+        if any("seal" not in record.lacks for record in self.records.values()):
             needed.add(SEAL)
         elif not self.folder.config.exists():
             yield self._finding(DAMAGED, SEAL, "the file is missing")

@@ -9,22 +9,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from predvar.audit.tables import CLAIMS, CONCLUSIONS
+from predvar.analysis import detectors
 from predvar.errors import PredvarError
+from predvar.pipeline.config import runs
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
-from predvar.settings import runs
-from predvar.settings.members import TableSpec
+from predvar.settings.members import ScoreSpec, TableSpec
 from predvar.settings.present import ClaimsSpec
-from predvar.stages import score_files
-from predvar.stages.evidence import Evidence
-from predvar.stages.task import Task
-from predvar.store import records, upgrade
+from predvar.stages.files import Inputs, Workspace
+from predvar.store import packing, records, scores
+from predvar.store.evidence import Evidence
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
+from predvar.store.run import CLAIMS, CONCLUSIONS, StoredRun, read_cells
 
 RTOL, ATOL = 1e-6, 1e-12
+FIRST_NUMBERS = ("value", "estimate", "rows")
+"""The columns before one of these say what a row is."""
 
 
 class Recomputed(NamedTuple):
@@ -39,71 +41,91 @@ def recompute(folder: RunFolder) -> Iterator[Recomputed]:
     recorded, jobs = records.RunRecords(folder).by_output, Plan(runs.stored(folder), folder, lambda job: True).jobs()
     for key, job in jobs.items():
         record = recorded.get(key)
-        if record and (record.settings.get("scores") or (key == CLAIMS and upgrade.has_fingerprints(record))):
+        if record and (record.settings.get("scores") or (key == CLAIMS and "fingerprints" not in record.lacks)):
             try:
-                yield Recomputed(key, next(_faults(folder, job, record), None))
+                yield Recomputed(key, next(_faults(folder, job, recorded), None))
             except PredvarError as error:
                 yield Recomputed(key, str(error))
 
 
-def _faults(folder: RunFolder, job: Job, record: Record) -> Iterator[str]:
-    hashes, spec = Hashes(), job.spec
+def _faults(folder: RunFolder, job: Job, recorded: dict[str, Record]) -> Iterator[str]:
+    hashes, record, run = Hashes(), recorded[job.key], StoredRun(folder)
     for key, sha in (record.inputs | record.outputs).items():
         if hashes(folder.path(key)) != sha:
             yield f"{key} is missing, or has changed since {job.key} was made"
-    if isinstance(spec, ClaimsSpec):
-        spec = upgrade.claims_spec(spec, record)
+    spec: ClaimsSpec | TableSpec
+    if isinstance(job.spec, ClaimsSpec):
+        spec = _as_recorded(job.spec, record)
     else:
         # The run may lack sets that its settings name.
         spec = TableSpec.model_validate(record.settings)
-        yield from _formulas(folder, spec)
+        for file in spec.scores.values():
+            yield from _formulas(folder, file, recorded.get(file))
+    # Today's code may give more rows and columns than an earlier release did.
+    is_older = record.format < records.FORMAT
     with TemporaryDirectory(prefix="predvar-") as scratch:
         first, second = outputs = [Path(scratch, Path(key).name) for key in job.outputs]
         variant = import_module(job.variant) if job.variant else None
-        task = Task(job.key, folder, list(record.inputs), outputs, (), variant, record, Path(scratch), np.inf)
-        import_module(job.module).run(spec, task)
-        stored, fresh = _cells(folder.path(job.key)), _cells(first)
+        inputs = Inputs({key: folder.path(key) for key in record.inputs})
+        import_module(job.module).run(spec, inputs, outputs, Workspace(job.key, folder, record, variant, Path(scratch)))
+        stored = run.cells(job.key)
+        if "conclusion_by_training" in record.lacks:
+            stored = stored.drop(columns="training", errors="ignore")
+        yield from _differences(job.key, stored, read_cells(first), is_older)
         if job.key == CLAIMS:
-            concluded, afresh = _cells(folder.path(CONCLUSIONS)), _cells(second)
-            if not upgrade.concludes_by_training(record):
-                stored = upgrade.claims(stored, folder).drop(columns="training")
-                fresh, afresh = fresh.filter(stored.columns), afresh.filter(concluded.columns)
-            yield from _differences(CLAIMS, stored.filter(fresh.columns), fresh)
-            yield from _differences(CONCLUSIONS, concluded, afresh)
+            yield from _differences(CONCLUSIONS, run.cells(CONCLUSIONS), read_cells(second), is_older)
         else:
-            yield from _differences(job.key, stored, fresh)
-            yield from _differences(job.outputs[1], _estimates(folder.path(job.outputs[1])), _estimates(second))
+            evidence = job.outputs[1]
+            yield from _differences(evidence, _estimates(folder.path(evidence)), _estimates(second), is_older)
 
 
-def _formulas(folder: RunFolder, spec: TableSpec) -> Iterator[str]:
-    """Score the few predictions that each file keeps."""
-    for name, file in spec.scores.items():
-        stored = score_files.ReplicateScores.load(folder.path(file))
-        for width, sample in stored.sample.items():
-            for column, score in score_files.of_members(sample, width, spec.ensembles[name].training).items():
-                kept = stored.values["test"].get(column)
-                if kept is None:
-                    continue  # a rival that came later
-                floor = 1e-12 * np.abs(kept).max()
-                if not np.allclose(score.value, kept[: len(score.value)], rtol=score_files.PRECISION, atol=floor):
-                    yield f"{file}: today's formula for {column.model} gives other scores from the same predictions"
+def _as_recorded(spec: ClaimsSpec, record: Record) -> ClaimsSpec:
+    """Today's claims, on the rows that the release of this record tested, and concluded as that release did."""
+    if record.format == records.FORMAT:
+        return spec
+    tested = {(row["experiment"], row["key"]) for row in record.settings["rows"]}
+    rows = [row for row in spec.rows if (row.experiment, row.key) in tested]
+    if "conclusion_by_training" in record.lacks:
+        rows = [row.model_copy(update={"training": ""}) for row in rows]
+    return spec.model_copy(update={"rows": rows})
 
 
-def _cells(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
+def _formulas(folder: RunFolder, file: str, record: Record | None) -> Iterator[str]:
+    """Score the few predictions that a file keeps."""
+    if record is None:
+        yield f"{file} has no record"
+        return
+    spec, stored = ScoreSpec.model_validate(record.settings), scores.load(folder.path(file))
+    on_test = stored.scores["score"].values[:, stored.scores["set"].values == "test"]
+    kept = dict(zip(detectors.detectors_of(stored.scores), on_test, strict=True))
+    baselines = [detector.model for detector in kept if detector.role == detectors.BASELINE]
+    for sample in stored.sample:
+        for detector, score in detectors.of_members(sample, spec.ensemble.training.trainer, baselines).items():
+            values, floor = kept[detector][: len(score.value)], 1e-12 * np.abs(kept[detector]).max()
+            if not np.allclose(score.value, values, rtol=packing.PRECISION, atol=floor):
+                yield f"{file}: today's formula for {detector.model} gives other scores from the same predictions"
 
 
 def _estimates(path: Path) -> pd.DataFrame:
     evidence = Evidence.read(path)
     rows = [{"key": key, **dict(estimate)} for key, estimate in evidence.estimates.items()]
-    return pd.DataFrame([*rows, *({"key": key, "includes": text} for key, text in evidence.includes.items())]).map(str)
+    rows += [{"key": key, "includes": text} for key, text in evidence.includes.items()]
+    columns = ["key", "value", "se", "dof", "floor", "detection", "cautions", "includes"]
+    return pd.DataFrame([{name: str(row.get(name)) for name in columns} for row in rows], columns=columns)
 
 
-def _differences(key: str, stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
-    if stored.shape != fresh.shape or not stored.columns.equals(fresh.columns):
+def _differences(key: str, stored: pd.DataFrame, fresh: pd.DataFrame, may_have_grown: bool) -> Iterator[str]:
+    """Rows are matched by their labels."""
+    columns = list(stored)
+    labels = columns[: min(columns.index(name) for name in FIRST_NUMBERS if name in columns)]
+    if not set(columns) <= set(fresh) or not (may_have_grown or stored.shape == fresh.shape):
         yield f"{key} has other rows or columns than today's code gives"
         return
-    for column in stored:
-        was, now = (pd.to_numeric(table[column], errors="coerce") for table in (stored, fresh))
-        for row in np.flatnonzero((stored[column] != fresh[column]) & ~np.isclose(was, now, RTOL, ATOL)):
-            yield f"`{column}` in row {row + 1} of {key} is {stored[column][row]}, but should be {fresh[column][row]}"
+    matched = stored[labels].merge(fresh, how="left", on=labels)
+    if len(matched) != len(stored) or matched.isna().any(axis=None):
+        yield f"{key} has other rows or columns than today's code gives"
+        return
+    for column in columns:
+        was, now = (pd.to_numeric(table[column], errors="coerce") for table in (stored, matched))
+        for row in np.flatnonzero((stored[column] != matched[column]) & ~np.isclose(was, now, RTOL, ATOL)):
+            yield f"`{column}` in row {row + 1} of {key} is {stored[column][row]}, but should be {matched[column][row]}"

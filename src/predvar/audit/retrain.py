@@ -6,13 +6,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+import xarray as xr
+
+from predvar.analysis.predictions import by_name
 from predvar.pipeline.job import Job
+from predvar.settings.data import Points, SetPoints, Subset
 from predvar.settings.members import Block, PredictSpec, ScoreSpec, TrainSpec
-from predvar.stages import evidence
-from predvar.stages.results import ByModel
-from predvar.stages.score import on_sets
-from predvar.stages.task import Task
-from predvar.store import arrays, raw
+from predvar.stages.files import Inputs, Workspace
+from predvar.stages.problems import Problem, reader
+from predvar.store import predictions, raw
+from predvar.store.fingerprints import ByModel, fingerprinted
 from predvar.store.folders import RunFolder
 from predvar.store.records import Record
 
@@ -35,12 +38,13 @@ class Retrainer:
         self.folder, self.jobs, self.scratch = folder, jobs, RunFolder(folder.name, scratch)
 
     def predictions(self, member: RecordedMember, sets: list[str]) -> dict[str, ByModel]:
-        """Of each of its models, at the fingerprinted points of `test` and of any OOD sets."""
+        """Each of a member's models, at the fingerprinted points of `test` and of any OOD sets."""
         blocks = [self._train(member.train, member.number, member.record)] if member.train else []
         if member.predict is None:
             assert member.train and isinstance(member.train.spec, TrainSpec) and member.train.spec.evaluate
-            found = arrays.load(self.scratch.path(blocks[0].file), f"{member.number}/predictions")
-            return {"test": evidence.fingerprinted(found, member.train.spec.evaluate)}
+            made = predictions.of_blocks([self.scratch.path(blocks[0].file)], blocks[0].width)
+            return {"test": _last_member(made, member.train.spec.evaluate)}
+        points: dict[str, Points]
         if isinstance(asked := member.predict.spec, ScoreSpec):
             ensemble, points = asked.ensemble, {key: asked.sets[key] for key in sets}
         else:
@@ -48,13 +52,14 @@ class Retrainer:
             ensemble, points = asked.ensembles[member.ensemble], {"test": asked.evaluate}
         widths = [block.width for block in blocks] or ensemble.widths
         ensemble = ensemble.model_copy(update={"widths": widths, "members": member.number + 1, "blocks": blocks})
-        inputs = [each.file for each in (ensemble.data, *points.values(), *blocks) if hasattr(each, "file")]
-        task, found = self._task(member.predict.model_copy(update={"inputs": inputs}), member.record), {}
-        for key, tree in on_sets(ensemble, points, task):
-            members = evidence.fingerprinted(evidence.predicted(tree, widths[0]), points[key])
-            # A trainer may give the members before this one too.
-            found[key] = {model: rows[-1] for model, rows in members.items()}
-        return found
+        files = [each.file for each in (ensemble.data, *points.values()) if isinstance(each, Subset | SetPoints)]
+        job = member.predict.model_copy(update={"inputs": [*files, *(block.file for block in blocks)]})
+        inputs, workspace = self._inputs(job, member.record), self._workspace(job, member.record)
+        problem = Problem(reader(inputs), ensemble.data, ensemble.training.input_precision)
+        # Stages are imported by name, so that the audit never loads JAX.
+        kernels = import_module("predvar.stages.kernel_cache").KernelCache(workspace)
+        on_sets = workspace.variant.predict(ensemble, problem, points, kernels, inputs)
+        return {key: _last_member(made, points[key]) for key, made in zip(points, on_sets, strict=True)}
 
     def _train(self, job: Job, number: int, record: Record) -> Block:
         """One member of a job's block."""
@@ -69,33 +74,32 @@ class Retrainer:
         return block
 
     def _run(self, job: Job, record: Record) -> None:
-        import_module(job.module).run(job.spec, self._task(job, record))
+        inputs, output = self._inputs(job, record), self.scratch.path(job.key)
+        output.parent.mkdir(parents=True, exist_ok=True)
+        import_module(job.module).run(job.spec, inputs, [output], self._workspace(job, record))
 
-    def _task(self, job: Job, record: Record) -> Task:
-        """With the sets that it reads made ready."""
+    def _inputs(self, job: Job, record: Record) -> Inputs:
+        """A job's inputs, with the sets among them prepared."""
         for key in job.inputs:
             if not self.scratch.path(key).exists():
                 self._prepare(self.jobs[key], record)
-        output = self.scratch.path(job.key)
-        output.parent.mkdir(parents=True, exist_ok=True)
         source = raw.locate(job.raw_data) if job.raw_data else None
-        return Task(
-            key=job.key,
-            folder=self.scratch,
-            inputs=job.inputs,
-            outputs=[output],
-            raw=source.files if source else (),
-            variant=import_module(job.variant) if job.variant else None,
-            record=record,
-            checkpoints=output.with_suffix(".checkpoints"),
-            checkpoint_seconds=float("inf"),
-        )
+        return Inputs({key: self.scratch.path(key) for key in job.inputs}, source.files if source else ())
+
+    def _workspace(self, job: Job, record: Record) -> Workspace:
+        variant = import_module(job.variant) if job.variant else None
+        return Workspace(job.key, self.scratch, record, variant, self.scratch.path(job.key).with_suffix(".checkpoints"))
 
     def _prepare(self, job: Job, record: Record) -> None:
-        """From the raw data where that is here, so that today's code prepares the set too."""
+        """Prepare a set from the raw data where that is here, so that today's code prepares the set too."""
         assert job.raw_data
         if raw.locate(job.raw_data):
             self._run(job, record)
         else:
             self.scratch.path(job.key).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.folder.path(job.key), self.scratch.path(job.key))
+
+
+def _last_member(members: xr.Dataset, points: Points) -> ByModel:
+    """A trainer may give the members before the one that was asked for, too."""
+    return {model: values[-1] for model, values in fingerprinted(by_name(members), points).items()}

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from predvar.audit.published import Origin, Publication
 from predvar.errors import PredvarError
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.schema import PRESETS, Config
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import DAMAGED, STALE, UNBUILT, UNCHECKABLE, Finding, Status
-from predvar.settings import runs
 from predvar.settings.present import PlotSpec
-from predvar.settings.schema import PRESETS, Config
 from predvar.store import raw, records
 from predvar.store.folders import RunFolder, existing_run
 from predvar.store.hashing import Hashes

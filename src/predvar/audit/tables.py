@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predvar.settings.members import split_replicate
-from predvar.store import records, upgrade
+from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
-from predvar.wording import flatten
-
-CLAIMS, CONCLUSIONS = "claims.csv", "conclusions.csv"
+from predvar.store.run import CLAIMS, CONCLUSIONS, StoredRun
+from predvar.trees import flatten
 
 
 class Damaged(Exception):
@@ -35,8 +33,8 @@ class RecordedTable:
 
     @property
     def request(self) -> dict[str, Any]:
-        """The settings that decide its rows: all but the sets that were there, and how members were batched."""
-        settings = flatten(self.record.settings).items()
+        """What decides its rows: the release, and all settings but the sets that were there and the blocks' sizes."""
+        settings = flatten(self.record.settings | {"format": self.record.format}).items()
         return {
             key: value
             for key, value in settings
@@ -48,7 +46,7 @@ class RecordedTable:
         if self.key == CLAIMS:
             return rows["setting"].isin(self.not_run["setting"]).to_numpy()
         if "set" in rows:
-            return ~rows["set"].isin(upgrade.sets_of(self.record)).to_numpy()
+            return ~rows["set"].isin(self.record.settings["sets"]).to_numpy()
         return np.zeros(len(rows), bool)
 
 
@@ -73,9 +71,7 @@ class RunTables:
         if Hashes()(path) != record.outputs[key]:
             raise Damaged(f"{path}: the file differs from its record")
         try:
-            cells = pd.read_csv(path, dtype=str, keep_default_na=False)
-            if key == CLAIMS:
-                cells = upgrade.claims(cells, self.folder)
+            cells = StoredRun(self.folder).cells(key)
             columns = list(cells.columns)
             labels = columns[: columns.index({CLAIMS: "estimate", CONCLUSIONS: "rows"}.get(key, "value"))]
         except ValueError as error:
@@ -87,21 +83,25 @@ class RunTables:
 
     def float32_training(self) -> dict[str, set[str]]:
         """For each `experiment/ensemble` whose table rests on float32 training: the arithmetic that it had."""
-        found = defaultdict(set)
-        waiting = [key for key in self.keys if key.startswith("tables/")]
-        seen = set(waiting)
-        for key in waiting:
-            if record := self._records.get(key):
-                waiting += record.inputs.keys() - seen
-                seen.update(record.inputs)
-                if trains_in_float32(record):
-                    _, experiment, ensemble, *_ = key.split("/")
-                    found[f"{experiment}/{split_replicate(ensemble)[0]}"].add(arithmetic(record))
-        return found
+        machines = defaultdict(set)
+        for key in self.keys - {CLAIMS, CONCLUSIONS}:
+            if table := self._records.get(key):
+                groups = table.settings["groups"].items()
+                ensembles = {part: name for name, group in groups for parts in group["replicates"] for part in parts}
+                for block, record in self._ancestors(table).items():
+                    if trains_in_float32(record):
+                        # A block's key is train/<experiment>/<part>/...
+                        machines[f"{PurePosixPath(key).stem}/{ensembles[block.split('/')[2]]}"].add(arithmetic(record))
+        return machines
+
+    def _ancestors(self, record: Record) -> dict[str, Record]:
+        """The records that led to this one, as far as they are there."""
+        parents = {key: self._records[key] for key in record.inputs if key in self._records}
+        return parents | {key: older for parent in parents.values() for key, older in self._ancestors(parent).items()}
 
 
 def trains_in_float32(record: Record) -> bool:
-    settings = flatten(upgrade.training(record)) if record.stage == "train" else {}
+    settings = flatten(record.settings["training"]) if record.stage == "train" else {}
     return any(key.endswith(".precision") and value == "float32" for key, value in settings.items())
 
 

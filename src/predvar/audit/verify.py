@@ -14,14 +14,15 @@ from typing import NamedTuple
 from predvar.audit.retrain import RecordedMember, Retrainer
 from predvar.audit.tables import arithmetic, trains_in_float32
 from predvar.errors import PredvarError
+from predvar.pipeline.config import runs
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
-from predvar.settings import runs
 from predvar.settings.data import SetPoints, Subset
 from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec
 from predvar.stages import environment
-from predvar.stages.evidence import Evidence, Fingerprints
-from predvar.store import code, lineage, machine, raw, records, upgrade
+from predvar.store import lineage, machine, raw, records
+from predvar.store.evidence import Evidence
+from predvar.store.fingerprints import Fingerprints
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
@@ -130,10 +131,11 @@ class Verification:
         key, record = f"evidence/{name}.json", self._record(f"tables/{name}.csv")
         if record is None:
             return []
-        if upgrade.has_fingerprints(record) and self.hashes(self.folder.path(key)) != record.outputs[key]:
+        has_fingerprints = "fingerprints" not in record.lacks
+        if has_fingerprints and self.hashes(self.folder.path(key)) != record.outputs[key]:
             self.damaged.append(f"{self.folder.path(key)}: the file is missing, or differs from its record")
             return []
-        found = Evidence.read(self.folder.path(key)).fingerprints if upgrade.has_fingerprints(record) else []
+        found = Evidence.read(self.folder.path(key)).fingerprints if has_fingerprints else []
         if not found:
             self._leave_out(name, "it has no fingerprints")
         return found
@@ -241,5 +243,5 @@ def _as_if_here(member: RecordedMember) -> Record:
     """The record of a member's block, had it been trained by this process: on one thread of the CPU."""
     assert member.record.execution and member.train
     here = replace(member.record.execution, device="cpu", processor=machine.processor(), threads=1)
-    now = code.digest(member.train.code)
+    now = member.train.digest()
     return replace(member.record, execution=here, xla_flags=environment.xla_flags(), code=now)

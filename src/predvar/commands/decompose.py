@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from predvar.activations import ACTIVATIONS
+from predvar.choices.activations import ACTIVATIONS
 
 HELP = "decompose the variance on your own data"
 DEFAULT = "default: %(default)s"

@@ -17,11 +17,12 @@ from predvar.api.ensemble import LinearEnsemble
 from predvar.commands import own_fit, own_lineage, own_output
 from predvar.commands.own_output import file_name
 from predvar.data import subsets
+from predvar.data.filenames import printable
 from predvar.data.own.examples import Examples
 from predvar.data.own.load import load_like, load_training
 from predvar.errors import PredvarError
 from predvar.models.networks import CNN, MLP, Network
-from predvar.wording import printable, some
+from predvar.wording import some
 
 
 def run(options: Namespace) -> None:

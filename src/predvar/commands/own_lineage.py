@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from predvar.data.filenames import printable
 from predvar.settings.data import PrepareSpec
 from predvar.store import code, raw, records
 from predvar.store.hashing import Hashes
 from predvar.store.lineage import Lineage, Step
-from predvar.wording import printable
 
 
 def of_command(options: Namespace, chosen: dict[str, Any]) -> Lineage:

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from predvar.commands.own_lineage import with_outputs
+from predvar.data.filenames import printable
 from predvar.data.own.examples import Examples
 from predvar.errors import PredvarError
 from predvar.plots import own_data, style
@@ -17,7 +18,6 @@ from predvar.stages.plot import save
 from predvar.store.folders import replacing
 from predvar.store.hashing import Hashes
 from predvar.store.lineage import Lineage
-from predvar.wording import printable
 
 POINTS, FIT, AUROC = TABLES = ("decomposition.csv", "fit.csv", "auroc.csv")
 FIGURES = ("decomposition.png", "decomposition.pdf")

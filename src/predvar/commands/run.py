@@ -38,8 +38,8 @@ def start(arguments: Sequence[str]) -> int:
     from snakemake.cli import args_to_api
     from snakemake.exceptions import WorkflowError
 
+    from predvar.pipeline.config import reading
     from predvar.pipeline.watch import watching
-    from predvar.settings import reading
 
     try:
         parser, options = _parse(for_snakemake(arguments))
@@ -62,7 +62,7 @@ def start(arguments: Sequence[str]) -> int:
 
 def for_snakemake(arguments: Sequence[str]) -> list[str]:
     """The same request, in the form that Snakemake takes."""
-    from predvar.settings.reading import refuse_repeated_options
+    from predvar.pipeline.config.reading import refuse_repeated_options
 
     refuse_repeated_options(arguments)
     translated = ["--snakefile", str(WORKFLOW / "Snakefile")]

@@ -23,14 +23,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    from predvar.pipeline import runner
+    from predvar.pipeline import process
     from predvar.stages import environment
 
     if options.sample is not None and options.sample < 0:
         raise PredvarError(f"--sample: should be at least 0, not {options.sample}")
     # As in a job, and before NumPy is imported.
-    runner.limit_threads(1)
-    runner.keep_freed_memory()
+    process.limit_threads(1)
+    process.keep_freed_memory()
     environment.prepare(environment.xla_flags())
     folder = existing_run(options.run or default_run())
     if not _recompute(folder, alone=options.sample == 0):

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +18,6 @@ from predvar.kernels import infinite
 from predvar.kernels.execution import full_precision
 from predvar.kernels.solvers import CUTOFF
 from predvar.models.networks import Network, Weights, forward
-from predvar.settings import gd as specs
 
 STRIDE = 50
 """Steps between two reports to the monitor."""
@@ -215,23 +215,35 @@ class Flow(FullBatch):
         return State(params, clock, state.step + ~done, state.losses.at[state.step].set(error), done)
 
 
-class NetworkDescent:
-    """By the method that `spec` names. `ntk` is Tbar(X, X), if the caller has it."""
+@dataclass(frozen=True)
+class DescentOptions:
+    """How a full-batch descent runs. docs/configuration.md describes each option under `descent`."""
 
-    def __init__(self, net: Network, x: np.ndarray, spec: specs.Descent, ntk: np.ndarray | None = None) -> None:
-        self.spec, self.dtype = spec, np.dtype(spec.precision)
-        shared, fused = (partial(forward, net), spec.tolerance, spec.max_steps), not net.convolutional
+    method: Literal["momentum", "flow"] = "flow"
+    tolerance: float = 1e-4
+    max_steps: int = 20_000
+    step_size: float = 1.0
+    momentum: float = 0.97
+    precision: Literal["float32", "float64"] = "float64"
+
+
+class NetworkDescent:
+    """The descent of a built-in network on the inputs `x`. `ntk` is Tbar(X, X), if the caller has it."""
+
+    def __init__(self, net: Network, x: np.ndarray, options: DescentOptions, ntk: np.ndarray | None = None) -> None:
+        self.options, self.dtype = options, np.dtype(options.precision)
+        shared, fused = (partial(forward, net), options.tolerance, options.max_steps), not net.convolutional
         self.descent: FullBatch
-        if spec.method == "flow":
+        if options.method == "flow":
             self.descent = Flow(*shared, infinite.kernels(net, x, x)[1] if ntk is None else ntk, fused)
         else:
-            self.descent = Momentum(*shared, spec.momentum, fused)
+            self.descent = Momentum(*shared, options.momentum, fused)
         self.x = np.ascontiguousarray(x, self.dtype)
 
     def __call__(
         self, weights: Weights, y: np.ndarray, curvature: Callable[[], float], monitor: Monitor | None = None
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """The trained weights and the loss curve. `curvature` gives the member's lambda_max, if the method needs it."""
-        rate = self.spec.step_size * EPS if self.spec.method == "flow" else self.spec.step_size / curvature()
+        rate = self.options.step_size * EPS if self.options.method == "flow" else self.options.step_size / curvature()
         start = {name: np.asarray(w, self.dtype) for name, w in weights.items()}
         return self.descent(start, self.x, y.astype(self.dtype), rate, monitor)

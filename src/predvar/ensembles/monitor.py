@@ -1,6 +1,7 @@
 """How a trainer tells its caller where it stands, and how it fails."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def check(losses: np.ndarray) -> None:
 
 
 class Monitor:
-    """Watches one training. This one does nothing; the pipeline's shows progress and keeps checkpoints."""
+    """The watcher of one training. This class does nothing; the pipeline's shows progress and keeps checkpoints."""
 
     def resume(self, state: State) -> State:
         """The state to go on from, given the initial one."""
@@ -34,3 +35,11 @@ class Monitor:
 
     def update(self, state: State, step: int, loss: float, steps_left: float) -> None:
         """Called between steps, with everything that the training needs to go on."""
+
+
+class Supervisor:
+    """Runs the trainings of a member in turn. The pipeline's supervisor also keeps each finished one on disk."""
+
+    def train(self, model: str, train: Callable[[Monitor], dict[str, Any]]) -> dict[str, Any]:
+        """The arrays that `train` returns. `model` names the ensemble, such as `gd_c`."""
+        return train(Monitor())

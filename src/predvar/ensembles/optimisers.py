@@ -1,25 +1,49 @@
 """The optimisers of minibatch training, and their learning rates."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import jax
 import numpy as np
 import optax
 import scipy.linalg
 
+from predvar.choices.losses import LOSSES
 from predvar.ensembles.descent import ramped
 from predvar.kernels import infinite
 from predvar.models.classifiers import NtkNetwork, Trainable
 from predvar.models.networks import gain
-from predvar.settings.sgd import LOSSES, Sgd
 
 SGD_RATE, ADAM_RATE, NTK_ADAM_RATE = 0.02, 1e-3, 0.03
 CURVATURE_POINTS = 1000
 """lambda_max / N hardly changes beyond this many training points."""
 
 
-def with_rate(recipe: Sgd, model: Trainable, x: np.ndarray) -> Sgd:
-    """With a number for `learning_rate: auto`, given the training inputs."""
+@dataclass(frozen=True)
+class Recipe:
+    """How minibatch training runs. docs/configuration.md describes each option under `sgd`."""
+
+    loss: str = "cross_entropy"
+    tolerance: float | None = None
+    epochs: int = 10
+    batch: int = 64
+    optimiser: Literal["sgd", "adam", "adamw"] = "sgd"
+    learning_rate: float | Literal["auto"] = "auto"
+    momentum: float = 0.9
+    clip: float | None = None
+    weight_decay: float = 5e-4
+    crop: int = 0
+    flip: bool = False
+    shared_batches: bool = True
+    precision: Literal["float32", "float64"] = "float64"
+
+    @property
+    def augments(self) -> bool:
+        return bool(self.crop or self.flip)
+
+
+def with_rate(recipe: Recipe, model: Trainable, x: np.ndarray) -> Recipe:
+    """The recipe with a number for `learning_rate: auto`, given the training inputs."""
     if recipe.learning_rate != "auto":
         return recipe
     if not isinstance(model, NtkNetwork):
@@ -30,10 +54,10 @@ def with_rate(recipe: Sgd, model: Trainable, x: np.ndarray) -> Sgd:
         some = x[:CURVATURE_POINTS].astype(np.float64)
         largest = scipy.linalg.eigvalsh(infinite.ntk(model.net, some, some))[-1]
         rate = float(LOSSES[recipe.loss].ntk_rate * len(some) / largest)
-    return recipe.model_copy(update={"learning_rate": rate})
+    return replace(recipe, learning_rate=rate)
 
 
-def optimiser(model: Trainable, recipe: Sgd, steps: int) -> optax.GradientTransformation:
+def optimiser(model: Trainable, recipe: Recipe, steps: int) -> optax.GradientTransformation:
     """The rate warms up over 5 % of the steps and then falls as a cosine, and SGD has Nesterov momentum.
 
     SGD in the NTK parametrisation takes the steps of full-batch descent instead, which spare the kernel.

@@ -14,14 +14,14 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float
 
+from predvar.choices.constructions import Construction, Draw
+from predvar.choices.losses import LOSSES
 from predvar.ensembles.batches import batch
-from predvar.ensembles.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine
 from predvar.ensembles.monitor import Monitor, check
-from predvar.ensembles.optimisers import optimiser
+from predvar.ensembles.optimisers import Recipe, optimiser
 from predvar.kernels.execution import in_blocks
 from predvar.models.classifiers import Trainable
-from predvar.settings.sgd import LOSSES, Sgd
 
 BLOCK_POINTS = 64
 MOST_REMEMBERED = 2**24
@@ -115,14 +115,14 @@ def _mean_loss(name: str, outputs: Array, targets: Array) -> Array:
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
-def _initial_state(model: Trainable, recipe: Sgd, steps: int, params: Any) -> Any:
+def _initial_state(model: Trainable, recipe: Recipe, steps: int, params: Any) -> Any:
     return optimiser(model, recipe, steps).init(params)
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2), donate_argnums=(3, 4, 5))
 def _step(
     model: Trainable,
-    recipe: Sgd,
+    recipe: Recipe,
     steps: int,
     params: Any,
     statistics: Any,
@@ -173,7 +173,7 @@ def train(
     initial: Mapping[Draw, Any],
     x: np.ndarray,
     y: Float[np.ndarray, "N C"],
-    recipe: Sgd,
+    recipe: Recipe,
     seed: int,
     member: int,
     monitor: Monitor | None = None,
@@ -181,7 +181,7 @@ def train(
 ) -> Fit:
     """Train one member, in the precision of x, until it reaches the tolerance or the last epoch ends."""
     monitor, memory, y = monitor or Monitor(), memory or {}, y.astype(x.dtype)
-    size, tolerance = min(recipe.batch, len(x)), recipe.stops_at
+    size, tolerance = min(recipe.batch, len(x)), recipe.tolerance
     steps, stream = recipe.epochs * (len(x) // size), 0 if recipe.shared_batches else member + 1
     with jax.enable_x64(x.dtype == np.float64):
         learned, frozen = _in_precision_of(x, start(construction, initial))

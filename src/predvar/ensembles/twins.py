@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float
 
-from predvar.ensembles.constructions import PRIOR, Construction, Draw, draws
+from predvar.analysis.predictions import Model
+from predvar.choices.constructions import SHARED, Construction, Draw, draws
 from predvar.ensembles.descent import NetworkDescent
 from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.span import Projected, Span
 from predvar.kernels.layerwise import LayerwiseKernel, evaluate
 from predvar.kernels.solvers import PseudoInverse, largest_eigenvalue, solve
-from predvar.models.networks import SHARED, Network, Weights, draw
+from predvar.models.networks import Network, Weights, draw
 
 
 class Initial:
@@ -51,7 +52,7 @@ class Initial:
 
 
 class PairedMember:
-    """One member under several constructions. Results are keyed by the model's name, such as `gd_c` or `lin_c`.
+    """One member under several constructions. Weights and coefficients are kept by the model's name.
 
     With a `span`, it trains on `span.x`, its weights are reduced ones, and it predicts at projected points.
     `sibling` is another member of the same ensemble, whose shared draw is used again if there is only one.
@@ -78,8 +79,8 @@ class PairedMember:
         self.at_train = {name: each.kernel.outputs for name, each in self.initial.items()}
 
     def _twinned(self, start: Draw) -> list[Construction]:
-        """The constructions that start from this draw and have a twin. The rival `prior` has none."""
-        return [each for each in self.constructions if each.start == start and each != PRIOR]
+        """The constructions that start from this draw and have a twin."""
+        return [each for each in self.constructions if each.start == start and each.has_twin]
 
     def train(
         self,
@@ -104,7 +105,7 @@ class PairedMember:
 
     def predict(
         self, trained: Mapping[str, Weights], coefficients: Mapping[str, np.ndarray], x: np.ndarray | Projected
-    ) -> dict[str, Float[np.ndarray, "n C"]]:
+    ) -> dict[Model, Float[np.ndarray, "n C"]]:
         """Each trained model and each twin at x."""
         before, changes = {}, dict[str, np.ndarray]()
         for start, initial in self.initial.items():
@@ -116,11 +117,11 @@ class PairedMember:
                 before[start] = initial.evaluate(initial.weights, x)
         predictions = {}
         for construction in self.constructions:
-            model, twin = construction.model("gd"), construction.model("lin")
-            after = self.initial[construction.start].evaluate(trained[model], x)
+            model, twin = Model.of("gd", construction), Model.of("lin", construction)
+            after = self.initial[construction.start].evaluate(trained[model.name], x)
             predictions[model] = construction.output(after, before)
-            if twin in changes:
-                predictions[twin] = construction.output(before[construction.start], before) + changes[twin]
+            if construction.has_twin:
+                predictions[twin] = construction.output(before[construction.start], before) + changes[twin.name]
         return predictions
 
     def kernel_drift(self, construction: Construction, trained: Weights) -> float:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from predvar.analysis.claims import evidence_key
+from predvar.analysis.statements import Claim
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments import sweep
 from predvar.experiments.kind import Kind
 from predvar.experiments.sections import Data, DataEntry, Ensemble, Entry, ToyEntry
 from predvar.settings.captions import settings_line, shared
 from predvar.settings.data import Groups
-from predvar.settings.present import About, Claim, ClaimRow, ClaimsSpec, Plot, PlotSpec
+from predvar.settings.present import About, ClaimRow, ClaimsSpec, Plot, PlotSpec
 from predvar.settings.sgd import SgdTraining
 
 EVEN_AGAINST_ODD = ([0, 2, 4, 6, 8], [1, 3, 5, 7, 9])
@@ -51,8 +52,8 @@ class Experiment:
 
     def place(self, ensemble: str) -> str:
         """Where an ensemble stands in the config."""
-        named = [name for name in getattr(self.entry, "ensembles", ()) if f"{ensemble}-".startswith(f"{name}-")]
-        return f"{self.key}.ensembles.{max(named, key=len)}" if named else self.key
+        stem = self.ensembles[ensemble].stem or ensemble
+        return f"{self.key}.ensembles.{stem}" if stem in getattr(self.entry, "ensembles", ()) else self.key
 
     def groups(self, data: Data) -> Groups | None:
         """The two groups of classes that the task tells apart; None keeps every class."""
@@ -66,29 +67,30 @@ class Experiment:
     @property
     def figure_outputs(self) -> list[str]:
         outputs = [f"figures/{self.name}.png", f"figures/{self.name}.pdf"]
-        if self.entry.typeset and not self.kind.reuses:
+        if self.kind.typeset:
             outputs += [f"tables/{self.name}.md", f"tables/{self.name}.tex"]
         return outputs
 
 
 def _about(experiment: Experiment, axis: str | None) -> dict[str, About]:
     """The words for each ensemble that the figure shows. `axis` is the swept key that it is drawn against."""
-    found = {}
+    about = {}
     for name, ensemble in experiment.ensembles.items():
         if not ensemble.drawn:
             continue
         network, swept = ensemble.training.network, ensemble.swept
         settings = [sweep.phrase(key, text) for key, text in swept.items() if not key.endswith(IN_NETWORK_TITLE)]
         others = {key: text for key, text in swept.items() if key != axis}
-        found[name] = About(
+        about[name] = About(
             title=[*network.title(ensemble.widths[0]).split(", "), *settings],
             facts=[_task(experiment, ensemble), *_sizes(experiment, ensemble)],
-            convolutional=network.kind != "mlp",
+            convolutional=network.architecture.needs_images,
             depth=network.depth,
-            family=name.removesuffix(sweep.suffix_of(swept)) + sweep.suffix_of(others),
+            family=(ensemble.stem or name) + sweep.suffix_of(others),
             position=float(swept[axis]) if axis else None,
+            swept=[sweep.phrase(key, text) for key, text in swept.items()],
         )
-    return {name: _told_apart(name, found) for name in found}
+    return {name: _told_apart(name, about) for name in about}
 
 
 def _told_apart(name: str, about: Mapping[str, About]) -> About:
@@ -150,6 +152,8 @@ def claim_rows(experiment: Experiment) -> Iterator[tuple[Claim, ClaimRow]]:
                 ensemble=name,
                 training=ensemble.training.label,
                 key=evidence_key(test.claim, name, test.subject, test.ood),
+                subject=test.subject,
+                ood=test.ood,
                 replicates=ensemble.replicates,
             )
             yield test.claim, row
@@ -161,7 +165,7 @@ def plot_spec(experiment: Experiment, present: list[str], plot: Plot) -> PlotSpe
     if present and experiment.data:
         sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
     axis = sweep.axis([ensemble.swept for ensemble in experiment.ensembles.values()])
-    about, tests = _about(experiment, axis), list(claim_rows(experiment)) if experiment.entry.typeset else []
+    about, tests = _about(experiment, axis), list(claim_rows(experiment)) if experiment.kind.typeset else []
     comparisons = ClaimsSpec(claims=list(dict.fromkeys(claim for claim, _ in tests)), rows=[row for _, row in tests])
     return PlotSpec(
         name=experiment.name,

@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from predvar.analysis.scoring import BASELINES, Scorer
 from predvar.settings.data import Standardise, ToyPoints, ToySet
-from predvar.settings.fields import Amount, Count, Name, Replicates, Section, Whole, Width, Widths
+from predvar.settings.fields import Amount, Count, Name, Replicates, Section, Whole, Width, Widths, one_of
 from predvar.settings.members import Training
 from predvar.settings.networks import NetworkSettings
 
@@ -41,6 +42,10 @@ class Ensemble(NamedTuple):
     """Its value of each setting that the experiment sweeps."""
     drawn: bool = True
     """If not, it gives rows of claims only, and the figure does not name it."""
+    baselines: tuple[str, ...] = ()
+    """In an OOD experiment: the entries of `BASELINES` that its table lists."""
+    stem: str = ""
+    """In a sweep: its name without the swept values."""
 
     @property
     def title(self) -> str:
@@ -81,7 +86,7 @@ class Entry(Section):
     keeps_weights: ClassVar[bool] = True
     """If not, its train jobs make the predictions too, and it has no predict job."""
     typeset: ClassVar[bool] = False
-    """Whether its figure's module also typesets the table, as Markdown and LaTeX."""
+    """Whether a build also writes its table as Markdown and LaTeX."""
 
     def resolve(self) -> dict[str, Ensemble]:
         """Its ensembles, by name."""
@@ -118,7 +123,26 @@ class DetectionEntry(DataEntry):
     replicates: Replicates = 1
     fresh_data: bool = False
     keep_predictions: bool = True
+    baselines: list[Annotated[str, one_of(BASELINES)]] | None = None
+    """Of these, each ensemble gets those that apply to it. None stands for all."""
 
     def replicated(self, ensemble: Ensemble, replicates: int | None = None) -> Ensemble:
-        """With the experiment's replicates, unless the ensemble has a number of its own."""
-        return ensemble._replace(replicates=replicates or self.replicates, fresh_data=self.fresh_data)
+        """The ensemble with the experiment's baselines, and with its replicates unless it has a number of its own."""
+        asked = BASELINES if self.baselines is None else self.baselines
+        baselines = tuple(name for name in BASELINES if name in asked and _applies(BASELINES[name], ensemble.training))
+        return ensemble._replace(
+            replicates=replicates or self.replicates, fresh_data=self.fresh_data, baselines=baselines
+        )
+
+
+def _applies(baseline: Scorer, training: Training) -> bool:
+    """Whether ensembles that are trained in this way have what the score takes."""
+    is_trained = training.trainer in ("gd", "sgd")
+    has = {
+        "inputs": True,
+        "kernel": training.network.ntk is not None,
+        "outputs": is_trained and not training.gives_probabilities,
+        "logits": training.gives_probabilities,
+        "probabilities": training.gives_probabilities,
+    }
+    return has[baseline.takes] and training.trainer in baseline.trainers

@@ -9,11 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from predvar.choices.losses import LOSSES
 from predvar.experiments.sections import DataEntry, Ensemble
-from predvar.settings.sgd import LOSSES
-from predvar.wording import flatten, nearest
+from predvar.trees import flatten
+from predvar.wording import nearest
 
-SHARED = ("data.name", "data.test", "ood", "sweep", "keep_predictions")
+SHARED = ("data.name", "data.test", "ood", "sweep", "keep_predictions", "baselines")
 """All of an experiment's ensembles are evaluated on the same points."""
 MOST_COMBINATIONS = 100
 NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -68,7 +69,7 @@ def ensembles(entry: DataEntry, sweep: Mapping[str, list[Any]], place: str) -> I
             raise ValueError(f"{place}.sweep: two combinations would both be named {suffix[1:]!r}")
         names.add(suffix)
         for name, ensemble in _with(entry, chosen, place).resolve().items():
-            yield name + suffix, ensemble._replace(swept=swept)
+            yield name + suffix, ensemble._replace(swept=swept, stem=name)
 
 
 def suffix_of(swept: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from predvar.activations import ACTIVATIONS
+from predvar.choices.activations import ACTIVATIONS
 
 Moments = tuple[np.ndarray, np.ndarray]
 

@@ -12,7 +12,6 @@ import numpy as np
 from jaxtyping import Float
 
 from predvar.kernels.gaussian import moments
-from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import Network
 
 TILE_VALUES = 2**16
@@ -103,16 +102,3 @@ def _tiles(
             yield (rows, columns), k[0, 0], t[0, 0]
             if x1 is x2 and columns.start > rows.start:
                 yield (columns, rows), k[0, 0].T, t[0, 0].T
-
-
-BLOCK_POINTS = 1024
-
-
-def posterior_variance(net: Network, x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
-    """Of the NTK as a Gaussian process, a rival that needs no members: Tbar(x,x) - Tbar(x,X) Tbar(X,X)^+ Tbar(X,x)."""
-    inverse, parts = PseudoInverse(ntk(net, x_train, x_train)).matrix, []
-    for start in range(0, len(x), BLOCK_POINTS):
-        block = x[start : start + BLOCK_POINTS]
-        cross = ntk(net, block, x_train)
-        parts.append(ntk_diagonal(net, block) - np.sum((cross @ inverse) * cross, axis=1))
-    return np.maximum(np.concatenate(parts), 0)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, partial
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import flax.linen as nn
@@ -12,9 +13,9 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float
 
+from predvar.choices.networks import NETWORKS
 from predvar.models import networks
 from predvar.models.convolution import convolve
-from predvar.settings import sgd as specs
 
 
 class Trainable(Protocol):
@@ -131,15 +132,6 @@ class WideResNet(BuiltInClassifier):
         return nn.Dense(self.classes)(nn.relu(norm()(x)).mean(axis=(1, 2)))
 
 
-CLASSIFIERS: dict[str, type[BuiltInClassifier]] = {"mlp": DenseClassifier, "cnn": SmallCNN, "wrn": WideResNet}
-
-
-def build(spec: specs.Classifier, width: int, classes: int) -> Trainable:
-    """The classifier that a `network` section describes."""
-    if spec.factory:
-        from predvar.models.custom_classifier import load  # NNX is slow to import
-
-        return load(spec, width, classes)
-    if spec.ntk:
-        return NtkNetwork(networks.build(spec.ntk, width, classes))
-    return CLASSIFIERS[spec.kind](width, spec.depth, classes, spec.dropout)
+def build(kind: str, width: int, depth: int, classes: int, dropout: float = 0.0) -> Trainable:
+    """The entry `kind` of `NETWORKS`."""
+    return resolve_name(NETWORKS[kind].module)(width, depth, classes, dropout)

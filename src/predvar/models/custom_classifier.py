@@ -20,7 +20,6 @@ from flax import nnx
 
 from predvar.errors import PredvarError
 from predvar.models.networks import generator
-from predvar.settings import sgd as specs
 from predvar.wording import suggestion
 
 NNX_PARTS = (nnx.Param, nnx.RngState, ...)
@@ -58,7 +57,7 @@ class CustomClassifier(ABC):
 
     @abstractmethod
     def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
-        """As for `base.Trainable`."""
+        """As for `classifiers.Trainable`."""
 
     def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
         with jax.enable_x64(False):
@@ -173,13 +172,9 @@ def _parameters(function: Any) -> set[str]:
     return set(inspect.signature(function.__init__ if is_nnx_class else function).parameters)
 
 
-def load(spec: specs.Classifier, width: int, classes: int) -> CustomClassifier:
-    """The factory is given whichever of the sizes it names among its parameters. A width of 0 stands for none."""
-    assert spec.factory
-    for key in ("depth", "dropout"):
-        if getattr(spec, key) != getattr(specs.Classifier(), key):
-            raise PredvarError(f"`{key}` has no effect on your own model: set it there, and remove it here with null")
-    file, _, name = spec.factory.rpartition(":")
+def load(factory_name: str, width: int, classes: int) -> CustomClassifier:
+    """The model that `file.py:function` builds, from whichever sizes that takes. A width of 0 stands for none."""
+    file, _, name = factory_name.rpartition(":")
     definitions = _definitions(Path(file).expanduser().absolute())
     defined = {key: value for key, value in definitions.items() if callable(value)}
     if name not in defined:

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from predvar.activations import ACTIVATIONS
+from predvar.choices.activations import ACTIVATIONS
 
 
 @jax.custom_jvp

@@ -12,6 +12,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import fields
 from numbers import Integral, Real
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import flax.linen as nn
@@ -20,11 +21,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from predvar.activations import ACTIVATIONS
+from predvar.choices.activations import ACTIVATIONS
+from predvar.choices.constructions import SHARED
+from predvar.choices.networks import NTK_NETWORKS, Architecture
 from predvar.errors import PredvarError
 from predvar.models.convolution import convolve
 from predvar.models.functions import activation
-from predvar.settings import networks as specs
 
 Weights = Mapping[str, Any]
 Shape = tuple[int, ...]
@@ -156,26 +158,16 @@ class CNN(Network):
         return convolve(x, w, self.stride) if w.ndim == 4 else Network.multiply(self, x, w)
 
 
-NETWORKS: dict[str, type[Network]] = {"mlp": MLP, "cnn": CNN}
+def build(kind: str, width: int, outputs: int, **options: Any) -> Network:
+    """The entry `kind` of `NTK_NETWORKS`. Options that it does not have, such as an MLP's stride, are ignored."""
+    module = resolve_name(NTK_NETWORKS[kind].module)
+    known = options.keys() & {field.name for field in fields(module)}
+    return module(width=width, outputs=outputs, **{name: options[name] for name in known})
 
 
-def build(spec: specs.NetworkSettings, width: int, outputs: int) -> Network:
-    """The network that a `network` section describes."""
-    variant = NETWORKS[spec.kind]
-    return variant(width=width, outputs=outputs, **spec.model_dump(include={field.name for field in fields(variant)}))
-
-
-def spec_of(net: object) -> specs.NetworkSettings | None:
-    """The section that describes a built-in network. A subclass may compute anything, so it has none."""
-    for kind, variant in NETWORKS.items():
-        if type(net) is variant:
-            shared = {name: getattr(net, name) for name in specs.NetworkSettings.model_fields if hasattr(net, name)}
-            return specs.NetworkSettings.model_construct(None, kind=kind, **shared)
-    return None
-
-
-SHARED = -1
-"""The member index of the one draw that all members of an `_a` ensemble share."""
+def architecture_of(net: object) -> Architecture | None:
+    """The entry of a built-in network. A subclass may compute anything, so it has none."""
+    return next((entry for entry in NTK_NETWORKS.values() if type(net) is resolve_name(entry.module)), None)
 
 
 def generator(seed: int, width: int, member: int) -> np.random.Generator:

@@ -1,11 +1,10 @@
 """How large a network is, and how much memory its work takes. The planner asks, so this imports no JAX."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from predvar.settings.networks import NetworkSettings
-from predvar.settings.sgd import Classifier
+from predvar.choices.networks import Outline
 
 RUNTIME_BYTES = 700_000_000
 """Python, JAX and the compiler."""
@@ -20,46 +19,9 @@ class Size(NamedTuple):
     filters: int
 
 
-class Outline(NamedTuple):
-    """The stride and channels of each convolution, then the size of each dense hidden layer."""
-
-    convolutions: Sequence[tuple[int, int]] = ()
-    dense: Sequence[int] = ()
-    pooled: bool = False
-
-
-def _wide_resnet(spec: Classifier, width: int) -> Outline:
-    convolutions = [(1, 16)]
-    for group in range(3):
-        strides = [2 if group > 0 and layer == 0 else 1 for layer in range((spec.depth - 4) // 3)]
-        convolutions += [(stride, 16 * width * 2**group) for stride in strides]
-    return Outline(convolutions, pooled=True)
-
-
-OUTLINES: dict[tuple[type, str], Callable[[Any, int], Outline]] = {
-    (NetworkSettings, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
-    (NetworkSettings, "cnn"): lambda spec, width: Outline([(spec.stride, width)] * spec.depth),
-    (Classifier, "mlp"): lambda spec, width: Outline(dense=[width] * spec.depth),
-    (Classifier, "cnn"): lambda spec, width: Outline([(2, width * 2**i) for i in range(spec.depth)], [8 * width]),
-    (Classifier, "wrn"): _wide_resnet,
-    # A guess, since the planner does not run a user's code.
-    (Classifier, "custom"): lambda spec, width: Outline(dense=[1024, 1024]),
-}
-
-
-def outline(spec: NetworkSettings | Classifier, width: int) -> Outline:
-    if isinstance(spec, Classifier) and spec.ntk:
-        spec = spec.ntk
-    return OUTLINES[type(spec), spec.kind](spec, width)
-
-
-def needs_images(spec: NetworkSettings | Classifier) -> bool:
-    return bool(outline(spec, 1).convolutions)
-
-
-def network_size(spec: NetworkSettings | Classifier, width: int, example: Sequence[int], outputs: int) -> Size:
-    """Biases are not counted."""
-    found = list(layers(outline(spec, width), example, outputs))
+def network_size(outline: Outline, example: Sequence[int], outputs: int) -> Size:
+    """The size of a network on inputs of shape `example`. Biases are not counted."""
+    found = list(layers(outline, example, outputs))
     return Size(
         weights=sum(fan_in * size for _, fan_in, size in found),
         units=sum(pixels * size for pixels, _, size in found),

@@ -9,7 +9,6 @@ from pathlib import Path
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
-from predvar.models.sizes import needs_images
 from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
 from predvar.settings.data import Groups
 from predvar.settings.sgd import Sgd, SgdTraining
@@ -57,7 +56,7 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
         if training.network.file:
             outputs = 2 if groups else classes or train.outputs
             _check_custom_network(key, training, ensemble.widths[0], outputs, train.layout.shape)
-    if needs_images(training.network) and not images:
+    if training.network.architecture.needs_images and not images:
         raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)
     _enough(f"{place}.train", data.train, f"{data.name}'s training split", train, groups)

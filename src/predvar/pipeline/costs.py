@@ -2,21 +2,23 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from predvar.analysis.scoring import BASELINES
 from predvar.data import toy
-from predvar.models.sizes import RUNTIME_BYTES, Size, linear_member_bytes, needs_images, network_size
+from predvar.models.sizes import RUNTIME_BYTES, Size, linear_member_bytes, network_size
+from predvar.pipeline.config.schema import Compute
 from predvar.pipeline.inventory import Contents
 from predvar.pipeline.job import Job, Resources
 from predvar.settings.data import Points, SetPoints, Subset
 from predvar.settings.gd import GdTraining
 from predvar.settings.members import EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec
-from predvar.settings.schema import Compute
 from predvar.settings.sgd import SgdTraining
 
-PRODUCTS_PER_SECOND = {"mlp": 2e10, "cnn": 1.2e10, "wrn": 4e10, "custom": 2e10}
-"""Multiply-adds that one CPU thread gets through."""
+PRODUCTS_PER_SECOND = defaultdict(lambda: 2e10, cnn=1.2e10, wrn=4e10)
+"""Multiply-adds that one CPU thread gets through, by the kind of network."""
 
 START_SECONDS = 2.5
 """What a job spends on importing JAX and on compiling."""
@@ -79,6 +81,8 @@ class Costs:
             return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):
             return self._train(spec)
+        if isinstance(spec, ScoreSpec) and not spec.with_members:
+            return self._baselines(spec)
         if isinstance(spec, ScoreSpec) and spec.ensemble.training.trainer == "expansion":
             return self._expand(spec.ensemble, sum(map(self._points, spec.sets.values())))
         if isinstance(spec, ScoreSpec):
@@ -109,7 +113,7 @@ class Costs:
             x, _ = toy.training_set(spec.data.toy)
             points, example, outputs = len(x), x.shape[1:], 1
         return Dimensions(
-            network_size(spec.training.network, width, example, outputs), points, outputs, math.prod(example)
+            network_size(spec.training.network.outline(width), example, outputs), points, outputs, math.prod(example)
         )
 
     def _points(self, points: Points) -> int:
@@ -128,7 +132,7 @@ class Costs:
             epochs = training.sgd.epochs / (SAFETY if training.sgd.tolerance else 1)
             spared = (
                 max(values - points, 0) * spec.width
-                if training.stays_in_span and not needs_images(training.network)
+                if training.stays_in_span and not training.network.architecture.needs_images
                 else 0
             )
             seconds = 4 * len(training.constructions) * epochs * points * (size.products - spared) / rate
@@ -136,7 +140,7 @@ class Costs:
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
             return Cost(START_SECONDS + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
         # An MLP's first layer trains in the span of its inputs. Under flow, its twins are solved there too.
-        spared = 0 if needs_images(training.network) else max(values - points, 0) * spec.width
+        spared = 0 if training.network.architecture.needs_images else max(values - points, 0) * spec.width
         flows = isinstance(training, GdTraining) and training.descent.method == "flow"
         sweep, kernel = points * (size.products - (spared if flows else 0)), points * outputs
         solve = kernel**2 * (size.units + size.filters + kernel) if outputs == 1 or kernel <= 1200 else 0
@@ -156,6 +160,22 @@ class Costs:
             size.weights / DRAWS_PER_SECOND + bool(solve) * kernel**3 / 6 / rate
         )
         return Cost(START_SECONDS + host + members * products / rate, need, START_SECONDS + host)
+
+    def _baselines(self, spec: ScoreSpec) -> Cost:
+        """The scores that need no members. One that takes the kernel holds five matrices of its size."""
+        _, points, _, values = self._dimensions(spec.ensemble, 1)
+        count = sum(map(self._points, spec.sets.values()))
+        seconds, floats = (
+            START_SECONDS + count * points * values / PRODUCTS_PER_SECOND["mlp"],
+            3 * (count + points) * values,
+        )
+        if any(BASELINES[name].takes == "kernel" for name in spec.baselines):
+            seconds += (
+                self._kernel(spec.ensemble, points + count)
+                + points**2 * (points + 2 * count) / PRODUCTS_PER_SECOND["mlp"]
+            )
+            floats += 5 * points**2
+        return Cost(seconds, RUNTIME_BYTES + 8 * floats, seconds)
 
     def _expand(self, ensemble: EnsembleSpec, count: int) -> Cost:
         """One factorisation, and then about 16 passes and three solves for each member."""

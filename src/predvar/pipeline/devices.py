@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from predvar.errors import PredvarError
-from predvar.pipeline.job import Handover, Job
+from predvar.pipeline.job import JobFile
 from predvar.store import locks, machine
 
 WITHOUT_GPU = "or set compute.gpu to false, as with --config compute='{gpu: false}'"
@@ -22,20 +22,20 @@ def require_gpus() -> list[str]:
     )
 
 
-def require_memory(plan: Handover, job: Job, mem_mb: int) -> None:
-    """On the machine that runs the job, which the planner of a cluster run never sees."""
-    need, given = plan.resources[job.key].mem_mb * 1e6, machine.machine_bytes()
-    if not plan.local:
+def require_memory(settings: JobFile, mem_mb: int) -> None:
+    """Check the memory of the machine that runs the job, which the planner of a cluster run never sees."""
+    need, given = settings.resources.mem_mb * 1e6, machine.machine_bytes()
+    if not settings.local:
         given = min(given, mem_mb * 10**6)
     machine.require_memory(need, "this job", "its width or `block`, or give it more with `mem_mb`", given)
 
 
 @contextmanager
-def device(plan: Handover, job: Job, gpus: int) -> Iterator[str | None]:
+def device(settings: JobFile, gpus: int) -> Iterator[str | None]:
     """The job's own GPU, or None if it is to run on the CPU."""
-    if not (gpus and job.uses_jax):
+    if not (gpus and settings.job.uses_jax):
         yield None
-    elif plan.local:
+    elif settings.local:
         with locks.one_of(require_gpus()) as free:
             yield free
     else:
@@ -44,7 +44,7 @@ def device(plan: Handover, job: Job, gpus: int) -> Iterator[str | None]:
 
 
 def require_jax_on_gpu() -> None:
-    """JAX would go on with the CPU if it found no device."""
+    """Fail if JAX finds no device, where it would go on with the CPU."""
     advice = f"install predvar's `cuda` extra, {WITHOUT_GPU}"
     try:
         backend = import_module("jax").default_backend()

@@ -10,14 +10,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from predvar.errors import PredvarError
-from predvar.experiments.kind import Kind
+from predvar.experiments.kind import kind_named
+from predvar.pipeline.config import runs
 from predvar.pipeline.plan import Plan
-from predvar.settings import runs
 from predvar.settings.present import PlotSpec
-from predvar.store import code, lineage, records, upgrade
+from predvar.store import code, lineage, records
 from predvar.store.folders import RunFolder, existing_run, replacing, run_names
 from predvar.store.hashing import Hashes
-from predvar.wording import flatten, suggestion
+from predvar.trees import flatten
+from predvar.wording import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,13 +90,15 @@ def save(
 
 def _typeset(folder: RunFolder, name: str, only: Only, with_note: bool) -> tuple[str, str]:
     with _opened(folder, name, only) as source:
-        if not hasattr(source.kind, "typeset"):
+        if not kind_named(source.spec.kind).typeset:
             raise PredvarError(f"{name} has no typeset table; its numbers are in {_table(folder, name)}")
         # The first release published no evidence.
         evidence = folder.path(key := f"evidence/{name}.json")
         if evidence.exists():
             lineage.matching_record(folder, key)
-        return import_module(STAGE).typeset(*source, evidence if evidence.exists() else None, with_note)
+        return import_module(STAGE).typeset(
+            source.spec, source.table, only, evidence if evidence.exists() else None, with_note
+        )
 
 
 class _Source(NamedTuple):
@@ -109,11 +112,13 @@ class _Source(NamedTuple):
 
 @contextmanager
 def _opened(folder: RunFolder, name: str, only: Only) -> Iterator[_Source]:
-    path = _table(folder, name)
+    from predvar.store.run import StoredRun  # pandas is slow to import, and planning never needs it.
+
+    _table(folder, name)
     try:
-        table = import_module(STAGE).read_table(path)
+        table = StoredRun(folder).table(name)
         spec = _spec(folder, name, table)
-        yield _Source(spec, upgrade.table(table, spec), import_module(Kind(spec.kind).module("figure")), only)
+        yield _Source(spec, table, import_module(kind_named(spec.kind).module("figure")), only)
     except PredvarError:
         raise
     except (LookupError, TypeError, ValueError, ZeroDivisionError) as error:
@@ -142,7 +147,7 @@ def _table(folder: RunFolder, name: str) -> Path:
 def _spec(folder: RunFolder, name: str, table: "pd.DataFrame") -> PlotSpec:
     """The words of the figure. An earlier release recorded fewer, so its settings give them while they still fit."""
     recorded = _recorded_spec(folder, name)
-    if recorded is None or (not recorded.about and _still_describes(folder, name)):
+    if recorded is None or (recorded.abridged and _still_describes(folder, name)):
         return _planned_spec(_plan(folder), name, table)
     return recorded
 
@@ -163,7 +168,7 @@ def _still_describes(folder: RunFolder, name: str) -> bool:
     now = plan.of_experiment(name)[key].spec.plain()
     old, new = (flatten({part: each.get(part) for part in ("ensembles", "evaluate")}) for each in (then, now))
     stated = [key for key in old.keys() & new.keys() if not key.endswith(".blocks")]
-    return set(then.get("ensembles", ())) == set(now["ensembles"]) and all(old[key] == new[key] for key in stated)
+    return then["groups"].keys() == now["groups"].keys() and all(old[key] == new[key] for key in stated)
 
 
 def _recorded_spec(folder: RunFolder, name: str) -> PlotSpec | None:
@@ -197,7 +202,7 @@ def _lineage(folder: RunFolder, spec: PlotSpec, file: str, page: dict[str, Any])
             inputs={table: lineage.matching_record(folder, table).outputs[table]},
             raw=None,
             settings=spec.plain() | {"page": page},
-            code=code.digest([STAGE, Kind(spec.kind).module("figure")]),
+            code=code.digest([STAGE, kind_named(spec.kind).module("figure")]),
             git=records.git_state(),
             python=platform.python_version(),
         )

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from predvar.pipeline.config.schema import Compute
 from predvar.pipeline.costs import GPU_THREADS, Cost, resources
 from predvar.pipeline.job import Job
-from predvar.settings.schema import Compute
 
 TRUST_SECONDS = 30
 """A first guess counts for as much as this many seconds of finished jobs."""

@@ -12,12 +12,11 @@ from predvar.data.own.examples import Layout
 from predvar.data.subsets import eligible
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
+from predvar.pipeline.config.schema import Config
 from predvar.pipeline.job import Job
 from predvar.pipeline.status import Status
 from predvar.settings.data import Groups, PrepareSpec
-from predvar.settings.schema import Config
-from predvar.stages import pools
-from predvar.store import raw
+from predvar.store import prepared, raw
 
 
 def prepare_jobs(config: Config, experiment: Experiment) -> dict[str, Job]:
@@ -115,14 +114,14 @@ class Inventory:
             source = raw.locate(self._spec(key))
             chain = [*(self._jobs[name] for name in job.inputs if source), job]
             if all(map(self.status.is_current, chain)) and self.status.has_file(key):
-                pool = pools.load(self.status.folder.path(key))
+                data_set = prepared.load(self.status.folder.path(key))
             elif source:
                 like = self.contents(job.inputs[0]).layout if job.inputs else None
-                pool = import_module(job.module).examples(job.spec, source.files, like)
+                data_set = import_module(job.module).examples(job.spec, source.files, like)
             else:
                 return self._contents.setdefault(key, self.official(key))
-            outputs = pool.y.shape[1] if pool.y.ndim == 2 else len(pool.layout.classes)
-            self._contents[key] = Contents(pool.layout, pool.labels, outputs, pool.x.dtype == np.uint8)
+            outputs = data_set.y.shape[1] if data_set.y.ndim == 2 else len(data_set.layout.classes)
+            self._contents[key] = Contents(data_set.layout, data_set.labels, outputs, data_set.x.dtype == np.uint8)
         return self._contents[key]
 
     def official(self, key: str) -> Contents:
@@ -130,4 +129,4 @@ class Inventory:
         spec = self._spec(key)
         entry = CATALOGUE[spec.name]
         labels = np.arange(entry.sizes[spec.split]) % entry.classes
-        return Contents(pools.numbered(entry.shape, entry.classes), labels, entry.classes, pixels=True)
+        return Contents(prepared.numbered(entry.shape, entry.classes), labels, entry.classes, pixels=True)

@@ -1,15 +1,17 @@
-"""One unit of work, as the planner, the runner and the audit all see it, and the file that hands the jobs over."""
+"""One unit of work, as the planner, the runner and the audit all see it, and the file of settings that describes it."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import BaseModel, SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
+from predvar.errors import PredvarError
 from predvar.settings.data import PrepareSpec
 from predvar.settings.fields import Section
 from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.present import ClaimsSpec, PlotSpec, ReportSpec
-from predvar.store.code import SET
-from predvar.store.folders import PLAN, SCRATCH, write_text
+from predvar.store import code
+from predvar.store.folders import SCRATCH, write_text
 
 Stage = Literal["prepare", "train", "predict", "score", "decompose", "plot", "claims", "report"]
 SPECS: dict[str, type[Section]] = {
@@ -31,6 +33,8 @@ class Job(Section):
     stage: Stage
     module: str
     variant: str | None = None
+    networks: tuple[str, ...] = ()
+    """The modules that define its networks, which are imported by name."""
     files: tuple[str, ...] = ()
     """Templates in the package, and files of the user's."""
     shares_data: bool = False
@@ -52,17 +56,16 @@ class Job(Section):
     def uses_jax(self) -> bool:
         return self.stage in JAX_STAGES
 
-    @property
-    def code(self) -> list[str]:
-        """Where its code digest starts. Imports are found from there."""
-        roots = [self.module, *self.files]
+    def digest(self) -> code.Digest:
+        """The digest of the code that it runs. A job that writes only numbers does not depend on messages or titles."""
+        roots = [self.module, *self.networks, *self.files]
         if self.variant:
             roots.append(self.variant)
         if self.raw_data and not self.raw_data.path:
-            roots.append(SET + self.raw_data.name)
+            roots.append(code.SET + self.raw_data.name)
         if self.uses_jax:
             roots.append("predvar.stages.environment")
-        return roots
+        return code.digest(roots, words=self.stage not in ("prepare", *JAX_STAGES))
 
     @property
     def raw_data(self) -> PrepareSpec | None:
@@ -85,21 +88,29 @@ class Resources(BaseModel):
     gpu: int
 
 
-class Handover(BaseModel):
-    """`scheduler` is the process number of the Snakemake that planned it."""
+SCHEDULER = "PREDVAR_SCHEDULER"
+"""The environment variable with the process number of the Snakemake that starts a job."""
 
+
+class JobFile(BaseModel):
+    """All that a job's command needs beside its input and output files."""
+
+    out_of_date: str | None = None
+    """When the planner decided that the job has to run, and why."""
     run: str
-    scheduler: int
-    checkpoint_seconds: float
-    xla_flags: str
-    jobs: dict[str, Job]
-    resources: dict[str, Resources]
+    job: Job
+    resources: Resources = Resources(threads=1, mem_mb=0, runtime=0, gpu=0)
+    checkpoint_seconds: float = 600
+    xla_flags: str = ""
     local: bool = True
-    """Whether the jobs run on the machine that planned them."""
+    """Whether the job runs on the machine that planned it."""
 
-    def write(self) -> None:
-        write_text(PLAN, self.model_dump_json())
+    def write(self, path: Path) -> None:
+        write_text(path, self.model_dump_json(indent=1) + "\n")
 
     @classmethod
-    def read(cls) -> Self:
-        return cls.model_validate_json(PLAN.read_bytes())
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise PredvarError(f"{path}: is not a job's file of settings, as the workflow writes one") from error

@@ -8,13 +8,13 @@ from snakemake.utils import available_cpu_count
 from predvar.errors import PredvarError
 from predvar.experiments.kind import Kind
 from predvar.pipeline import figures, forecast
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.schema import PRESETS, Config
 from predvar.pipeline.costs import Costs
 from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
 from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
-from predvar.settings import runs
-from predvar.settings.schema import PRESETS, Config
 from predvar.store.folders import RunFolder, run_names
 from predvar.store.hashing import Hashes
 from predvar.wording import some, suggestion

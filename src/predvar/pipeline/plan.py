@@ -5,18 +5,19 @@ from contextlib import suppress
 
 from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
 from predvar.experiments.sections import Data, DetectionEntry, Ensemble, ToyEntry
+from predvar.pipeline.config.schema import Config
 from predvar.pipeline.inventory import prepare_jobs
 from predvar.pipeline.job import Job, Stage
+from predvar.pipeline.parts import Part, kept_parts, parts, replicate_name
 from predvar.settings.data import Points, SetPoints, Subset, ToySet
 from predvar.settings.fields import Section
 from predvar.settings.linear import LinearTraining
-from predvar.settings.members import Block, EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec, replicate_name
+from predvar.settings.members import Block, EnsembleSpec, Group, PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.present import ClaimsSpec, FigureEntry, PlotSpec, ReportSpec
-from predvar.settings.schema import Config
 from predvar.store import records
 from predvar.store.code import DATA
 from predvar.store.folders import RunFolder
-from predvar.wording import differences
+from predvar.trees import differences
 
 SEEDS_APART = 2**64
 """Each replicate has a seed of its own, and with it its own members, shared draw and batches."""
@@ -28,6 +29,7 @@ class Plan:
     def __init__(self, config: Config, folder: RunFolder, have: Callable[[Job], bool]) -> None:
         self.config, self.folder, self.have = config, folder, have
         self.experiments = config.experiments()
+        self._folders = [folder, *([RunFolder(config.reuse, folder.root)] if config.reuse else [])]
         self._planned: dict[str, list[Job]] = {}
 
     @property
@@ -36,13 +38,13 @@ class Plan:
         return [name for name in self.experiments if self._planned.get(name) == []]
 
     def of_experiment(self, name: str) -> dict[str, Job]:
-        """Its jobs by key, each after those that it needs."""
+        """An experiment's jobs by key, each after those that it needs."""
         if name not in self._planned:
             self._planned[name] = list(self._experiment(self.experiments[name]))
         return {job.key: job for job in self._planned[name]}
 
     def jobs(self) -> dict[str, Job]:
-        """The same for the whole run."""
+        """The jobs of the whole run by key, each after those that it needs."""
         jobs = {key: job for name in self.experiments for key, job in self.of_experiment(name).items()}
         return jobs | {job.key: job for job in self.summaries()}
 
@@ -56,47 +58,52 @@ class Plan:
             return
         yield from prepared.values()
 
-        points, ensembles, scores = _points(experiment, prepared), {}, {}
+        points, groups, ensembles, scores = _points(experiment, prepared), {}, {}, {}
         home = experiment.trained_as.replace(".", "_")
         for label, ensemble in experiment.ensembles.items():
-            evaluate = points["test"] if _predicts_in_training(experiment, ensemble) else None
+            replicates = []
             for replicate in range(ensemble.replicates):
-                name, data = replicate_name(label, replicate), _training_data(experiment, ensemble, prepared, replicate)
-                spec = TrainSpec(
+                whole = TrainSpec(
                     key=experiment.trained_as,
-                    data=data,
+                    data=_training_data(experiment, ensemble, prepared, replicate),
                     training=ensemble.training,
                     width=ensemble.widths[0],
                     seed=self.config.seed + replicate * SEEDS_APART,
                     members=(0, ensemble.members - 1),
-                    evaluate=evaluate,
+                    evaluate=points["test"] if _predicts_in_training(experiment, ensemble) else None,
                 )
-                is_trained = ensemble.training.trainer != "expansion"
-                blocks = dict(self._blocks(f"train/{home}/{name}", ensemble, spec)) if is_trained else {}
-                for file, block in blocks.items():
-                    yield _compute("train", ensemble, [file], _files(data, evaluate), block)
-                ensembles[name] = EnsembleSpec(
-                    data=data,
-                    training=ensemble.training,
-                    widths=ensemble.widths,
-                    members=ensemble.members,
-                    seed=spec.seed,
-                    blocks=[Block(file=file, width=each.width, members=each.members) for file, each in blocks.items()],
-                    swept=dict(ensemble.swept),
-                )
-
-                if isinstance(entry := experiment.entry, DetectionEntry):
-                    scores[name] = f"scores/{home}/{name}.npz"
-                    outputs = [scores[name], f"predict/{home}/{name}/members.npz"]
-                    score = ScoreSpec(ensemble=ensembles[name], sets=points, keep_predictions=entry.keep_predictions)
-                    yield _compute("score", ensemble, outputs, [*_files(data, *points.values()), *blocks], score)
+                name = replicate_name(label, replicate)
+                kept = kept_parts(self._folders, home, name, whole) if experiment.ood else ()
+                of_replicate = parts(name, ensemble.training.constructions, ensemble.baselines, kept)
+                for part in of_replicate:
+                    ensembles[part.name], blocks = self._members(f"train/{home}/{part.name}", ensemble, whole, part)
+                    for file, block in blocks.items():
+                        yield _compute("train", [ensemble], [file], _files(whole.data, whole.evaluate), block)
+                    if isinstance(entry := experiment.entry, DetectionEntry):
+                        scores[part.name] = f"scores/{home}/{part.name}.npz"
+                        score = ScoreSpec(
+                            ensemble=ensembles[part.name],
+                            sets={key: each for key, each in points.items() if isinstance(each, SetPoints)},
+                            keep_predictions=entry.keep_predictions,
+                            baselines=part.baselines,
+                            with_members=bool(part.constructions),
+                        )
+                        outputs = [scores[part.name], f"predict/{home}/{part.name}/members.npz"]
+                        inputs = [*_files(whole.data, *points.values()), *blocks]
+                        yield _compute("score", [ensemble], outputs, inputs, score)
+                replicates.append([part.name for part in of_replicate])
+            groups[label] = Group(
+                stem=ensemble.stem or label,
+                constructions=list(ensemble.training.constructions),
+                baselines=list(ensemble.baselines),
+                replicates=replicates,
+            )
         trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
         if experiment.entry.keeps_weights and not scores:
             predictions["test"] = f"predict/{home}/test.npz"
             predict = PredictSpec(ensembles=ensembles, evaluate=points["test"])
-            yield _compute(
-                "predict", ensemble, [predictions["test"]], [*_files(data, points["test"]), *trained], predict
-            )
+            inputs = [*_files(whole.data, points["test"]), *trained]
+            yield _compute("predict", list(experiment.ensembles.values()), [predictions["test"]], inputs, predict)
         table, evidence = f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"
         yield Job(
             stage="decompose",
@@ -106,6 +113,7 @@ class Plan:
             inputs=[*scores.values(), *predictions.values()] or trained,
             spec=TableSpec(
                 ensembles=ensembles,
+                groups=groups,
                 seed=self.config.seed,
                 evaluate=points["test"],
                 predictions=predictions,
@@ -122,6 +130,27 @@ class Plan:
             spec=plot_spec(experiment, [name for name in experiment.ood if name in prepared], self.config.plot),
         )
 
+    def _members(
+        self, folder: str, ensemble: Ensemble, whole: TrainSpec, part: Part
+    ) -> tuple[EnsembleSpec, dict[str, TrainSpec]]:
+        """The members of one part of a replicate, and the spec of each of their train jobs by its file."""
+        training = whole.training
+        if part.constructions and part.constructions != training.constructions:
+            training = training.model_copy(update={"constructions": part.constructions})
+        blocks = {}
+        if part.constructions and training.trainer != "expansion":
+            blocks = dict(self._blocks(folder, ensemble, whole.model_copy(update={"training": training})))
+        members = EnsembleSpec(
+            data=whole.data,
+            training=training,
+            widths=ensemble.widths,
+            members=ensemble.members,
+            seed=whole.seed,
+            blocks=[Block(file=file, width=block.width, members=block.members) for file, block in blocks.items()],
+            swept=dict(ensemble.swept),
+        )
+        return members, blocks
+
     def _blocks(self, folder: str, ensemble: Ensemble, spec: TrainSpec) -> Iterator[tuple[str, TrainSpec]]:
         """Each block's file and spec. Finished blocks keep their bounds, so a new block size retrains nothing."""
         for width in ensemble.widths:
@@ -135,8 +164,7 @@ class Plan:
 
     def _finished(self, stem: str, spec: TrainSpec) -> Iterator[tuple[int, int]]:
         """The bounds of each recorded block that differs from `spec` in nothing else."""
-        folders = [self.folder, *([RunFolder(self.config.reuse, self.folder.root)] if self.config.reuse else [])]
-        for path in (path for folder in folders for path in (folder.records / stem).glob("*.json")):
+        for path in (path for folder in self._folders for path in (folder.records / stem).glob("*.json")):
             with suppress(records.CorruptRecord):
                 record = records.read(path)
                 if record and set(differences(spec.plain(), record.settings)) <= {"members"}:
@@ -216,13 +244,15 @@ def _files(*specs: Subset | ToySet | Points | None) -> list[str]:
     return [spec.file for spec in specs if isinstance(spec, Subset | SetPoints)]
 
 
-def _compute(stage: Stage, ensemble: Ensemble, outputs: list[str], inputs: list[str], spec: Section) -> Job:
-    network = ensemble.training.network
+def _compute(stage: Stage, ensembles: list[Ensemble], outputs: list[str], inputs: list[str], spec: Section) -> Job:
+    """A job that computes with the networks of these ensembles, which have one trainer."""
+    ensemble, network = ensembles[0], ensembles[0].training.network
     data = [DATA + file for file in getattr(network, "files", None) or ()]
     return Job(
         stage=stage,
         module=f"predvar.stages.{stage}",
         variant=f"predvar.stages.trainers.{ensemble.training.trainer}",
+        networks=tuple(sorted({each.training.network.architecture.module.partition(":")[0] for each in ensembles})),
         files=(network.file, *data) if network.file else (),
         shares_data=ensemble.replicates > 1 and not ensemble.fresh_data,
         outputs=outputs,

@@ -2,7 +2,8 @@
 
 Snakemake cannot see an edit to an imported module, a hand-edited output, or new content under an old time
 stamp. So the records decide what is out of date. The inputs of a current job are marked `ancient`, so their time
-stamps do not count. An out-of-date job gets one more input, a marker newer than its outputs.
+stamps do not count. An out-of-date job has its file of settings written anew, which makes that input newer than its
+outputs.
 
 The schedule grows as Snakemake asks for files, so no data is looked for unless a target needs it.
 
@@ -12,23 +13,23 @@ A set that is missing is downloaded then, before any job starts.
 import atexit
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterable
 from contextlib import chdir
+from datetime import datetime
 from pathlib import Path
 
 from predvar.errors import PredvarError
 from predvar.pipeline import checks, devices, reuse, summary
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.schema import Config
 from predvar.pipeline.costs import Costs, resources
 from predvar.pipeline.inventory import Inventory, prepare_jobs
-from predvar.pipeline.job import COMPILED, SHARED, Handover, Job, Resources
+from predvar.pipeline.job import COMPILED, SCHEDULER, SHARED, Job, JobFile, Resources
 from predvar.pipeline.plan import Plan
 from predvar.pipeline.status import Status
-from predvar.settings import runs
-from predvar.settings.schema import Config
 from predvar.stages import environment
 from predvar.store import locks, raw
-from predvar.store.folders import PARTIAL, SCRATCH, RunFolder, write_text
+from predvar.store.folders import PARTIAL, SCRATCH, RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.machine import require_memory
 
@@ -53,8 +54,7 @@ class Schedule:
         self.out_of_date: set[str] = set()
         self.to_make: set[str] = set()
         """The outputs of those jobs."""
-        self.markers: dict[str, Path] = {}
-        """The extra input of each out-of-date job that has an output."""
+        self._written: dict[str, Path] = {}
         self._started = False
 
     def _look_afresh(self) -> None:
@@ -103,12 +103,12 @@ class Schedule:
         summary.show(self.config, self.folder, False, [], self.inventory.missing)
 
     def require_raw_data(self, job: Job) -> None:
-        """Before any job starts, since a prepared or reused set stands without its raw data only as it is."""
+        """Fail early if a data set must be rebuilt and its raw files are missing."""
         if self.live and job.raw_data and job.key in self.out_of_date and not raw.locate(job.raw_data):
             raise PredvarError(f"{job.key} has to be made again, so {raw.how_to_supply(job.raw_data)}")
 
     def _prepare_jobs(self, keys: list[str]) -> list[Job]:
-        """Those that make any of these files, each after the training set whose form it takes."""
+        """The prepare jobs that make any of these files, each after the training set whose form it takes."""
         if not any(key.startswith("data/") for key in keys):
             return []
         experiments = self.plan.experiments.values()
@@ -129,9 +129,7 @@ class Schedule:
         if self.live:
             for key in [key for key in new if key in self.status.to_take]:
                 reuse.take(self.status.to_take.pop(key), self.folder)
-        self._mark([job for key, job in new.items() if key in self.out_of_date])
-        if self.live:
-            self._hand_over()
+            self.hashes.save()
 
     def _require_memory(self, key: str, need: float) -> None:
         lower = "the width, `block`, or `train` and `test` under `data`, in that experiment"
@@ -142,18 +140,33 @@ class Schedule:
         if self.local and (self.live or not limit_gb):
             require_memory(need, key, lower)
 
-    def _mark(self, out_of_date: list[Job]) -> None:
-        """A job with no output yet needs no marker."""
-        marker = SCRATCH / ("out-of-date" if self.live else "would-be-out-of-date")
-        outputs = [(job.key, self.folder.path(key)) for job in out_of_date for key in job.outputs]
-        built = [(key, path) for key, path in outputs if path.exists()]
-        if built and not self.markers:
-            # New content too, since Snakemake ignores a newer input whose checksum it knows.
-            write_text(marker, f"{time.time_ns()}\nRun `predvar audit` to learn why a job is out of date.\n")
-        for key, path in built:
-            if self.live and path.stat().st_mtime_ns >= marker.stat().st_mtime_ns:
-                os.utime(path, (1, 1))
-            self.markers[key] = marker
+    def job_file(self, key: str) -> Path:
+        """Write a job's file of settings, once in each call. A dry run writes it outside the run."""
+        if key not in self._written:
+            job, folder = self.jobs[key], self.folder if self.live else RunFolder(self.config.run, SCRATCH / "dry-run")
+            path = self._written[key] = folder.job_file(key)
+            JobFile(
+                # The time makes the content new too, since Snakemake ignores a newer input whose checksum it knows.
+                out_of_date=f"{datetime.now().isoformat()}: {self._reason(job)}" if key in self.out_of_date else None,
+                run=self.config.run,
+                job=job,
+                resources=self.resources[key],
+                checkpoint_seconds=self.config.compute.checkpoint_seconds,
+                xla_flags=environment.xla_flags(),
+                local=self.local,
+            ).write(path)
+            for output in map(self.folder.path, job.outputs) if self.live and key in self.out_of_date else ():
+                # An output may carry a time in the future, as after a copy from another machine.
+                if output.exists() and output.stat().st_mtime_ns >= path.stat().st_mtime_ns:
+                    os.utime(output, (1, 1))
+        return self._written[key]
+
+    def _reason(self, job: Job) -> str:
+        if not self.status.is_current(job):
+            return "; ".join(finding.reason or finding.state for finding in self.status.findings(job))
+        if self.forced(job):
+            return "it was forced"
+        return "a later job needs its output" if self.to_make.isdisjoint(job.inputs) else "an input is made again"
 
     def _start(self) -> None:
         self._started = True
@@ -166,18 +179,7 @@ class Schedule:
                 for leftover in place.rglob(f".*{PARTIAL}"):
                     leftover.unlink(missing_ok=True)
             runs.store(self.config, self.folder)
-
-    def _hand_over(self) -> None:
-        Handover(
-            run=self.config.run,
-            scheduler=os.getpid(),
-            checkpoint_seconds=self.config.compute.checkpoint_seconds,
-            xla_flags=environment.xla_flags(),
-            jobs=self.jobs,
-            resources=self.resources,
-            local=self.local,
-        ).write()
-        self.hashes.save()
+            os.environ[SCHEDULER] = str(os.getpid())
 
     def _finish(self, root: Path) -> None:
         with chdir(root):

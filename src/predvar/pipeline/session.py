@@ -1,5 +1,6 @@
 """The bridge to Snakemake: the settings at once, and the schedule once Snakemake knows its targets."""
 
+import fnmatch
 import os
 import shlex
 import sys
@@ -14,10 +15,10 @@ from snakemake.logging import logger
 
 from predvar.errors import PredvarError
 from predvar.pipeline import summary
-from predvar.pipeline.job import Handover, Job, Resources
+from predvar.pipeline.config import reading, runs
+from predvar.pipeline.config.reading import refuse_repeated_options
+from predvar.pipeline.job import Job, JobFile, Resources
 from predvar.pipeline.schedule import Schedule
-from predvar.settings import reading, runs
-from predvar.settings.reading import refuse_repeated_options
 from predvar.store import machine
 from predvar.store.folders import PACKAGE, RunFolder
 from predvar.wording import suggestion
@@ -72,11 +73,11 @@ class Session:
         return Jobs(self, pattern)
 
     @cached_property
-    def planned(self) -> Schedule | Handover:
-        """A cluster's job parses the Snakefile again, and must see the plan that submitted it."""
+    def schedule(self) -> Schedule | None:
+        """None in a cluster's job. That parses the Snakefile again, and reads the job file that submitted it."""
         workflow = self.workflow
         if not workflow.is_main_process:
-            return Handover.read()
+            return None
         live = workflow.execution_settings is not None and not workflow.dryrun
         schedule = Schedule(self.config, live, workflow.local_exec, self._is_forced)
         # The targets come first and together, so that one that is refused stops all of them.
@@ -99,21 +100,20 @@ class Session:
     @_stopping_on_bad_input()
     def download(self, _: Any) -> list[str]:
         """An input function that fetches the run's sets, and gives no input."""
-        if isinstance(self.planned, Schedule):
-            self.planned.download()
+        if self.schedule:
+            self.schedule.download()
         return []
 
     def job(self, key: str) -> Job:
         with _stopping_on_bad_input():
-            planned = self.planned
-            if isinstance(planned, Schedule) and key not in planned.jobs:
-                planned.include([key])
-        if key not in planned.jobs:
-            raise PredvarError(f"the settings and data of this run do not lead to {self.path(key)}")
-        if isinstance(planned, Schedule):
-            with _stopping_on_bad_input():
-                planned.require_raw_data(planned.jobs[key])
-        return planned.jobs[key]
+            if (schedule := self.schedule) is None:
+                return JobFile.read(self.folder.job_file(key)).job
+            if key not in schedule.jobs:
+                schedule.include([key])
+            if key in schedule.jobs:
+                schedule.require_raw_data(schedule.jobs[key])
+                return schedule.jobs[key]
+        raise PredvarError(f"the settings and data of this run do not lead to {self.path(key)}")
 
     def _key_of(self, target: str) -> str | None:
         """The file of this run that a target stands for, if any."""
@@ -145,34 +145,37 @@ class Jobs:
     def key(self, wildcards: Any) -> str:
         return self.session.job(self.pattern.format(**wildcards)).key
 
-    def reads(self, prefix: str) -> Callable[[Any], list[Any]]:
-        """A job's inputs whose keys start with `prefix`."""
+    def settings(self, wildcards: Any) -> Any:
+        """A job's file of settings. It is newer than the job's outputs if their record no longer holds."""
+        key, schedule = self.key(wildcards), self.session.schedule
+        with _stopping_on_bad_input():
+            path = str(schedule.job_file(key) if schedule else self.session.folder.job_file(key))
+        return path if schedule and key in schedule.out_of_date else ancient(path)
+
+    def reads(self, *patterns: str) -> Callable[[Any], list[Any]]:
+        """A job's inputs whose keys match any of the patterns, in which `*` stands for any text."""
 
         def inputs(wildcards: Any) -> list[Any]:
-            job, planned = self.session.job(self.key(wildcards)), self.session.planned
-            paths = {key: self.session.path(key) for key in job.inputs if key.startswith(prefix)}
+            job, schedule = self.session.job(self.pattern.format(**wildcards)), self.session.schedule
+            paths = {key: self.session.path(key) for pattern in patterns for key in fnmatch.filter(job.inputs, pattern)}
             # A file that a reused run does not keep is asked for only by a job that has to run.
-            if isinstance(planned, Schedule) and job.key in planned.out_of_date:
-                return [path for key, path in paths.items() if key in planned.to_make or Path(path).exists()]
+            if schedule and job.key in schedule.out_of_date:
+                return [path for key, path in paths.items() if key in schedule.to_make or Path(path).exists()]
             return [ancient(path) for path in paths.values() if Path(path).exists()]
 
         return inputs
 
-    def stale(self, wildcards: Any) -> list[str]:
-        """The marker that makes Snakemake run a job again, if its record says that it must."""
-        key, planned = self.key(wildcards), self.session.planned
-        return [str(planned.markers[key])] if isinstance(planned, Schedule) and key in planned.markers else []
-
     def priority(self, wildcards: Any) -> int:
         """Train last, and in the plan's order, so that a stopped build has finished whole replicates and figures."""
-        key, planned = self.key(wildcards), self.session.planned.jobs
-        if planned[key].stage != "train":
-            return len(planned)
-        return len(planned) - list(planned).index(key) - 1
+        key, schedule = self.key(wildcards), self.session.schedule
+        if schedule is None:
+            return 0
+        planned = schedule.jobs
+        return len(planned) - list(planned).index(key) - 1 if planned[key].stage == "train" else len(planned)
 
     def _asked(self, wildcards: Any) -> Resources:
-        key = self.key(wildcards)
-        return self.session.planned.resources[key]
+        key, schedule = self.key(wildcards), self.session.schedule
+        return schedule.resources[key] if schedule else JobFile.read(self.session.folder.job_file(key)).resources
 
     def threads(self, wildcards: Any) -> int:
         return self._asked(wildcards).threads
@@ -191,7 +194,7 @@ class Jobs:
         return asked | {"slurm_partition": lambda wildcards: for_gpus if self._asked(wildcards).gpu else for_others}
 
 
-def python_command() -> str:
-    """This interpreter as a shell starts it. In a checkout it uses the source beside the Snakefile."""
-    python = f"{shlex.quote(sys.executable)} -P"
+def job_command() -> str:
+    """`predvar-job` in this interpreter, as any shell can start it. A checkout uses the source beside the Snakefile."""
+    python = f"{shlex.quote(sys.executable)} -P -m predvar.pipeline.runner"
     return f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {python}" if PACKAGE.parent.name == "src" else python

@@ -8,12 +8,14 @@ from pydantic import ValidationError
 
 from predvar.pipeline.job import Job
 from predvar.pipeline.reuse import offered
+from predvar.settings.members import TrainSpec
 from predvar.stages import environment
 from predvar.store import code, raw, records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
-from predvar.wording import differences, flatten, some
+from predvar.trees import differences, flatten
+from predvar.wording import some
 
 DAMAGED, STALE, UNCHECKABLE, UNBUILT = "damaged", "stale", "not checkable", "not built"
 
@@ -68,7 +70,7 @@ class Status:
     def out_of_date(self, jobs: Mapping[str, Job], forced: Callable[[Job], bool] = lambda job: False) -> set[str]:
         """The keys of the jobs that have to run: those that are forced or not current, and all that follow.
 
-        So does a reused job whose file was not kept, if one of those needs it.
+        So does a reused job whose file one of those needs, if that file was not kept or is of no use to today's code.
         """
         keys, outputs = set(), set[str]()
         for job in jobs.values():
@@ -77,10 +79,21 @@ class Status:
                 outputs.update(job.outputs)
         needed: set[str] = set()
         for job in reversed(list(jobs.values())):
-            if job.key in keys or not needed.isdisjoint(self._records[job.key].absent):
+            if job.key in keys or (not needed.isdisjoint(job.outputs) and not self._can_serve(job, needed)):
                 keys.add(job.key)
                 needed.update(job.inputs)
         return keys
+
+    def _can_serve(self, job: Job, needed: set[str]) -> bool:
+        """Whether a job that runs today can read a current job's files.
+
+        Stored members are evaluated with initial weights that are drawn again, so they need the code that trained them.
+        """
+        record, spec = self._records[job.key], job.spec
+        if not needed.isdisjoint(record.absent):
+            return False
+        is_evaluated_later = isinstance(spec, TrainSpec) and spec.evaluate is None
+        return not (record.reused and is_evaluated_later and record.code.digest != job.digest().digest)
 
     def _offer(self, job: Job) -> Record | None:
         if not (self.reuse and self.taking):
@@ -111,7 +124,7 @@ class Status:
         if record.reused and record.reused.run != self.reuse:
             yield Finding(STALE, where, f"it was taken from the run {record.reused.run!r}, which `reuse` does not name")
             return
-        if record.format < records.FORMAT and not job.raw_data:
+        if record.format < records.FORMAT and not (job.raw_data or record.reused):
             yield Finding(STALE, where, "it was made by an earlier version of predvar")
             return
         before, now = _recorded_settings(job, record), job.spec.plain()
@@ -134,7 +147,7 @@ class Status:
     def _changed_around(self, job: Job, record: Record) -> Iterator[str]:
         """What differs in its code, packages, flags and inputs. Of a reused job's code, only the user's own counts."""
         try:
-            now = code.digest(job.code)
+            now = job.digest()
         except code.UnreadableUserCode as error:
             yield f"its code cannot be read: {error}"
             return
@@ -169,7 +182,7 @@ def _stands(findings: list[Finding]) -> bool:
 
 
 def _recorded_settings(job: Job, record: Record) -> dict[str, Any]:
-    """With the defaults of any keys that the spec has gained since."""
+    """A record's settings, with the defaults of any keys that the spec has gained since."""
     with suppress(ValidationError):
         return type(job.spec).model_validate(record.settings).plain()
     return record.settings

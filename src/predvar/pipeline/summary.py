@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from predvar.analysis.claims import AND, UNCONVERGED, VERDICTS
 from predvar.errors import PredvarError
-from predvar.settings import runs
-from predvar.settings.schema import Config
+from predvar.pipeline.config import runs
+from predvar.pipeline.config.schema import Config
 from predvar.store.folders import RunFolder, run_names
 from predvar.wording import some, suggestion
 

@@ -55,8 +55,8 @@ class Watch(logging.Filter):
 
     @property
     def schedule(self) -> Schedule:
-        assert isinstance(self.session.planned, Schedule)
-        return self.session.planned
+        assert self.session.schedule
+        return self.session.schedule
 
     def filter(self, record: Any) -> bool:
         event = getattr(record, "event", None)

@@ -18,7 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
-from predvar.analysis.scoring import RIVALS
+from predvar.analysis.scoring import BASELINES as SCORERS
 from predvar.errors import PredvarError
 from predvar.settings.captions import shared
 from predvar.settings.present import About
@@ -37,7 +37,7 @@ BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
 )  # fmt: skip
 COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res": ORANGE, "prior": ORANGE}
 MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P", "prior": "p"}
-BASELINES = {name: rival.title for name, rival in RIVALS.items()}
+BASELINES = {name: rival.title for name, rival in SCORERS.items()}
 """The scores that are no ensemble's variance."""
 RIVAL_LOOKS = [(SKY, "d"), (PURPLE, "*"), (GREY, "*"), (GREY, "X"), (GREEN, "h"), (ORANGE, "<"), (SKY, ">")]
 """The rivals take these in turn."""

@@ -1,1 +1,1 @@
-"""The schema of a run's settings, the presets, and the settings that a run stores."""
+"""Typed settings: the sections of a config file, and what each stage is told."""

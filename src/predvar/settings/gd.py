@@ -1,6 +1,6 @@
 """How members are trained by full-batch gradient descent."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from predvar.settings.fields import Count, Fraction, Positive, Section
 from predvar.settings.networks import NetworkSettings
@@ -18,6 +18,10 @@ class Descent(Section):
 
 
 class GdTraining(Section):
+    gives_probabilities: ClassVar[bool] = False
+    ridge: ClassVar[float] = 0.0
+    input_precision: ClassVar[str] = "float64"
+
     trainer: Literal["gd"] = "gd"
     network: NetworkSettings
     descent: Descent

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from predvar.settings.data import Points, Subset, ToySet
+from predvar.settings.data import Points, SetPoints, Subset, ToySet
 from predvar.settings.fields import Section
 
 
@@ -26,16 +26,6 @@ if TYPE_CHECKING:
     Training = LinearTraining | ExpansionTraining | GdTraining | SgdTraining
 else:
     Training = Annotated[SerializeAsAny[Section], BeforeValidator(_of_its_trainer)]
-
-
-def replicate_name(ensemble: str, replicate: int) -> str:
-    """Replicate 0 has the ensemble's own name. No name in a config holds a full stop."""
-    return f"{ensemble}.r{replicate}" if replicate else ensemble
-
-
-def split_replicate(name: str) -> tuple[str, int]:
-    ensemble, _, replicate = name.partition(".r")
-    return ensemble, int(replicate or 0)
 
 
 class TrainSpec(Section):
@@ -96,27 +86,38 @@ class ScoreSpec(Section):
     """One replicate of an OOD experiment, on `test` and on each OOD set."""
 
     ensemble: EnsembleSpec
-    sets: dict[str, Points]
+    sets: dict[str, SetPoints]
     keep_predictions: bool
+    baselines: list[str]
+    with_members: bool = True
+    """If not, the job scores only baselines that need no members."""
+
+
+class Group(Section):
+    """One ensemble of a table. `stem` is its name without what a sweep adds."""
+
+    stem: str
+    constructions: list[str]
+    baselines: list[str]
+    replicates: list[list[str]]
+    """For each replicate, the names of its parts in `TableSpec.ensembles`. A part is what one job scores."""
 
 
 class TableSpec(Section):
     """`evaluate` describes the points of `test`.
 
-    An OOD experiment has the `scores` file of each replicate, on these `sets`. Any other has the file of its
-    `predictions`, unless its train jobs have made those.
+    An OOD experiment has the `scores` file of each part, on these `sets`. Any other has the file of its
+    `predictions`, unless its train jobs have made those, and each of its ensembles is a single part of the same name.
     """
 
     ensembles: dict[str, EnsembleSpec]
+    groups: dict[str, Group]
     seed: int
     evaluate: Points
     predictions: dict[str, str]
-    scores: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
-    sets: list[str] = []  # noqa: RUF012
+    scores: dict[str, str]
+    sets: list[str]
 
-    def replicates(self) -> dict[str, list[str]]:
-        """For each ensemble, the names that its replicates have in `ensembles`."""
-        found: dict[str, list[str]] = {}
-        for name in self.ensembles:
-            found.setdefault(split_replicate(name)[0], []).append(name)
-        return found
+    def first_part(self, group: str) -> EnsembleSpec:
+        """The parts of an ensemble share their sizes, their network and the way that they are trained."""
+        return self.ensembles[self.groups[group].replicates[0][0]]

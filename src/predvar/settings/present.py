@@ -4,32 +4,13 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from predvar.analysis.statements import Claim
 from predvar.settings.fields import Real, Section, Whole
 
 
 class Plot(Section):
     dpi: Annotated[Whole, Field(ge=30, le=1200)] = 200
     font_size: Annotated[Real, Field(ge=4, le=14)] = 8.0
-
-
-class Target(Section):
-    """The values between `low` and `high` or, with `outside`, all others. A bound of None is no bound."""
-
-    low: float | None = None
-    high: float | None = None
-    outside: bool = False
-
-
-class Claim(Section):
-    """A statement of the paper."""
-
-    name: str
-    text: str
-    target: Target
-    holds_if: tuple[str, ...] = ()
-    """For a comparison: the outcomes that reproduce it."""
-    position: int = 100
-    """Claims are listed in ascending order of this."""
 
 
 class ClaimRow(Section):
@@ -42,6 +23,9 @@ class ClaimRow(Section):
     ensemble: str
     training: str
     key: str
+    subject: str = ""
+    """The model or term that the row is about."""
+    ood: str = ""
     replicates: int = 1
 
     @property
@@ -67,6 +51,8 @@ class About(Section):
     depth: int
     family: str
     position: float | None = None
+    swept: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    """Its value of each setting that the experiment sweeps, in words."""
 
 
 class PlotSpec(Section):
@@ -79,7 +65,9 @@ class PlotSpec(Section):
     sets: dict[str, str]
     lacks: list[str]
     plot: Plot
-    about: dict[str, About] = {}  # noqa: RUF012 (pydantic copies it)
+    about: dict[str, About]
+    abridged: bool = False
+    """Whether `about` holds no more than `line` and `ensembles` do, so that the run's settings may say more."""
     axis: str | None = None
     """The swept number that the figure is drawn against, in words."""
     comparisons: ClaimsSpec | None = None

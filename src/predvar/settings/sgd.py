@@ -1,42 +1,24 @@
 """How networks are trained by SGD: the network, the loss and the recipe."""
 
 import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from predvar.activations import ACTIVATIONS
+from predvar.choices.activations import ACTIVATIONS
+from predvar.choices.losses import LOSSES
+from predvar.choices.networks import NETWORKS, NTK_NETWORKS, Architecture, Outline
 from predvar.settings.fields import Count, Depth, Fraction, Positive, Real, Section, Whole, one_of
 from predvar.settings.networks import NetworkSettings
 
-
-class Loss(NamedTuple):
-    """`function` names a function of outputs and targets. Its mean is the training loss.
-
-    A step follows the gradient of `weight` times its sum for one example, averaged over the batch. With
-    `probabilities` the outputs are logits, and a member predicts their softmax. `tolerance` and `ntk_rate` are what
-    `auto` stands for; the second is in units of N / lambda_max of the infinite-width NTK.
-    """
-
-    title: str
-    function: str
-    weight: float
-    probabilities: bool
-    tolerance: float
-    ntk_rate: float
-
-
-LOSSES = {
-    "cross_entropy": Loss("cross-entropy", "optax:softmax_cross_entropy", 1.0, True, tolerance=1e-2, ntk_rate=8.0),
-    "squared_error": Loss("squared error", "optax:squared_error", 0.5, False, tolerance=2e-3, ntk_rate=1.5),
-}
+CUSTOM = Architecture(title="", module="predvar.models.custom_classifier:CustomClassifier")
 NTK_ONLY = ("activation", "stride", "sigma_w", "sigma_b")
 
 
 class Classifier(Section):
     """The `network` section under SGD."""
 
-    kind: Literal["mlp", "cnn", "wrn", "custom"] = "cnn"
+    kind: Annotated[str, one_of([*NETWORKS, "custom"])] = "cnn"
     depth: Depth = 3
     dropout: Fraction = 0.0
     parametrisation: Literal["standard", "ntk"] = "standard"
@@ -60,12 +42,20 @@ class Classifier(Section):
             return None
         return NetworkSettings(**self.model_dump(include={"kind", "depth", *NTK_ONLY}, exclude_none=True))
 
+    @property
+    def architecture(self) -> Architecture:
+        if self.ntk:
+            return self.ntk.architecture
+        return CUSTOM if self.factory else NETWORKS[self.kind]
+
+    def outline(self, width: int) -> Outline:
+        return self.ntk.outline(width) if self.ntk else self.architecture.outline(width, self.depth, 1)
+
     def title(self, width: int) -> str:
-        if self.factory:
-            return self.factory
-        if self.kind == "wrn":
-            return f"WRN-{self.depth}-{width}"
-        return self.ntk.title(width) if self.ntk else f"ReLU {self.kind.upper()}, depth {self.depth}"
+        """The network in words, such as "WRN-28-10"."""
+        if self.ntk:
+            return self.ntk.title(width)
+        return self.factory or self.architecture.title.format(activation="ReLU", depth=self.depth, width=width)
 
     @model_validator(mode="after")
     def _names_its_factory(self) -> Self:
@@ -78,6 +68,13 @@ class Classifier(Section):
         return self
 
     @model_validator(mode="after")
+    def _own_model_sets_its_sizes(self) -> Self:
+        for key in ("depth", "dropout"):
+            if self.factory and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"`{key}` has no effect on your own model: set it there, and remove it here with null")
+        return self
+
+    @model_validator(mode="after")
     def _whole_blocks(self) -> Self:
         if self.kind == "wrn" and (self.depth < 10 or self.depth % 6 != 4):
             raise ValueError(f"the depth of a wide ResNet is 10, 16, 22, 28 and so on, not {self.depth}")
@@ -85,7 +82,7 @@ class Classifier(Section):
 
     @model_validator(mode="after")
     def _fits_its_parametrisation(self) -> Self:
-        if self.parametrisation == "ntk" and (self.kind not in ("mlp", "cnn") or self.dropout):
+        if self.parametrisation == "ntk" and (self.kind not in NTK_NETWORKS or self.dropout):
             raise ValueError("`parametrisation: ntk` is for the kinds mlp and cnn, without dropout")
         given = [key for key in NTK_ONLY if getattr(self, key) is not None]
         if self.parametrisation == "standard" and given:
@@ -121,6 +118,8 @@ class Sgd(Section):
 
 
 class SgdTraining(Section):
+    ridge: ClassVar[float] = 0.0
+
     trainer: Literal["sgd"] = "sgd"
     network: Classifier
     sgd: Sgd
@@ -132,6 +131,10 @@ class SgdTraining(Section):
     def label(self) -> str:
         """What claims.csv calls this kind of training."""
         return f"sgd_{self.sgd.loss}"
+
+    @property
+    def input_precision(self) -> str:
+        return self.sgd.precision
 
     @property
     def gives_probabilities(self) -> bool:

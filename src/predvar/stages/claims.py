@@ -16,9 +16,10 @@ from predvar.analysis.claims import (
     outcome,
     replicates_needed,
 )
-from predvar.settings.present import Claim, ClaimRow, ClaimsSpec
-from predvar.stages.evidence import Evidence, Finding
-from predvar.stages.task import Task
+from predvar.analysis.statements import Claim
+from predvar.settings.present import ClaimRow, ClaimsSpec
+from predvar.stages.files import Inputs, Workspace
+from predvar.store.evidence import Evidence, Finding
 
 COLUMNS = (
     "claim",
@@ -39,8 +40,8 @@ COLUMNS = (
 CONCLUSION_COLUMNS = ("claim", "training", "rows", "supporting", "conclusion", "caution")
 
 
-def run(spec: ClaimsSpec, task: Task) -> None:
-    evidence = {key: Evidence.read(task.input(key)) for key in task.inputs}
+def run(spec: ClaimsSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
+    evidence = {key: Evidence.read(path) for key, path in inputs.items()}
     lines, conclusions = list[Sequence[object]](), []
     for claim in spec.claims:
         rows = [row for row in spec.rows if row.claim == claim.name]
@@ -49,8 +50,8 @@ def run(spec: ClaimsSpec, task: Task) -> None:
             for training in dict.fromkeys(row.training for row in rows):
                 own = [_finding(row, evidence) for row in rows if row.training == training]
                 conclusions.append((claim.name, training, *_concluded(claim, own)))
-    _write(task.outputs[0], COLUMNS, lines)
-    _write(task.outputs[1], CONCLUSION_COLUMNS, conclusions)
+    _write(outputs[0], COLUMNS, lines)
+    _write(outputs[1], CONCLUSION_COLUMNS, conclusions)
 
 
 def _finding(row: ClaimRow, evidence: Mapping[str, Evidence]) -> Finding | None:

@@ -1,7 +1,7 @@
 """Draw one figure from its table, and embed its lineage."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -12,30 +12,27 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from predvar.plots import selection, style
+from predvar.plots import typeset as typesetting
 from predvar.plots.selection import Only
 from predvar.settings.captions import settings_line
 from predvar.settings.present import PlotSpec
 from predvar.stages import claims
-from predvar.stages.evidence import Evidence
-from predvar.stages.task import Task
+from predvar.stages.files import Inputs, Workspace
 from predvar.store import lineage
+from predvar.store.evidence import Evidence
+from predvar.store.run import read_table
 
 
-def run(spec: PlotSpec, task: Task) -> None:
-    table = read_table(task.input(task.inputs[0]))
-    steps = lineage.of_record(task.folder, task.record)
-    png, pdf, *tables = task.outputs
-    with drawn(spec, table, task.variant, {}) as figure:
+def run(spec: PlotSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
+    table = read_table(inputs[f"tables/{spec.name}.csv"])
+    steps = lineage.of_record(workspace.folder, workspace.record)
+    png, pdf, *tables = outputs
+    with drawn(spec, table, workspace.variant, {}) as figure:
         save(figure, png, "png", spec.plot.dpi, steps)
         save(figure, pdf, "pdf", spec.plot.dpi, steps)
     if tables:
-        for path, text in zip(tables, typeset(spec, table, task.variant, {}, task.input(task.inputs[1])), strict=True):
+        for path, text in zip(tables, typeset(spec, table, {}, inputs[f"evidence/{spec.name}.json"]), strict=True):
             path.write_text(text, "utf-8")
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    """Names stay text, even `NA` or `1`."""
-    return pd.read_csv(path, keep_default_na=False, dtype=dict.fromkeys(("ensemble", "set"), str))
 
 
 @contextmanager
@@ -47,12 +44,12 @@ def drawn(spec: PlotSpec, table: pd.DataFrame, kind: ModuleType, only: Only, **p
 
 
 def typeset(
-    spec: PlotSpec, table: pd.DataFrame, kind: ModuleType, only: Only, evidence: Path | None, with_note: bool = True
+    spec: PlotSpec, table: pd.DataFrame, only: Only, evidence: Path | None, with_note: bool = True
 ) -> tuple[str, str]:
     """The Markdown and the LaTeX. Without the experiment's `evidence`, differences have no outcomes."""
     rows = selection.select(table, only)
     outcomes = dict(_outcomes(spec, Evidence.read(evidence))) if evidence else {}
-    return kind.typeset(rows, _labels(spec, rows, only)._replace(outcomes=outcomes), with_note)
+    return typesetting.typeset(rows, _labels(spec, rows, only)._replace(outcomes=outcomes), with_note)
 
 
 def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage | None) -> None:
@@ -69,11 +66,11 @@ def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage
 
 
 def _labels(spec: PlotSpec, rows: pd.DataFrame, only: Only) -> style.Labels:
-    """The words for those of the ensembles that have rows."""
+    """The labels of the plotted ensembles."""
     present = set(rows.get("ensemble", spec.ensembles))
     about = {name: words for name, words in spec.about.items() if name in present}
     return style.Labels(
-        line=settings_line(about.values()) if about else spec.line,
+        line=spec.line if spec.abridged or not about else settings_line(about.values()),
         ensembles={name: title for name, title in spec.ensembles.items() if name in present},
         sets=spec.sets,
         lacks=spec.lacks,
@@ -92,7 +89,6 @@ def _outcomes(spec: PlotSpec, evidence: Evidence) -> Iterator[tuple[tuple[str, s
         rows = [row for row in spec.comparisons.rows if row.claim == claim.name]
         for row, cells in zip(rows, claims.claim_lines(claim, rows, {rows[0].file: evidence}), strict=True):
             line = dict(zip(claims.COLUMNS, cells, strict=True))
-            _, ensemble, model, against, *_ = *row.key.split("/"), "test"
             if line["outcome"]:
                 value, low, high = (float(line[column]) for column in ("estimate", "low", "high"))
-                yield (ensemble, model, against), style.Outcome(value, low, high, line["outcome"])
+                yield (row.ensemble, row.subject, row.ood or "test"), style.Outcome(value, low, high, line["outcome"])

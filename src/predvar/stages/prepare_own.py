@@ -12,24 +12,25 @@ from predvar.data.own.load import load_like, load_training
 from predvar.data.subsets import content_order
 from predvar.errors import PredvarError
 from predvar.settings.data import PrepareSpec
-from predvar.stages import pools, prepare
-from predvar.stages.task import Task
+from predvar.stages import prepare
+from predvar.stages.files import Inputs, Workspace
+from predvar.store import prepared
 
 HELD_OUT = 5
 """Without a test file, every fifth example of each class, in content order, is held out."""
 
 
-def examples(spec: PrepareSpec, files: Sequence[Path], like: Layout | None) -> pools.Pool:
+def examples(spec: PrepareSpec, files: Sequence[Path], like: Layout | None) -> prepared.PreparedSet:
     """The examples of the job's split."""
     if spec.path:
         return _split(spec, _read(spec, like))
     assert like
     if len(like.shape) != 3:
         raise PredvarError(f"{spec.name} holds images, so it cannot be an OOD set for data of shape {like.shape}")
-    pool = prepare.examples(spec, files)
-    for note in resizing(spec.name, [pool.x.shape[1:3]] * len(pool.x), like.shape):
+    data_set = prepare.examples(spec, files)
+    for note in resizing(spec.name, [data_set.x.shape[1:3]] * len(data_set.x), like.shape):
         print(note, file=sys.stderr)
-    return pool._replace(x=conform(pool.x, like.shape), layout=like)
+    return data_set._replace(x=conform(data_set.x, like.shape), layout=like)
 
 
 def _read(spec: PrepareSpec, like: Layout | None) -> Examples:
@@ -41,22 +42,22 @@ def _read(spec: PrepareSpec, like: Layout | None) -> Examples:
     return found
 
 
-def _split(spec: PrepareSpec, found: Examples) -> pools.Pool:
+def _split(spec: PrepareSpec, found: Examples) -> prepared.PreparedSet:
     y = np.zeros(len(found.x), np.int64) if found.y is None else found.y
-    pool = pools.Pool(found.x, y, found.layout, np.array(found.rows))
-    return _part(pool.ordered(), spec.split) if spec.hold_out else pool
+    data_set = prepared.PreparedSet(found.x, y, found.layout, np.array(found.rows))
+    return _part(data_set.ordered(), spec.split) if spec.hold_out else data_set
 
 
-def _part(pool: pools.Pool, split: str) -> pools.Pool:
-    held = np.zeros(len(pool.x), bool)
-    for label in np.unique(pool.labels):
-        held[np.flatnonzero(pool.labels == label)[HELD_OUT - 1 :: HELD_OUT]] = True
-    return pool.take(np.flatnonzero(held == (split == "test")))
+def _part(data_set: prepared.PreparedSet, split: str) -> prepared.PreparedSet:
+    held = np.zeros(len(data_set.x), bool)
+    for label in np.unique(data_set.labels):
+        held[np.flatnonzero(data_set.labels == label)[HELD_OUT - 1 :: HELD_OUT]] = True
+    return data_set.take(np.flatnonzero(held == (split == "test")))
 
 
-def run(spec: PrepareSpec, task: Task) -> None:
-    like = pools.load(task.input(spec.like)).layout if spec.like else None
-    pool = examples(spec, task.raw, like)
+def run(spec: PrepareSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
+    like = prepared.load(inputs[spec.like]).layout if spec.like else None
+    data_set = examples(spec, inputs.raw, like)
     # A subset of an own test set stands for the whole file, so a rare class must stay rare in it.
     keep_shares = spec.path is not None and spec.split == "test"
-    pools.save(task.outputs[0], pool.take(content_order(pool.x, pool.labels, keep_shares)))
+    prepared.save(outputs[0], data_set.take(content_order(data_set.x, data_set.labels, keep_shares)))

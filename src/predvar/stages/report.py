@@ -16,8 +16,9 @@ import yaml
 from PIL import Image
 
 from predvar.analysis.claims import AND, VERDICTS
-from predvar.settings.present import Claim, FigureEntry, ReportSpec
-from predvar.stages.task import Task
+from predvar.analysis.statements import Claim
+from predvar.settings.present import FigureEntry, ReportSpec
+from predvar.stages.files import Inputs, Workspace
 from predvar.store import lineage
 
 Row = Mapping[str, str]
@@ -46,7 +47,7 @@ class Conclusion:
 
     @property
     def bounded(self) -> list[Row]:
-        """Those of them that say something: an estimate whose interval is the whole line does not."""
+        """The measured rows whose interval is not the whole line."""
         return [row for row in self.measured if (row["low"], row["high"]) != ("-inf", "inf")]
 
     @property
@@ -68,7 +69,7 @@ class Conclusion:
 
     @property
     def experiments(self) -> tuple[str, ...]:
-        """Those that it was measured in."""
+        """The experiments that the claim was measured in."""
         return tuple(dict.fromkeys(row["experiment"] for row in self.rows if row["estimate"]))
 
 
@@ -119,13 +120,13 @@ def _rounded(text: str, digits: int = 4) -> str:
         return text
 
 
-def _figure(task: Task, name: str, about: FigureEntry, linked: bool) -> dict[str, Any]:
-    image, table = task.input(f"figures/{name}.png"), task.input(f"tables/{name}.csv")
+def _figure(inputs: Inputs, beside: Path, name: str, about: FigureEntry, linked: bool) -> dict[str, Any]:
+    image, table = inputs[f"figures/{name}.png"], inputs[f"tables/{name}.csv"]
     rows = _rows(table)
     return dict(about) | {
         "name": name,
-        "image": _link(task, image) if linked else _embedded(image.read_bytes(), "image/png"),
-        "csv": _link(task, table) if linked else _embedded(table.read_bytes(), "text/csv"),
+        "image": _link(beside, image) if linked else _embedded(image.read_bytes(), "image/png"),
+        "csv": _link(beside, table) if linked else _embedded(table.read_bytes(), "text/csv"),
         "rows": rows[:SHOWN_ROWS],
         "row_count": len(rows),
         "settings": yaml.safe_dump(about.settings, sort_keys=False, default_flow_style=None),
@@ -133,29 +134,30 @@ def _figure(task: Task, name: str, about: FigureEntry, linked: bool) -> dict[str
     }
 
 
-def _link(task: Task, path: Path) -> str:
-    return Path(os.path.relpath(path, task.folder.results)).as_posix()
+def _link(beside: Path, path: Path) -> str:
+    return Path(os.path.relpath(path, beside)).as_posix()
 
 
-def run(spec: ReportSpec, task: Task) -> None:
-    rows = _rows(task.input("claims.csv"))
-    overall = _rows(task.input("conclusions.csv"))
+def run(spec: ReportSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
+    rows = _rows(inputs["claims.csv"])
+    overall = _rows(inputs["conclusions.csv"])
+    beside = outputs[0].parent
     conclusions = [
         Conclusion(claim, own, [row for row in overall if row["claim"] == claim.name])
         for claim in spec.claims
         if (own := [row for row in rows if row["claim"] == claim.name])
     ]
-    groups, preview = by_experiments(conclusions), partial(_link, task) if spec.linked else _preview
+    groups, preview = by_experiments(conclusions), partial(_link, beside) if spec.linked else _preview
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["rounded"] = _rounded
     page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text("utf-8")).render(
         dict(spec),
-        git=task.record.git,
+        git=workspace.record.git,
         conclusions=conclusions,
         groups=groups,
-        previews={names[0]: preview(task.input(f"figures/{names[0]}.png")) for names in groups if names},
+        previews={names[0]: preview(inputs[f"figures/{names[0]}.png"]) for names in groups if names},
         verdicts=VERDICTS,
         trainings=TRAININGS,
-        figures=[_figure(task, name, about, spec.linked) for name, about in spec.figures.items()],
+        figures=[_figure(inputs, beside, name, about, spec.linked) for name, about in spec.figures.items()],
     )
-    task.outputs[0].write_text(page, "utf-8")
+    outputs[0].write_text(page, "utf-8")

@@ -1,69 +1,85 @@
 """Predict and score one replicate of an OOD experiment, on `test` and on each OOD set."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
+import xarray as xr
 
-from predvar.analysis import scoring
-from predvar.analysis.scoring import Score
-from predvar.settings.data import Points
-from predvar.settings.members import EnsembleSpec, ScoreSpec
-from predvar.stages.evidence import FINGERPRINTS, Fingerprints, predicted
-from predvar.stages.results import ByModel, Tree
-from predvar.stages.score_files import MEAN, Column, ReplicateScores, of_members
-from predvar.stages.task import Task
-from predvar.store import arrays
+from predvar.analysis import detectors, scoring
+from predvar.analysis.detectors import Detector, MemberFacts
+from predvar.analysis.predictions import by_name
+from predvar.analysis.scoring import BASELINES, Score
+from predvar.ensembles.reference import ReferenceKernel
+from predvar.settings.members import ScoreSpec
+from predvar.stages.files import Inputs, Workspace
+from predvar.stages.kernel_cache import KernelCache
+from predvar.stages.problems import Problem, reader
+from predvar.stages.trainers.networks import ntk_network
+from predvar.store import predictions, scores
+from predvar.store.fingerprints import Fingerprints
 
 SAMPLE_POINTS = 2
 
+BySet = dict[str, dict[Detector, Score]]
 
-def run(spec: ScoreSpec, task: Task) -> None:
-    ensemble, kept, fingerprints = spec.ensemble, dict[str, Tree](), []
-    found: dict[str, dict[Column, Score]] = defaultdict(dict)
-    for key, tree in on_sets(ensemble, spec.sets, task):
-        for width in ensemble.widths:
-            found[key] |= of_members(predicted(tree, width), width, ensemble.training)
-            fingerprints.append(Fingerprints.of("", width, predicted(tree, width), key))
-        known = (name for name in scoring.RIVALS if tree.get(name) is not None)
-        found[key] |= {Column(name): scoring.fixed(tree[name]) for name in known}
+
+def run(spec: ScoreSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
+    ensemble, kernels = spec.ensemble, KernelCache(workspace)
+    problem = Problem(reader(inputs), ensemble.data, ensemble.training.input_precision)
+    by_set: BySet = {key: {} for key in spec.sets}
+    kept: dict[str, list[xr.Dataset]] = {key: [] for key in spec.sets}
+    fingerprints = []
+    for members in (
+        workspace.variant.predict(ensemble, problem, spec.sets, kernels, inputs) if spec.with_members else ()
+    ):
+        key = str(members["set"].item())
+        by_set[key] |= detectors.of_members(members, ensemble.training.trainer, spec.baselines)
+        fingerprints.append(Fingerprints.of("", int(members["width"]), by_name(members), key))
         if spec.keep_predictions or key == "test":
-            kept[key] = tree
-    test = kept["test"]
-    ReplicateScores.of(
-        found,
-        _correct(test, spec),
-        members=_members(test, ensemble.widths),
-        sample={width: _first_points(predicted(test, width)) for width in ensemble.widths},
-        fingerprints=FINGERPRINTS.dump_json(fingerprints).decode(),
-        ridge=test.get("ridge", 0.0),
-    ).save(task.outputs[0])
-    arrays.save(task.outputs[1], {"sets": kept if spec.keep_predictions else {}})
+            kept[key].append(members)
+    _add_memberless_baselines(by_set, spec, problem, kernels)
+
+    sample = [members.isel(point=slice(SAMPLE_POINTS)) for members in kept["test"]]
+    scores.save(outputs[0], scores.ScoreFile(_labelled(by_set, kept["test"], spec, problem), sample, fingerprints))
+    predictions.save(outputs[1], {f"sets/{key}": kept[key] for key in kept if spec.keep_predictions})
 
 
-def on_sets(ensemble: EnsembleSpec, sets: Mapping[str, Points], task: Task) -> Iterable[tuple[str, Tree]]:
-    """The members' predictions, one set at a time where the trainer allows."""
-    if hasattr(task.variant, "predict_together"):
-        return task.variant.predict_together(ensemble, sets, task).items()
-    return ((key, task.variant.predict(ensemble, points, task)) for key, points in sets.items())
+def _add_memberless_baselines(by_set: BySet, spec: ScoreSpec, problem: Problem, kernels: KernelCache) -> None:
+    training = spec.ensemble.training
+
+    @cache
+    def reference() -> ReferenceKernel:
+        net = ntk_network(training.network.ntk, spec.ensemble.widths[0], problem.y.shape[1])
+        return ReferenceKernel(net, problem.x.astype(np.float64, copy=False), problem.y, training.ridge, kernels)
+
+    for key, points in spec.sets.items():
+        x = problem.inputs_at(points)
+        for name in spec.baselines:
+            baseline = BASELINES[name]
+            if baseline.takes == "inputs":
+                by_set[key][Detector(name)] = scoring.fixed(baseline.function(problem.x, x))
+            elif baseline.takes == "kernel":
+                by_set[key][Detector(name)] = scoring.fixed(baseline.function(reference(), x.astype(np.float64)))
 
 
-def _correct(test: Tree, spec: ScoreSpec) -> dict[Column, Score]:
-    if test["labels"] is None or "predictions" not in test:
-        return {}
-    if "mean" in test:
-        return {MEAN: scoring.fixed(scoring.is_right(test["mean"], test["labels"]))}
-    return {
-        Column(model, spec.ensemble.widths[0], len(members)): scoring.correct(members, test["labels"])
-        for model, members in test["predictions"].items()
-    }
-
-
-def _members(test: Tree, widths: list[int]) -> dict[str, ByModel]:
-    if "predictions" in test:
-        return {quantity: test.get(quantity, {}) for quantity in ("unconverged", "loss")}
-    return {"rank_deficient": {str(width): test[f"h{width}"]["deficient"] for width in widths}}
-
-
-def _first_points(predictions: ByModel) -> ByModel:
-    return {model: np.ascontiguousarray(members[:, :SAMPLE_POINTS]) for model, members in predictions.items()}
+def _labelled(by_set: BySet, on_test: list[xr.Dataset], spec: ScoreSpec, problem: Problem) -> xr.Dataset:
+    """The scores, with what the predictions on the test set say of the members."""
+    correct, facts = dict[Detector, Score](), dict[Detector, MemberFacts]()
+    for members in on_test:
+        at_width = [detector for detector in by_set["test"] if detector.width == members["width"]]
+        facts |= detectors.member_facts(members, at_width)
+        if problem.classes:
+            correct |= detectors.classified(
+                members, spec.ensemble.training.trainer, problem.labels_at(spec.sets["test"])
+            )
+    return detectors.labelled(
+        values={key: {detector: score.value for detector, score in scored.items()} for key, scored in by_set.items()},
+        left_out=detectors.left_out_metrics(by_set),
+        correct={detector: score.value > 0 for detector, score in correct.items()},
+        accuracy_left_out={detector: score.left_out.mean(axis=1) for detector, score in correct.items()},
+        mean_left_out={detector: score.left_out.mean(axis=1) for detector, score in by_set["test"].items()},
+        facts=facts,
+        ridge=float(on_test[0]["ridge"]) if on_test else 0.0,
+    )

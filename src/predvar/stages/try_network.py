@@ -37,7 +37,7 @@ def fault(training: SgdTraining, width: int, classes: int, example: tuple[int, .
 
 def _trace(training: SgdTraining, width: int, classes: int, example: tuple[int, ...]) -> None:
     """Follow the shapes through an evaluation and a gradient, in the precision of training."""
-    model, precision = load(training.network, width, classes), training.sgd.precision
+    model, precision = load(training.network.factory or "", width, classes), training.sgd.precision
     drawn = model.form(example).flat()
     if not drawn["params"]:
         raise PredvarError("the model has no parameters")

@@ -8,7 +8,8 @@ import numpy as np
 
 from predvar.errors import PredvarError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 is that of files with labelled arrays. Prepared sets and weights stay in format 1, and keep their bytes."""
 
 
 def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
@@ -19,14 +20,14 @@ def _leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np
             yield f"{prefix}{name}", np.asarray(value)
 
 
-def save(path: Path, tree: Mapping[str, Any], compressed: bool = False) -> None:
+def save(path: Path, tree: Mapping[str, Any], compressed: bool = False, version: int = 1) -> None:
     """Write nested mappings of arrays, leaving out None. The bytes depend on the arrays alone."""
     leaves: dict[str, Any] = dict(sorted(_leaves(tree)))
     for name, array in leaves.items():
         if array.dtype.kind == "f" and not np.isfinite(array).all():
             raise PredvarError(f"{name} is not finite: standardise the data, or lower sigma_w or the depth")
     with path.open("wb") as file:
-        (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, format=FORMAT, **leaves)
+        (np.savez_compressed if compressed else np.savez)(file, allow_pickle=False, format=version, **leaves)
 
 
 def load(path: Path | BinaryIO, under: str = "") -> dict[str, Any]:
@@ -46,6 +47,7 @@ def load(path: Path | BinaryIO, under: str = "") -> dict[str, Any]:
     return tree
 
 
-def stack(trees: list[dict[str, Any]]) -> dict[str, np.ndarray]:
-    """One array per name, with a first axis over the members."""
-    return {name: np.stack([tree[name] for tree in trees]) for name in trees[0]}
+def version(path: Path) -> int:
+    """The format that a file was written in."""
+    with np.load(path) as file:
+        return int(file["format"])

@@ -21,6 +21,12 @@ from predvar.store.hashing import Hashes, of_json
 BOOKKEEPING = {"predvar.store.folders", "predvar.store.hashing", "predvar.store.records"}
 """These place and record a job's files, and have no part in what the files hold."""
 
+WORDING = {"predvar.errors", "predvar.wording"}
+SPEAKING = {"print", "warn", "say", "_say"}
+FOR_DISPLAY = {"title", "label", "drawn"}
+"""A digest without words leaves out those modules, what is raised or given to those functions, and the keyword
+arguments and functions with these names."""
+
 SET = "catalogue:"
 """With a built-in set's name, this stands for that entry of the catalogue alone."""
 DATA = "file:"
@@ -50,8 +56,11 @@ class Digest:
     packages: dict[str, str | None]
 
 
-def digest(roots: Sequence[str]) -> Digest:
-    """Of modules by their name, of templates by their path in the package, and of a user's files, which end in .py."""
+def digest(roots: Sequence[str], words: bool = True) -> Digest:
+    """The digest of modules by name, of templates by their path in the package, and of a user's files, ending in .py.
+
+    Without `words`, the messages and titles in predvar's own modules do not count.
+    """
     modules: dict[str, str] = {}
     packages: dict[str, str | None] = {}
     waiting = list(roots)
@@ -66,7 +75,7 @@ def digest(roots: Sequence[str]) -> Digest:
             modules[name] = _of_data(name)
             continue
         top = name.partition(".")[0]
-        if name in modules or name in BOOKKEEPING or top in sys.stdlib_module_names:
+        if name in modules or name in BOOKKEEPING or (name in WORDING and not words) or top in sys.stdlib_module_names:
             continue
         if "/" not in name and top != "predvar":
             packages |= {package: _version(package) for package in _distributions(top)}
@@ -74,7 +83,7 @@ def digest(roots: Sequence[str]) -> Digest:
         file = _file(name)
         if file is None:
             raise PredvarError(f"a job needs {name}, which is not in {PACKAGE}")
-        modules[name], imports = _parse(file)
+        modules[name], imports = _parse(file, words)
         waiting += imports
         if "." in name and "/" not in name:
             # Importing a module runs the `__init__.py` of the package above it.
@@ -82,16 +91,16 @@ def digest(roots: Sequence[str]) -> Digest:
     return Digest(of_json(modules), dict(sorted(modules.items())), dict(sorted(packages.items())))
 
 
-def module_hash(name: str) -> str | None:
-    """What `Digest.modules` would hold for this name today. None if it is gone, or no longer parses."""
+def is_unchanged(name: str, recorded: str) -> bool:
+    """Whether `Digest.modules` could hold this hash for this name today, with words or without."""
     with suppress(PredvarError):
         if name.endswith(".py"):
-            return _user_files(Path(name))[0][name]
+            return _user_files(Path(name))[0][name] == recorded
         if name.startswith((SET, DATA)):
-            return _of_data(name)
+            return _of_data(name) == recorded
         if file := _file(name):
-            return _parse(file)[0]
-    return None
+            return any(_parse(file, words)[0] == recorded for words in (True, False))
+    return False
 
 
 def is_users(name: str) -> bool:
@@ -170,12 +179,32 @@ def _syntax(file: Path, fault: type[PredvarError] = PredvarError) -> ast.Module:
 
 
 @cache
-def _parse(file: Path) -> tuple[str, list[str]]:
+def _parse(file: Path, words: bool) -> tuple[str, list[str]]:
     """The hash of what one of predvar's modules or templates means, and what it imports."""
     if file.suffix != ".py":
         return of_json(file.read_text("utf-8"))[:16], []
-    tree = _syntax(file)
+    tree = _syntax(file) if words else _WithoutWords().visit(_syntax(file))
     return of_json(_meaning(tree))[:16], list(_imports(tree, file.relative_to(PACKAGE.parent).parts))
+
+
+class _WithoutWords(ast.NodeTransformer):
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        return ast.Raise(node.exc.func if isinstance(node.exc, ast.Call) else node.exc)
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.Assert(node.test)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if ast.unparse(node.func).rpartition(".")[2] in SPEAKING:
+            return ast.Call(node.func, [], [])
+        node.keywords = [keyword for keyword in node.keywords if keyword.arg not in FOR_DISPLAY]
+        return self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | None:
+        return None if node.name in FOR_DISPLAY else self.generic_visit(node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
+        return None if node.module in WORDING else node
 
 
 def _imports(node: ast.AST, place: tuple[str, ...]) -> Iterator[str]:

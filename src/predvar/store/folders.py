@@ -14,7 +14,6 @@ WORKFLOW = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.pare
 """The folder of the Snakefile and the presets: inside an installed package, or the checkout."""
 
 SCRATCH = Path(".snakemake/predvar")
-PLAN = SCRATCH / "plan.json"
 REFERENCE = "reference"
 STUDY = f"{REFERENCE}-study"
 SEAL = "config.yaml"
@@ -63,6 +62,10 @@ class RunFolder:
     def record(self, key: str) -> Path:
         """The record of the job whose first output is `key`."""
         return self.records / f"{key}.json"
+
+    def job_file(self, key: str) -> Path:
+        """That job's settings, which its command reads."""
+        return self.results / "jobs" / f"{key}.json"
 
     def log(self, key: str) -> Path:
         """What that job printed."""

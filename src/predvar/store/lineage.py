@@ -13,7 +13,8 @@ from predvar.store import records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Git, Record
-from predvar.wording import counted, flatten, some
+from predvar.trees import flatten
+from predvar.wording import counted, some
 
 FORMAT = 1
 SCREEN_LINES, SCREEN_COLUMNS = 24, 120

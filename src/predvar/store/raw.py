@@ -5,9 +5,9 @@ from pathlib import Path
 
 from predvar.data import sources
 from predvar.data.catalogue import CATALOGUE
+from predvar.data.filenames import printable
 from predvar.settings.data import PrepareSpec
 from predvar.store.hashing import Hashes, of_json
-from predvar.wording import printable
 
 LISTED_FILES = 8
 

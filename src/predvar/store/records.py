@@ -5,7 +5,7 @@ import os
 import platform
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from predvar.store import machine
 from predvar.store.code import Digest
 from predvar.store.folders import WORKFLOW, RunFolder, write_text
 from predvar.store.hashing import of_json
+from predvar.store.migrate import records as migrate
 from predvar.store.raw import RawData
 
-FORMAT = 3
-"""Format 2 has no `reused`. Format 1 has no `xla_flags` either, and lays out the `settings` of jobs differently."""
+FORMAT = 4
 
 
 class CorruptRecord(Exception):
@@ -78,6 +78,8 @@ class Record:
     xla_flags: str = ""
     execution: Execution | None = None
     reused: Reused | None = None
+    lacks: list[str] = field(default_factory=list)
+    """What the release that wrote it did not keep. `migrate/records.py` has the names."""
     format: int = FORMAT
 
     @property
@@ -86,7 +88,7 @@ class Record:
 
 
 def execution(started: str, seconds: float, threads: int) -> Execution:
-    """Of this process."""
+    """How this process ran a job."""
     precision = os.environ.get("JAX_DEFAULT_MATMUL_PRECISION")
     return Execution(
         started=started,
@@ -133,6 +135,8 @@ def read(path: Path) -> Record | None:
         raise CorruptRecord(f"{path}: the record fails its checksum")
     if (version := fields["format"]) > FORMAT:
         raise PredvarError(f"{path}: written by a newer predvar (record format {version}), so upgrade")
+    if version < FORMAT:
+        fields = migrate.record(fields)
     parts = {"raw": RawData, "code": Digest, "git": Git, "execution": Execution, "reused": Reused}
     return Record(**fields | {name: part(**fields[name]) for name, part in parts.items() if fields.get(name)})
 

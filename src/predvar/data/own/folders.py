@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from predvar.data.filenames import printable
 from predvar.data.own import limits, targets
 from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.images import conform, read_image, resizing
 from predvar.data.own.names import tidy
 from predvar.errors import PredvarError
-from predvar.wording import printable
 
 LARGEST_KEPT_SIDE = 64
 DEFAULT_SIDE = 32

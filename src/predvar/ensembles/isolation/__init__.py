@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from predvar.ensembles.constructions import Construction
+from predvar.choices.constructions import Construction
 
 TRAINED = "trained"
 """The name of the trained network. A frozen copy has the name of its draw."""

@@ -12,7 +12,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from predvar.ensembles.constructions import Construction, Draw
+from predvar.choices.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine, shared_key
 from predvar.ensembles.isolation.pretrained import laid_over
 from predvar.errors import PredvarError

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from predvar.ensembles.constructions import Construction, Draw
+from predvar.choices.constructions import Construction, Draw
 from predvar.ensembles.isolation import TRAINED, combine, shared_key
 from predvar.ensembles.isolation.pretrained import laid_over
 from predvar.errors import PredvarError

@@ -6,12 +6,12 @@ import numpy as np
 from jaxtyping import Float
 
 from predvar.analysis import ood, scoring
+from predvar.analysis.detectors import LEAST_MEMBERS, VARIANCE, Detector, sizes
 from predvar.analysis.metrics import auroc
+from predvar.experiments.shared.detection import labels
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
-from predvar.stages.decompose import Table
-from predvar.stages.score_files import LEAST_MEMBERS, Column, sizes
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Table
 
 
 def pooled(variances: Float[np.ndarray, "R n"]) -> scoring.Score:
@@ -22,26 +22,28 @@ def pooled(variances: Float[np.ndarray, "R n"]) -> scoring.Score:
     return scoring.Score(variances.mean(axis=0), np.array(left_out))
 
 
-def _by_size(replicates: Replicates, column: Column, key: str) -> Iterator[tuple[int, ood.Measured]]:
+def _by_size(replicates: Replicates, detector: Detector, key: str) -> Iterator[tuple[int, ood.Measured]]:
     """For each number of members, the AUROC over as many independent ensembles of that size as there are."""
-    for size in sizes(LEAST_MEMBERS, column.members):
-        yield size, replicates.measure("auroc", column._replace(members=size), key)
-    variances, total = [replicates.values(column, points) for points in ("test", key)], len(replicates.each)
+    for size in sizes(LEAST_MEMBERS, detector.members):
+        yield size, replicates.measure("auroc", detector._replace(members=size), key)
+    variances, total = [replicates.values(detector, points) for points in ("test", key)], len(replicates.scores)
     for count in sizes(2, total) if total > 1 else ():
         pools = (
             [pooled(each[first : first + count]) for each in variances] for first in range(0, total - count + 1, count)
         )
-        yield count * column.members, ood.over_replicates(auroc, pools, replicates.seed)
+        yield count * detector.members, ood.over_replicates(auroc, pools, replicates.seed)
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
+def tabulate(spec: TableSpec, results: Results) -> Table:
     rows = []
-    for name in spec.replicates():
-        replicates = Replicates(spec, task, name)
-        columns = replicates.whole(replicates.ensemble.widths[0])
-        for model in (model for model in columns if model.startswith("gd")):
-            counts = replicates.counts | {"unconverged": int(replicates.of_members("unconverged", model).sum())}
+    for name in spec.groups:
+        replicates = Replicates(spec, results, name)
+        for detector in (each for each in replicates.detectors() if (each.trainer, each.role) == ("gd", VARIANCE)):
+            counts = replicates.counts | {"unconverged": int(replicates.of_members("unconverged", detector).sum())}
             for key in replicates.ood:
-                for size, found in _by_size(replicates, columns[model], key):
-                    rows.append({"ensemble": name, "set": key, "model": model, "size": size} | found.share() | counts)
+                place = {"ensemble": name, "set": key} | labels(detector)
+                rows += [
+                    place | {"size": size} | result.share() | counts
+                    for size, result in _by_size(replicates, detector, key)
+                ]
     return Table(rows)

@@ -5,10 +5,11 @@ Training changes the variance by more than the terms beyond first order, and the
 
 from collections.abc import Iterator, Sequence
 
+from predvar.analysis.statements import Claim, Target
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
 from predvar.settings.fields import Positive
 from predvar.settings.gd import Descent, GdTraining
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 STEP_DIVISOR, TOLERANCE_DIVISOR = 2, 100
 """How much finer the second training is, which tests the optimiser."""

@@ -9,13 +9,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from predvar.analysis.claims import NEGLIGIBLE
+from predvar.analysis.statements import Claim, Target
+from predvar.choices.losses import LOSSES
 from predvar.experiments.sections import DetectionEntry, Ensemble, NetworkAtWidth
 from predvar.experiments.shared.removal import removals
 from predvar.settings.fields import Count, Fraction, Positive, Real, Section, Whole
 from predvar.settings.gd import Descent, GdTraining
 from predvar.settings.members import Training
-from predvar.settings.present import Claim, Target, Test
-from predvar.settings.sgd import LOSSES, Classifier, Sgd, SgdTraining
+from predvar.settings.present import Test
+from predvar.settings.sgd import Classifier, Sgd, SgdTraining
 
 
 class Flow(Section):
@@ -79,6 +81,6 @@ def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
     if not isinstance(training, SgdTraining) or not training.sgd.shared_batches:
         return
     for name in ood:
-        for model in removals(training):
-            under_flow = model.removeprefix("s")
+        for construction in removals(training):
+            model, under_flow = construction.model("sgd"), construction.model("gd")
             yield Test(FOLLOWS_FLOW, f"AUROC of ({model} minus sgd) minus ({under_flow} minus gd)", model, name)

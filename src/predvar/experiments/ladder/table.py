@@ -3,57 +3,73 @@
 from collections.abc import Iterator
 
 from predvar.analysis.claims import evidence_key
+from predvar.analysis.detectors import VARIANCE, Detector
 from predvar.analysis.ood import Measured
+from predvar.analysis.predictions import CENTRED_LOGITS, OUTPUTS, PROBABILITIES
+from predvar.choices.constructions import CONSTRUCTIONS, PLAIN
 from predvar.experiments.ladder.settings import FOLLOWS_FLOW
 from predvar.experiments.shared import detection
-from predvar.experiments.shared.detection import Place
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
-from predvar.stages.decompose import Row, Table
-from predvar.stages.evidence import Finding
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Row, Table
+from predvar.store.evidence import Finding
 
-SUFFIXES = ("", "_a", "_c")
-
-
-def _steps(name: str, replicates: Replicates) -> Iterator[tuple[str, str, str, str]]:
-    """For each way to score an ensemble: the rung, what is scored, and its plain model in the table and files."""
-    rung, training = name.partition("-")[0], replicates.ensemble.training
-    if training.trainer != "sgd":
-        yield "linear", "outputs", "lin", "lin"
-        yield rung, "outputs", "gd", "gd"
-    elif training.gives_probabilities:
-        yield rung, "logits", "sgd", "logits"
-        yield rung, "probabilities", "sgd", "sgd"
-    else:
-        yield rung, "outputs", "sgd", "sgd"
+SCORED = {OUTPUTS: "outputs", CENTRED_LOGITS: "logits", PROBABILITIES: "probabilities"}
+"""The column `score`, by the form of the predictions whose variance it is."""
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
-    ensembles = {name: Replicates(spec, task, name) for name in spec.replicates()}
-    rows: list[Row] = []
-    changes: dict[str, dict[Place, Measured]] = {}
-    for name, replicates in ensembles.items():
-        whole = replicates.whole(replicates.ensemble.widths[0])
-        for rung, score, plain, stored in _steps(name, replicates):
-            shares = dict(detection.measured(replicates, {plain + end: whole[stored + end] for end in SUFFIXES}))
-            changes[name] = detection.changes(shares, plain)
-            found = {place: share.share() for place, share in shares.items()}
-            found |= {(m, key, f"{metric}_difference"): d.difference() for (m, key, metric), d in changes[name].items()}
-            found |= detection.losses(replicates) if rung != "linear" else {}
-            rows += [
-                {"ensemble": name, "rung": rung, "score": score, "model": model, "set": key, "metric": metric}
-                | values
-                | replicates.trained(model)
-                for (model, key, metric), values in found.items()
-            ]
+class Step:
+    """One way to score one of the ladder's ensembles. The rung `linear` is made of the twins of `flow`."""
+
+    def __init__(self, name: str, rung: str, replicates: Replicates, models: dict[str, Detector]) -> None:
+        self.name, self.rung, self.replicates, self.models = name, rung, replicates, models
+        self.shares = dict(detection.measured(replicates, models.values()))
+        self.changes = detection.changes(self.shares, models)
+
+    def rows(self) -> Iterator[Row]:
+        values = {place: share.share() for place, share in self.shares.items()}
+        for (detector, key, metric), change in self.changes.items():
+            values[detector, key, f"{metric}_difference"] = change.difference()
+        if self.rung != "linear":
+            values |= detection.losses(self.replicates, self.models.values())
+        for (detector, key, metric), numbers in values.items():
+            # The column `score` tells the logits from the probabilities, so both have the same `model`.
+            model = detector._replace(model=CONSTRUCTIONS[detector.construction].model(detector.trainer))
+            place = {"ensemble": self.name, "rung": self.rung, "score": SCORED[detector.form]} | detection.labels(model)
+            yield place | {"set": key, "metric": metric} | numbers | self.replicates.trained(detector)
+
+    def change(self, construction: str, key: str) -> tuple[Measured, list[str]]:
+        """A construction's AUROC minus the plain ensemble's, and the cautions of a verdict on that."""
+        model = self.models[construction]
+        return self.changes[model, key, "auroc"], self.replicates.cautions(self.models[PLAIN.name], model)
+
+
+def _steps(name: str, rung: str, replicates: Replicates) -> Iterator[Step]:
+    variances = [detector for detector in replicates.detectors() if detector.role == VARIANCE]
+    for trainer in ("lin", "gd", "sgd"):
+        for form in SCORED:
+            if models := {
+                each.construction: each for each in variances if (each.trainer, each.form) == (trainer, form)
+            }:
+                yield Step(name, "linear" if trainer == "lin" else rung, replicates, models)
+
+
+def tabulate(spec: TableSpec, results: Results) -> Table:
+    steps = [
+        step
+        for name, group in spec.groups.items()
+        for step in _steps(name, group.stem, Replicates(spec, results, name))
+    ]
     evidence = {}
-    for name in (name for name in ensembles if name.partition("-")[0] == "sgd"):
-        flow = "flow" + name.removeprefix("sgd")
-        for (model, key, metric), change in changes[name].items():
-            if metric == "auroc":
-                twin = model.removeprefix("s")
-                cautions = ensembles[name].cautions("sgd", model) or ensembles[flow].cautions("gd", twin)
-                gap = change - changes[flow][twin, key, metric]
-                evidence[evidence_key(FOLLOWS_FLOW, name, model, key)] = Finding(gap.estimate(), cautions=cautions)
-    return Table(rows, evidence)
+    flows, sgds = ([step for step in steps if step.rung == rung] for rung in ("flow", "sgd"))
+    # A sweep gives a pair for each of its values.
+    for flow, sgd in zip(flows, sgds, strict=True):
+        for construction in (name for name in sgd.models if CONSTRUCTIONS[name].removes_noise):
+            for key in sgd.replicates.ood:
+                (under_sgd, cautions), (under_flow, others) = (
+                    sgd.change(construction, key),
+                    flow.change(construction, key),
+                )
+                finding = Finding((under_sgd - under_flow).estimate(), cautions=cautions or others)
+                evidence[evidence_key(FOLLOWS_FLOW, sgd.name, sgd.models[construction].model, key)] = finding
+    return Table([row for step in steps for row in step.rows()], evidence)

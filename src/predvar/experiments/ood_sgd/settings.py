@@ -1,15 +1,13 @@
-"""The section `ood_sgd` of the config, and its claims."""
+"""The section `ood_sgd` of the config. `shared/removal.py` has its claims."""
 
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from predvar.experiments.sections import Ensemble, OneWidth
-from predvar.experiments.shared.removal import RemovalEntry, tests
+from predvar.experiments.shared.removal import RemovalEntry
 from predvar.settings.fields import Whole
 from predvar.settings.sgd import Classifier, Sgd, SgdTraining
-
-__all__ = ["Settings", "tests"]
 
 
 class Settings(RemovalEntry, OneWidth):

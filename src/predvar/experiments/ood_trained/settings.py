@@ -1,4 +1,4 @@
-"""The section `ood_trained` of the config, and its claims."""
+"""The section `ood_trained` of the config. `shared/removal.py` has its claims."""
 
 from typing import Annotated
 
@@ -8,11 +8,9 @@ from predvar.experiments.sections import (
     Ensemble,
     NetworkAtWidth,
 )
-from predvar.experiments.shared.removal import RemovalEntry, tests
+from predvar.experiments.shared.removal import RemovalEntry
 from predvar.settings.fields import Amount, Name, Replicates
 from predvar.settings.gd import Descent, GdTraining, Method
-
-__all__ = ["Settings", "tests"]
 
 
 class TrainedEnsemble(NetworkAtWidth):

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from predvar.analysis.statements import Claim, Target
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments.sections import (
     DetectionEntry,
@@ -16,7 +17,7 @@ from predvar.experiments.sections import (
 )
 from predvar.settings.fields import Amount, Name, Real, Replicates
 from predvar.settings.linear import LinearTraining
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 
 class Replicated(NetworkAtWidths):

@@ -1,4 +1,4 @@
-"""The AUROC of the four linear models against width, with the infinite-width limit and the input's norm."""
+"""The AUROC of the four linear models against width, and that of each baseline."""
 
 import numpy as np
 
@@ -7,24 +7,22 @@ from predvar.analysis.claims import evidence_key
 from predvar.experiments.ood_width.settings import SOURCES_DIFFER
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
-from predvar.stages.decompose import Row, Table
-from predvar.stages.evidence import Finding
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Row, Table
+from predvar.store.evidence import Finding
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
+def tabulate(spec: TableSpec, results: Results) -> Table:
     rows: list[Row] = []
     evidence = {}
-    for name in spec.replicates():
-        replicates = Replicates(spec, task, name)
-        ridge = np.mean([replicate.ridge for replicate in replicates.each])
+    for name in spec.groups:
+        replicates = Replicates(spec, results, name)
+        ridge = np.mean([float(scores["ridge"]) for scores in replicates.scores])
         for width in replicates.ensemble.widths:
-            deficient = int(replicates.of_members("rank_deficient", str(width)).sum())
+            detectors = {detector.model: detector for detector in replicates.detectors(width)}
+            deficient = int(replicates.of_members("rank_deficient", detectors["lin"]).sum())
             counts = replicates.counts | {"rank_deficient": deficient, "ridge": ridge}
             for key in replicates.ood:
-                aurocs = {
-                    model: replicates.measure("auroc", own, key) for model, own in replicates.whole(width).items()
-                }
+                aurocs = {model: replicates.measure("auroc", detector, key) for model, detector in detectors.items()}
                 for model, auroc in aurocs.items():
                     rows.append({"ensemble": name, "set": key, "model": model, "width": width} | auroc.share() | counts)
                 if width == replicates.ensemble.widths[-1]:

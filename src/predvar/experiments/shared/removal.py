@@ -1,13 +1,16 @@
 """The settings and claims of the experiments that remove a noise source from trained ensembles."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Annotated
 
 from pydantic import field_validator
 
+from predvar.analysis.statements import Claim, Target
+from predvar.choices.constructions import CONSTRUCTIONS, Construction
 from predvar.experiments.sections import DetectionEntry, Ensemble
+from predvar.settings.fields import one_of
 from predvar.settings.members import Training
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 REMOVAL_HELPS = Claim(
     name="removal_helps",
@@ -29,7 +32,7 @@ class RemovalEntry(DetectionEntry):
     all_classes = True
     typeset = True
 
-    constructions: tuple[Literal["plain", "a", "c", "prior"], ...] = ("plain", "a", "c")
+    constructions: tuple[Annotated[str, one_of(CONSTRUCTIONS)], ...] = ("plain", "a", "c")
 
     @field_validator("constructions")
     @classmethod
@@ -39,14 +42,14 @@ class RemovalEntry(DetectionEntry):
         return names
 
 
-def removals(training: Training) -> list[str]:
-    """The models that lack a noise source. `prior` is a rival, and no claim is about it."""
-    assert training.trainer == "gd" or training.trainer == "sgd"
-    return [f"{training.trainer}_{name}" for name in ("a", "c") if name in training.constructions]
+def removals(training: Training) -> list[Construction]:
+    """The constructions of this training that lack a noise source."""
+    return [each for name, each in CONSTRUCTIONS.items() if each.removes_noise and name in training.constructions]
 
 
 def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
-    plain, models = ensemble.training.trainer, removals(ensemble.training)
+    plain = ensemble.training.trainer
+    models = [construction.model(plain) for construction in removals(ensemble.training)]
     for name in ood:
         for model in models:
             yield Test(REMOVAL_HELPS, f"AUROC of {model} minus {plain}", model, name)

@@ -8,12 +8,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from predvar.activations import ACTIVATIONS
 from predvar.analysis.slopes import fitted_over, near
+from predvar.analysis.statements import Claim, Target
+from predvar.choices.activations import ACTIVATIONS
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
 from predvar.settings.fields import Count, Name, Positive
 from predvar.settings.gd import Descent, GdTraining
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 ALL = ("plain", "a", "c")
 

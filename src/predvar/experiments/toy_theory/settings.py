@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from predvar.analysis.statements import Claim, Target
 from predvar.experiments.sections import (
     Ensemble,
     OneWidth,
@@ -17,7 +18,7 @@ from predvar.settings.data import Sweeps, ToySet
 from predvar.settings.fields import Positive, Whole
 from predvar.settings.linear import LinearTraining
 from predvar.settings.networks import NetworkSettings
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 
 class Settings(ToyEntry, OneWidth):

@@ -6,14 +6,13 @@ from predvar.analysis import theory
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import stacked_shares
 from predvar.analysis.estimates import mean
+from predvar.analysis.predictions import by_name
 from predvar.data import toy
 from predvar.experiments.toy_theory.settings import ONE_LAYER
 from predvar.settings.data import Sweeps, ToySet
 from predvar.settings.members import EnsembleSpec, TableSpec
 from predvar.settings.networks import NetworkSettings
-from predvar.stages import results
-from predvar.stages.decompose import Table
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Table
 
 LINE_STEPS = 3
 """The theory is evaluated this many times more densely than the ensembles."""
@@ -29,16 +28,16 @@ def _theory(ensemble: EnsembleSpec, x: np.ndarray) -> theory.Terms:
     return theory.by_quadrature(x_train, y[:, 0], x, *scales)
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
+def tabulate(spec: TableSpec, results: Results) -> Table:
     assert isinstance(spec.evaluate, Sweeps)
     probes, radius = spec.evaluate.probes, spec.evaluate.radius
     dense = (probes - 1) * LINE_STEPS + 1
     sweeps = toy.sweeps(dense, radius)
     rows, evidence = [], {}
     for name, ensemble in spec.ensembles.items():
-        ((width, members),) = results.linear(spec, task, name).widths.items()
-        counts = {"members": ensemble.members, "rank_deficient": int(members.deficient.sum())}
-        shares = stacked_shares(members.signals)
+        (width,), (members,) = ensemble.widths, results[name]
+        counts = {"members": ensemble.members, "rank_deficient": int(members["rank_deficient"].sum())}
+        shares = stacked_shares(by_name(members))
         for term, line in _theory(ensemble, toy.evaluation_points(Sweeps(probes=dense, radius=radius))).items():
             predicted = line.reshape(len(sweeps), dense)
             sampled = (1 if term == "v_a" else width) * shares[term].reshape(-1, len(sweeps), probes)

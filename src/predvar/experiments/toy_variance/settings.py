@@ -8,12 +8,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from predvar.analysis.statements import Claim, Target
 from predvar.experiments.sections import Ensemble, NetworkAtWidth
 from predvar.experiments.shared.plane import MapEntry, SetName
 from predvar.settings.data import Grid, ToySet
 from predvar.settings.fields import Name
 from predvar.settings.linear import LinearTraining
-from predvar.settings.present import Claim, Target, Test
+from predvar.settings.present import Test
 
 
 class Controls(NetworkAtWidth):

@@ -3,14 +3,13 @@
 from predvar.analysis import geometry
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.decomposition import MODELS, stacked_shares
+from predvar.analysis.predictions import by_name
 from predvar.data import toy
 from predvar.experiments.shared import maps
 from predvar.experiments.toy_variance.settings import ANGLE, DISTANCE
 from predvar.settings.data import Grid, ToySet
 from predvar.settings.members import TableSpec
-from predvar.stages import results
-from predvar.stages.decompose import Row, Table
-from predvar.stages.task import Task
+from predvar.stages.decompose import Results, Row, Table
 
 CUT = ("lin_a", "lin_c", "lin_i")
 
@@ -20,18 +19,18 @@ def _short(row: Row) -> Row:
     return row | {"value": float(f"{row['value']:.8g}"), "se": float(f"{row['se']:.3g}")}
 
 
-def tabulate(spec: TableSpec, task: Task) -> Table:
+def tabulate(spec: TableSpec, results: Results) -> Table:
     assert isinstance(spec.evaluate, Grid) and spec.evaluate.probed
     points, mapped = toy.evaluation_points(spec.evaluate), spec.evaluate.probed[0]
     rows, evidence = [], {}
     for name, ensemble in spec.ensembles.items():
         assert isinstance(ensemble.data, ToySet)
-        (members,) = results.linear(spec, task, name).widths.values()
-        shares, own = stacked_shares(members.signals), list[Row]()
+        (members,) = results[name]
+        shares, own = stacked_shares(by_name(members)), list[Row]()
         if ensemble.data == mapped:
             own += [row for model in MODELS for row in maps.map_rows(spec, model, shares[model])]
             own += [row for model in CUT for row in maps.cut_rows(spec, model, shares[model])]
-        counts = {"members": ensemble.members, "rank_deficient": int(members.deficient.sum())}
+        counts = {"members": ensemble.members, "rank_deficient": int(members["rank_deficient"].sum())}
         rows += [{"ensemble": name} | _short(row) | counts for row in (*own, *maps.target_rows(ensemble))]
 
         functional, kernel = shares["lin_a"], shares["lin_c"]

@@ -9,10 +9,11 @@ from typing import Annotated
 from pydantic import Field
 
 from predvar.analysis.slopes import fitted_over, near
+from predvar.analysis.statements import Claim
 from predvar.experiments.sections import DataEntry, Ensemble, NetworkAtWidths
 from predvar.settings.fields import Amount, Name
 from predvar.settings.linear import LinearTraining
-from predvar.settings.present import Claim, Test
+from predvar.settings.present import Test
 
 
 class ScaledEnsemble(NetworkAtWidths):

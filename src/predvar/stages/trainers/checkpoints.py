@@ -14,10 +14,10 @@ from zipfile import BadZipFile
 import jax
 import numpy as np
 
-from predvar.ensembles.monitor import Diverged, Monitor, State
+from predvar.ensembles.monitor import Diverged, Monitor, State, Supervisor
 from predvar.errors import PredvarError
 from predvar.settings.members import TrainSpec
-from predvar.stages.task import Task
+from predvar.stages.files import Workspace
 from predvar.store import arrays
 from predvar.store.folders import replacing, write_text
 from predvar.store.hashing import Hashes, of_json
@@ -74,11 +74,11 @@ def _leaves(state: Any) -> dict[str, np.ndarray]:
 PROGRESS_SECONDS = 15.0
 
 
-class Trainings(Monitor):
+class Trainings(Supervisor, Monitor):
     """The trainings of one job, in turn. Finished ones are kept as arrays, and the current one by Orbax."""
 
-    def __init__(self, spec: TrainSpec, task: Task, step_setting: str) -> None:
-        self.spec, self.task, self.step_setting = spec, task, f"{spec.key}.{step_setting}"
+    def __init__(self, spec: TrainSpec, workspace: Workspace, step_setting: str) -> None:
+        self.spec, self.workspace, self.step_setting = spec, workspace, f"{spec.key}.{step_setting}"
         self.shown = time.monotonic()
         self.first: tuple[float, int] | None = None
 
@@ -87,7 +87,7 @@ class Trainings(Monitor):
         results = {}
         for member in self.spec.indices:
             self.label = f"member {member}"
-            self.member, self.member_folder = member, self.task.checkpoints / f"member-{member}"
+            self.member, self.member_folder = member, self.workspace.checkpoints / f"member-{member}"
             results[str(member)] = self._once(self.member_folder.with_suffix(".npz"), partial(train_member, member))
             shutil.rmtree(self.member_folder, ignore_errors=True)
         return results
@@ -111,12 +111,12 @@ class Trainings(Monitor):
             left = steps_left * (now - self.first[0]) / (step - self.first[1])
             self._say(f"step {step}, loss {loss:.3g}, about {timedelta(seconds=round(left))} left")
             self.shown = now
-        if now - self.saved >= self.task.checkpoint_seconds:
+        if now - self.saved >= self.workspace.checkpoint_seconds:
             save(self.folder, step, state)
             self.saved = time.monotonic()
 
     def _say(self, text: str) -> None:
-        print(f"{self.task.key}: {self.label}: {text}", file=sys.stderr, flush=True)
+        print(f"{self.workspace.label}: {self.label}: {text}", file=sys.stderr, flush=True)
 
     def _once(self, path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """The result of `compute`, unless an interrupted job has left it."""

@@ -1,119 +1,139 @@
 """Members trained by gradient descent, with their linear twins."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
 
+from predvar.analysis.predictions import FINER, Model, labelled, stacked, with_twin_signals
+from predvar.choices.constructions import CONSTRUCTIONS, PLAIN, Draw
 from predvar.ensembles import linear
-from predvar.ensembles.constructions import CONSTRUCTIONS, PLAIN, Construction, Draw
-from predvar.ensembles.descent import NetworkDescent
-from predvar.ensembles.monitor import Monitor
-from predvar.ensembles.span import Projected, Span
-from predvar.ensembles.twins import PairedMember
-from predvar.kernels import infinite
+from predvar.ensembles.by_descent import DescentEnsemble, TrainedMember
+from predvar.ensembles.descent import DescentOptions
+from predvar.ensembles.reference import Kernels
 from predvar.kernels.layerwise import LayerwiseKernel
-from predvar.kernels.solvers import PseudoInverse
-from predvar.models.networks import Network, build
 from predvar.settings.data import Points
 from predvar.settings.gd import GdTraining
 from predvar.settings.members import EnsembleSpec, TrainSpec
+from predvar.stages.files import Inputs, Workspace
 from predvar.stages.problems import Problem
-from predvar.stages.results import FINER, GdMember, TrainedPredictions, Tree
-from predvar.stages.task import Task
+from predvar.stages.trainers import Kept
 from predvar.stages.trainers.checkpoints import Trainings
-from predvar.stages.trainers.reference import once
+from predvar.stages.trainers.networks import ntk_network
 from predvar.store import arrays
 
+if TYPE_CHECKING:
+    import xarray as xr
 
-class Trained(NamedTuple):
-    weights: Tree
-    losses: np.ndarray
-
-
-class PairedMembers:
-    """Gives the members of one ensemble at one width, which share all that they can."""
-
-    def __init__(self, net: Network, x_train: np.ndarray, training: GdTraining, seed: int) -> None:
-        self.net, self.x_train, self.seed, self.shared_draws = net, x_train, seed, training.shared_draws
-        self.constructions = [CONSTRUCTIONS[name] for name in training.constructions]
-        self.span = Span(x_train) if Span.saves_work(net, x_train) else None
-        self._last: PairedMember | None = None
-
-    def __call__(self, member: int) -> PairedMember:
-        self._last = PairedMember(
-            self.net, self.x_train, self.seed, member, self.constructions, self.span, self._last, self.shared_draws
-        )
-        return self._last
-
-    def points(self, x: np.ndarray) -> np.ndarray | Projected:
-        """As the members take them."""
-        return self.span.project(x) if self.span else x
+Tree = dict[str, Any]
 
 
-def train(spec: TrainSpec, task: Task) -> Tree:
+def _ensemble(training: GdTraining, problem: Problem, width: int, seed: int, kernels: Kernels) -> DescentEnsemble:
+    net, options = ntk_network(training.network, width, problem.y.shape[1]), DescentOptions(**dict(training.descent))
+    constructions = [CONSTRUCTIONS[name] for name in training.constructions]
+    return DescentEnsemble(net, problem.x, problem.y, constructions, options, seed, training.shared_draws, kernels)
+
+
+def _curves(losses: Mapping[str, np.ndarray], tolerances: Mapping[str, float]) -> Tree:
+    """What every block keeps of a member's trainings, by model."""
+    return {
+        "losses": dict(losses),
+        "final_loss": {model: curve[-1] for model, curve in losses.items()},
+        "unconverged": {model: curve[-1] >= tolerances[model] for model, curve in losses.items()},
+    }
+
+
+def train(spec: TrainSpec, problem: Problem, kernels: Kernels, workspace: Workspace) -> Kept:
+    """The block keeps its weights or, given points to evaluate, its predictions there."""
     training = spec.training
     assert isinstance(training, GdTraining)
-    problem, trainings = Problem(task, spec.data), Trainings(spec, task, "descent.step_size")
-    net = build(training.network, spec.width, problem.y.shape[1])
-    members = PairedMembers(net, problem.x, training, spec.seed)
-    inputs = members.span.x if members.span else problem.x
-    ntk = once(task, infinite.kernels, net, problem.x, problem.x)[1]
-    descent = NetworkDescent(net, inputs, training.descent, ntk)
-    runs = {construction.model("gd"): (construction, descent) for construction in members.constructions}
-    if training.finer:
-        runs[FINER] = PLAIN, NetworkDescent(net, inputs, training.finer, ntk)
-    reference = PseudoInverse(ntk)
-    x = problem.evaluation(spec.evaluate)[0] if spec.evaluate else None
-    at = None if x is None else members.points(x)
-    cross = infinite.kernels(net, x, problem.x)[1] if training.expand and x is not None else None
+    ensemble = _ensemble(training, problem, spec.width, spec.seed, kernels)
+    trainings = Trainings(spec, workspace, "descent.step_size")
+    if spec.evaluate:
+        return _train_and_predict(spec, ensemble, problem.inputs_at(spec.evaluate), kernels, trainings)
 
-    def fit(paired: PairedMember, construction: Construction, descent: NetworkDescent, monitor: Monitor) -> Tree:
-        return Trained(*paired.train(construction, descent, problem.y, monitor))._asdict()
+    def train_member(number: int) -> Tree:
+        member = ensemble.train(number, trainings)
+        # Weights are most of what a run writes. Rounding them moves a prediction by about 1e-7 of its size.
+        weights = jax.tree.map(lambda w: w.astype(np.float32), member.weights)
+        tolerances = dict.fromkeys(member.losses, ensemble.options.tolerance)
+        return _curves(member.losses, tolerances) | {"weights": weights, "twins": member.twins}
 
-    def train_member(member: int) -> Tree:
-        paired, last = members(member), members.constructions[-1]
-        fits = {model: Trained(**trainings.train(model, partial(fit, paired, *run))) for model, run in runs.items()}
-        weights, twins = {model: fit.weights for model, fit in fits.items()}, paired.fit_twins(problem.y, reference)
-        kept = GdMember(
-            losses={model: fit.losses for model, fit in fits.items()},
-            final_loss={model: fit.losses[-1] for model, fit in fits.items()},
-            unconverged={model: fit.losses[-1] >= runs[model][1].spec.tolerance for model, fit in fits.items()},
-            drift=paired.kernel_drift(last, weights[last.model("gd")]) if training.drift else None,
-        )
-        if at is None:
-            # Weights are most of what a run writes. Rounding them moves a prediction by about 1e-7 of its size.
-            rounded = jax.tree.map(lambda w: w.astype(np.float32), weights)
-            return vars(replace(kept, weights=rounded, twins=twins))
-        predictions = paired.predict(weights, twins, at)
+    return Kept(trainings.block(train_member))
+
+
+def _train_and_predict(
+    spec: TrainSpec, ensemble: DescentEnsemble, x: np.ndarray, kernels: Kernels, trainings: Trainings
+) -> Kept:
+    from predvar.store.labelled import to_tree  # It imports xarray, which is slow to load.
+
+    training, points = spec.training, ensemble.projected(x)
+    assert isinstance(training, GdTraining)
+
+    def train_member(number: int) -> Tree:
+        member, untrained = ensemble.train(number, trainings), ensemble.untrained(number)
+        values = {model.name: at_x for model, at_x in untrained.predict(member.weights, member.twins, points).items()}
+        losses, tolerances = dict(member.losses), dict.fromkeys(member.losses, training.descent.tolerance)
+        more: Tree = {}
         if training.finer:
-            predictions[FINER] = paired.initial[Draw.MEMBER].evaluate(weights[FINER], at)
-        if x is not None and cross is not None:
-            kernel = LayerwiseKernel(net, paired.initial[Draw.MEMBER].drawn, problem.x)
-            solved = linear.fit(kernel, reference, problem.y, expand=True)
-            kept = replace(kept, signals=linear.predict(kernel, solved, x, cross), deficient=solved.deficient)
-        return vars(replace(kept, predictions=predictions))
+            finer = DescentOptions(**dict(training.finer))
+            fit = trainings.train(FINER.name, partial(ensemble.descend, number, PLAIN, finer))
+            losses[FINER.name], tolerances[FINER.name] = fit["losses"], finer.tolerance
+            values[FINER.name] = untrained.initial[Draw.MEMBER].evaluate(fit["weights"], points)
+        if training.drift:
+            last = ensemble.constructions[-1]
+            more["drift"] = untrained.kernel_drift(last, member.weights[last.model("gd")])
+        if training.expand:
+            kernel = LayerwiseKernel(ensemble.net, untrained.initial[Draw.MEMBER].drawn, ensemble.x)
+            solved = linear.fit(kernel, ensemble.reference.inverse, ensemble.y, expand=True)
+            more["signals"] = linear.predict(kernel, solved, x, kernels(ensemble.net, x, ensemble.x)[1])
+            more["deficient"] = solved.deficient
+        return _curves(losses, tolerances) | more | {"predictions": values}
 
-    return trainings.block(train_member)
+    members = trainings.block(train_member)
+    predictions = _labelled(list(members.values()), spec, ensemble).assign_coords(width=spec.width, set="test")
+    curves = {number: {key: member[key] for key in ("losses", "final_loss")} for number, member in members.items()}
+    return Kept(curves | {"predictions": to_tree(predictions)}, arrays.FORMAT)
 
 
-def predict(ensemble: EnsembleSpec, points: Points, task: Task) -> Tree:
+def _labelled(members: list[Tree], spec: TrainSpec, ensemble: DescentEnsemble) -> "xr.Dataset":
+    training = spec.training
+    assert isinstance(training, GdTraining)
+    known = [Model.of(trainer, each) for trainer in ("gd", "lin") for each in ensemble.constructions]
+    models = {model.name: model for model in (*known, FINER)}
+
+    def of_all(key: str) -> dict[Model, np.ndarray]:
+        return {models[name]: values for name, values in stacked([member[key] for member in members]).items()}
+
+    predictions = labelled(
+        of_all("predictions"),
+        spec.indices,
+        final_loss=of_all("final_loss"),
+        unconverged=of_all("unconverged"),
+        rank_deficient=np.array([member["deficient"] for member in members]) if training.expand else False,
+    )
+    if training.drift:
+        predictions["kernel_drift"] = "member", np.array([member["drift"] for member in members])
+    if training.expand:
+        predictions = with_twin_signals(predictions, stacked([member["signals"] for member in members]))
+    return predictions
+
+
+def predict(
+    ensemble: EnsembleSpec, problem: Problem, sets: Mapping[str, Points], kernels: Kernels, inputs: Inputs
+) -> Iterator["xr.Dataset"]:
     training, (width,) = ensemble.training, ensemble.widths
     assert isinstance(training, GdTraining)
-    problem = Problem(task, ensemble.data)
-    x, known = problem.evaluation(points)
-    net = build(training.network, width, problem.y.shape[1])
-    members = PairedMembers(net, problem.x, training, ensemble.seed)
-    at, outputs, unconverged, losses = members.points(x), [], [], []
-    for block in ensemble.blocks:
-        for member in block.indices:
-            stored = GdMember(**arrays.load(task.input(block.file), str(member)))
-            outputs.append(members(member).predict(stored.weights, stored.twins, at))
-            unconverged.append(stored.unconverged)
-            losses.append(stored.final_loss)
-    gp = once(task, infinite.posterior_variance, net, problem.x, x)
-    return vars(
-        TrainedPredictions(arrays.stack(outputs), arrays.stack(unconverged), arrays.stack(losses), gp, **vars(known))
-    )
+    descent = _ensemble(training, problem, width, ensemble.seed, kernels)
+
+    def members() -> Iterator[TrainedMember]:
+        for block in ensemble.blocks:
+            for number in block.indices:
+                stored = arrays.load(inputs[block.file], str(number))
+                # A file has no branch for twins if no construction has one.
+                yield TrainedMember(number, stored["weights"], stored["losses"], stored.get("twins", {}))
+
+    for key, points in sets.items():
+        yield descent.predict(members(), problem.inputs_at(points)).assign_coords(width=width, set=key)

@@ -1,6 +1,0 @@
-"""What removing a noise source does to SGD ensembles."""
-
-from predvar.plots.removal import draw
-from predvar.plots.typeset import typeset
-
-__all__ = ["draw", "typeset"]

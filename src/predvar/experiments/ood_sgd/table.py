@@ -1,5 +1,0 @@
-"""OOD detection by SGD ensembles."""
-
-from predvar.experiments.shared.detection import tabulate
-
-__all__ = ["tabulate"]

@@ -5,9 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
-from scipy.special import entr
+from scipy.special import entr, logsumexp
 
 GROUPS = 32
+MOST_PRODUCTS = 2**22
+ROUNDING = 1e-12
+"""A copy of a training input has the distance 0, and not the rounding error of a difference of products."""
 
 
 class Score(NamedTuple):
@@ -90,6 +93,18 @@ def max_probability(probabilities: Float[np.ndarray, "M n C"]) -> Score:
     return of_mean(lambda p: np.maximum(1 - p.max(axis=-1), 0), probabilities.astype(np.float64))
 
 
+def max_output(outputs: Float[np.ndarray, "M n C"]) -> Score:
+    """Minus the largest output of the mean prediction. A single output stands for two classes, by its sign."""
+    single = outputs.shape[-1] == 1
+    return of_mean(lambda mean: -(np.abs(mean) if single else mean).max(axis=-1), outputs.astype(np.float64))
+
+
+def energy(logits: Float[np.ndarray, "M n C"]) -> Score:
+    """Minus the log-sum-exp of the mean logits. A single logit is the difference of two, which add up to zero."""
+    both = logits * np.array([-0.5, 0.5]) if logits.shape[-1] == 1 else logits.astype(np.float64)
+    return of_mean(lambda mean: -logsumexp(mean, axis=-1), both)
+
+
 def log_loss(probabilities: Float[np.ndarray, "M n C"], labels: np.ndarray) -> Score:
     """Minus the logarithm of the label's mean probability, which counts as at least the rounding error."""
     given = probabilities[:, np.arange(len(labels)), labels]
@@ -117,6 +132,40 @@ def input_norm(x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
     return np.sqrt(np.mean(np.square(x.reshape(len(x), -1)), axis=1, dtype=np.float64)).round(5)
 
 
+def _rows(x: np.ndarray) -> Float[np.ndarray, "n d"]:
+    return x.reshape(len(x), -1).astype(np.float64, copy=False)
+
+
+def _largest_product(train: np.ndarray, x: np.ndarray, offset: np.ndarray | float = 0.0) -> Float[np.ndarray, " n"]:
+    """For each row of `x`: the largest of its products with the training rows, each plus its `offset`."""
+    size = max(MOST_PRODUCTS // len(train), 1)
+    return np.concatenate([(x[i : i + size] @ train.T + offset).max(axis=1) for i in range(0, len(x), size)])
+
+
+def nearest(x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
+    """The Euclidean distance to the nearest training input."""
+    train, points = _rows(x_train), _rows(x)
+    lengths = np.einsum("nd,nd->n", points, points)
+    squares = lengths - 2 * _largest_product(train, points, -np.einsum("nd,nd->n", train, train) / 2)
+    return np.sqrt(np.where(squares > ROUNDING * lengths, squares, 0))
+
+
+def nearest_cosine(x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"]:
+    """One minus the largest cosine with a training input. A zero input is at right angles to all others."""
+
+    def directions(rows: np.ndarray) -> np.ndarray:
+        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.finfo(float).tiny)
+
+    distances = 1 - _largest_product(directions(_rows(x_train)), directions(_rows(x)))
+    return np.where(distances > ROUNDING, distances, 0)
+
+
+def roughness(x_train: np.ndarray, x: Float[np.ndarray, "n H W c"]) -> Float[np.ndarray, " n"]:
+    """The mean squared difference between neighbouring pixels, over all vertical and horizontal pairs."""
+    steps = [_rows(np.diff(x, axis=axis)) for axis in (1, 2)]
+    return sum(np.einsum("nd,nd->n", each, each) for each in steps) / max(sum(each.shape[1] for each in steps), 1)
+
+
 class Scorer(NamedTuple):
     """A way to score points. `takes` says what `function` is given, and so which ensembles have the score:
 
@@ -132,6 +181,8 @@ class Scorer(NamedTuple):
     takes: Literal["outputs", "logits", "probabilities", "inputs", "kernel"]
     trainers: tuple[str, ...] = ("linear", "expansion", "gd", "sgd")
     """The trainers whose tables list the score. One that needs members is listed only for `gd` and `sgd`."""
+    needs: Literal["classes", "images"] | None = None
+    """What the data must have. Other data go without the score."""
     drawn: bool = True
     """Whether figures show the score without being asked to."""
 
@@ -153,13 +204,16 @@ BASELINES = {
         title="infinite width",
         function=lambda kernel, x: kernel.functional_noise(x),
         takes="kernel",
-        trainers=("linear",),
         drawn=False,
     ),
     "norm": Scorer(title="input norm", function=input_norm, takes="inputs", drawn=False),
     "mutual_information": Scorer(
         title="mutual information", function=mutual_information, takes="probabilities", drawn=False
     ),
-    "max_probability": Scorer(title="max. probability", function=max_probability, takes="probabilities", drawn=False),
+    "max_probability": Scorer(title="largest probability", function=max_probability, takes="probabilities"),
+    "max_output": Scorer(title="largest output", function=max_output, takes="outputs", needs="classes"),
+    "nearest": Scorer(title="distance to nearest input", function=nearest, takes="inputs", drawn=False),
+    "nearest_cosine": Scorer(title="cosine to nearest input", function=nearest_cosine, takes="inputs"),
+    "roughness": Scorer(title="roughness", function=roughness, takes="inputs", needs="images", drawn=False),
 }
 """The scores that tables list beside each ensemble's variance. Those that need members take the plain ensemble's."""

@@ -1,7 +1,7 @@
 """The constructions: the ways to build an ensemble's member from a trained network and frozen copies of it.
 
 theta_m is a member's own draw of the weights, theta_s the draw that all members share, and theta_p a second draw of
-the member's own.
+the member's own. s is the setting `scale`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -46,6 +46,8 @@ class Construction(NamedTuple):
     frozen: tuple[Frozen, ...] = ()
     removes_noise: bool = False
     """Whether the paper's claims about removing a noise source are tested on this construction."""
+    is_control: bool = False
+    """Whether it removes nothing, and shows what a frozen copy does by itself."""
     has_twin: bool = True
     """Whether gradient descent also solves the linearised ensemble."""
     drawn: bool = True
@@ -54,6 +56,11 @@ class Construction(NamedTuple):
     def model(self, trainer: str) -> str:
         """The ensemble's name in tables and files, such as `gd` or `gd_c`."""
         return trainer if self.name == "plain" else f"{trainer}_{self.name}"
+
+    def scaled(self, scale: float) -> "Construction":
+        """The construction with its added function multiplied by `scale`. A copy that is subtracted stays as it is."""
+        frozen = (Frozen(draw, factor * scale if factor > 0 else factor) for draw, factor in self.frozen)
+        return self._replace(frozen=tuple(frozen))
 
     def output(self, trained: Any, frozen: Mapping[Any, Any]) -> Any:
         """The member's output g, from the output of the trained network and that of each frozen draw."""
@@ -67,7 +74,7 @@ CONSTRUCTIONS = {
     for construction in (
         # g = f(x, theta), from theta_m: the ordinary ensemble.
         Construction("plain", title="both noises", start=Draw.MEMBER),
-        # g = f(x, theta) - f(x, theta_s) + f(x, theta_m), from theta_s: one kernel, and a function for each member.
+        # g = f(x, theta) - f(x, theta_s) + s f(x, theta_m), from theta_s: one kernel, and a function for each member.
         Construction(
             "a",
             title="functional noise only",
@@ -79,7 +86,15 @@ CONSTRUCTIONS = {
         Construction(
             "c", title="kernel noise only", start=Draw.MEMBER, frozen=(Frozen(Draw.MEMBER, -1),), removes_noise=True
         ),
-        # g = f(x, theta) + f(x, theta_p), from theta_m: both noise sources, and more functional noise.
+        # g = f(x, theta) - f(x, theta_m) + s f(x, theta_p), from theta_m: both noise sources, by way of frozen copies.
+        Construction(
+            "unpaired",
+            title="control (removes nothing)",
+            start=Draw.MEMBER,
+            frozen=(Frozen(Draw.MEMBER, -1), Frozen(Draw.PRIOR, 1)),
+            is_control=True,
+        ),
+        # g = f(x, theta) + s f(x, theta_p), from theta_m: both noise sources, and more functional noise.
         Construction(
             "prior",
             title="random prior",
@@ -90,7 +105,7 @@ CONSTRUCTIONS = {
         ),
     )
 }
-PLAIN, FUNCTIONAL, KERNEL, PRIOR = (CONSTRUCTIONS[name] for name in ("plain", "a", "c", "prior"))
+PLAIN, FUNCTIONAL, KERNEL, UNPAIRED, PRIOR = (CONSTRUCTIONS[name] for name in ("plain", "a", "c", "unpaired", "prior"))
 
 
 def draws(

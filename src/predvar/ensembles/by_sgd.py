@@ -94,7 +94,11 @@ class SgdEnsemble:
     def train(self, member: int, supervisor: Supervisor | None = None) -> TrainedMember:
         """Train every construction of a member."""
         supervisor, fits = supervisor or Supervisor(), {}
-        memory: sgd.Memory = {Draw.MEMBER: {}, Draw.SHARED: self._shared_outputs if self.recipe.shared_batches else {}}
+        memory: sgd.Memory = {
+            Draw.MEMBER: {},
+            Draw.PRIOR: {},
+            Draw.SHARED: self._shared_outputs if self.recipe.shared_batches else {},
+        }
         for construction in self.constructions:
             name = construction.model("sgd")
             fits[name] = supervisor.train(name, partial(self.fit, member, construction, memory))

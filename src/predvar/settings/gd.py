@@ -26,6 +26,8 @@ class GdTraining(Section):
     network: NetworkSettings
     descent: Descent
     constructions: tuple[str, ...] = ("plain", "a", "c")
+    scale: float | None = None
+    """The factor of the added function, unless that is 1."""
     shared_draws: int = 1
     """The members of `gd_a` take turns among so many."""
     drift: bool = False

@@ -124,6 +124,8 @@ class SgdTraining(Section):
     network: Classifier
     sgd: Sgd
     constructions: tuple[str, ...] = ("plain", "a", "c")
+    scale: float | None = None
+    """The factor of the added function, unless that is 1."""
     logits: bool = False
     """Also predict the centred logits, as the models `logits`, `logits_a` and so on."""
 

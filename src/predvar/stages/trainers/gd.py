@@ -32,7 +32,7 @@ Tree = dict[str, Any]
 
 def _ensemble(training: GdTraining, problem: Problem, width: int, seed: int, kernels: Kernels) -> DescentEnsemble:
     net, options = ntk_network(training.network, width, problem.y.shape[1]), DescentOptions(**dict(training.descent))
-    constructions = [CONSTRUCTIONS[name] for name in training.constructions]
+    constructions = [CONSTRUCTIONS[name].scaled(training.scale or 1) for name in training.constructions]
     return DescentEnsemble(net, problem.x, problem.y, constructions, options, seed, training.shared_draws, kernels)
 
 

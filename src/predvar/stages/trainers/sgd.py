@@ -41,7 +41,7 @@ def recipe(training: SgdTraining) -> Recipe:
 def ensemble_of(training: SgdTraining, problem: Problem, width: int, seed: int) -> SgdEnsemble:
     # A network in the NTK parametrisation has one output for two classes, as under gradient descent.
     y = np.eye(problem.classes)[problem.labels] if problem.classes and not training.network.ntk else problem.y
-    constructions = [CONSTRUCTIONS[name] for name in training.constructions]
+    constructions = [CONSTRUCTIONS[name].scaled(training.scale or 1) for name in training.constructions]
     model = classifier(training.network, width, y.shape[1])
     return SgdEnsemble(model, problem.x, y, constructions, recipe(training), seed)
 

@@ -164,8 +164,8 @@ def labelled(
 ) -> xr.Dataset:
     """Scores in their labelled form. `values` is by set, with `test` among the sets."""
     detectors = list(dict.fromkeys([*values["test"], *correct]))
-    points = {key: len(next(iter(scores.values()))) for key, scores in values.items()}
-    ood, most = [key for key in values if key != "test"], max(detector.members for detector in detectors)
+    points = {key: len(next(iter(scores.values()), ())) for key, scores in values.items()}
+    ood, most = [key for key in values if key != "test"], max((detector.members for detector in detectors), default=0)
 
     def rows(by_detector: Mapping[Detector, np.ndarray], length: int, dtype: type = float) -> np.ndarray:
         """A row for each detector, with zeros where it has no value."""
@@ -175,7 +175,7 @@ def labelled(
             row[: len(given)] = given
         return array
 
-    metrics = list(dict.fromkeys(metric for metric, _, _ in left_out))
+    metrics = list(METRICS)
     jackknife = [
         np.stack([rows({d: left_out[metric, d, key] for d in values["test"]}, most) for key in ood], axis=1)
         for metric in metrics
@@ -184,7 +184,7 @@ def labelled(
         name: rows({detector: getattr(each, name) for detector, each in facts.items()}, most, dtype)
         for name, dtype in zip(MemberFacts._fields, (float, bool, bool), strict=True)
     } | {"accuracy_left_out": rows(accuracy_left_out, most), "mean_left_out": rows(mean_left_out, most)}
-    labels = dict(zip(Detector._fields, map(list, zip(*detectors, strict=True)), strict=True))
+    labels = {name: [getattr(detector, name) for detector in detectors] for name in Detector._fields}
     labels["classifies"] = [detector in correct for detector in detectors]
     return xr.Dataset(
         {

@@ -163,7 +163,12 @@ def nearest_cosine(x_train: np.ndarray, x: np.ndarray) -> Float[np.ndarray, " n"
 def roughness(x_train: np.ndarray, x: Float[np.ndarray, "n H W c"]) -> Float[np.ndarray, " n"]:
     """The mean squared difference between neighbouring pixels, over all vertical and horizontal pairs."""
     steps = [_rows(np.diff(x, axis=axis)) for axis in (1, 2)]
-    return sum(np.einsum("nd,nd->n", each, each) for each in steps) / max(sum(each.shape[1] for each in steps), 1)
+    squares = np.sum([np.einsum("nd,nd->n", each, each) for each in steps], axis=0)
+    return squares / max(sum(each.shape[1] for each in steps), 1)
+
+
+MOST_KERNEL_POINTS = 5000
+"""SGD needs no kernel, and may train on far more points than one can be held for. Then it goes without such scores."""
 
 
 class Scorer(NamedTuple):

@@ -23,3 +23,10 @@ class Claim:
     """For a comparison: the outcomes that reproduce the claim."""
     position: int = 100
     """Claims are listed in ascending order of their position."""
+    ours: bool = False
+    """Whether it is a check of our own. Such a claim never counts among the verdicts on the paper."""
+
+    @property
+    def origin(self) -> str:
+        """The column `origin` of claims.csv and conclusions.csv."""
+        return "ours" if self.ours else "paper"

@@ -34,23 +34,27 @@ class ReferenceKernel:
         self.nngp, self.ntk = kernels(net, x_train, x_train)
         self.ridge = best_ridge(Spectrum(self.ntk, y)) if ridge == "auto" else ridge
         self.rho = self.ridge * float(self.ntk.diagonal().mean())
-        self.inverse = PseudoInverse(plus_diagonal(self.ntk, self.rho))
+        self.inverse = PseudoInverse(plus_diagonal(self.ntk, self.rho), overwrite=True)
 
     def in_chunks(self, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Ranges of the points `x`, each with K(x, X) and Tbar(x, X)."""
         for part in linear.chunks(len(x), len(self.x_train)):
             yield part, *self._kernels(self.net, x[part], self.x_train)
 
+    def _weights(self, ntk: Float[np.ndarray, "n N"]) -> Float[np.ndarray, "n N"]:
+        """Qbar = Tbar(x,X) (Tbar(X,X) + rho I)^+, by a solve, since the inverse would be one more matrix to hold."""
+        return self.inverse(ntk.T[np.newaxis])[0].T
+
     def functional_noise(self, x: np.ndarray) -> Float[np.ndarray, " n"]:
         """The variance of an infinitely wide ensemble, all of which is functional noise."""
         variance = infinite.prior_variance(self.net, x)
         for part, nngp, ntk in self.in_chunks(x):
-            variance[part] = linear.infinite_width_variance(variance[part], nngp, self.nngp, ntk @ self.inverse.matrix)
+            variance[part] = linear.infinite_width_variance(variance[part], nngp, self.nngp, self._weights(ntk))
         return variance
 
     def posterior_variance(self, x: np.ndarray) -> Float[np.ndarray, " n"]:
         """The variance of a Gaussian process whose kernel is the NTK: Tbar(x,x) - Tbar(x,X) Tbar(X,X)^+ Tbar(X,x)."""
         variance = np.concatenate([infinite.ntk_diagonal(self.net, x[i : i + 256]) for i in range(0, len(x), 256)])
         for part, _, ntk in self.in_chunks(x):
-            variance[part] -= np.sum((ntk @ self.inverse.matrix) * ntk, axis=1)
+            variance[part] -= np.sum(self._weights(ntk) * ntk, axis=1)
         return np.maximum(variance, 0)

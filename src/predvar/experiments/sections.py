@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from predvar.analysis.scoring import BASELINES, Scorer
+from predvar.choices.pretrained import PRETRAINED
 from predvar.settings.data import Standardise, ToyPoints, ToySet
 from predvar.settings.fields import Amount, Count, Name, Replicates, Section, Whole, Width, Widths, one_of
 from predvar.settings.members import Training
@@ -20,6 +21,7 @@ class Data(Section):
     test: Amount = 64
     classes: Literal["auto", "all"] | tuple[Group, Group] = "auto"
     standardise: Standardise = "channel"
+    features: Annotated[str, one_of(PRETRAINED)] | None = None
 
     @model_validator(mode="after")
     def _disjoint(self) -> Self:
@@ -46,12 +48,14 @@ class Ensemble(NamedTuple):
     """In an OOD experiment: the entries of `BASELINES` that its table lists."""
     stem: str = ""
     """In a sweep: its name without the swept values."""
+    remark: str = ""
+    """What sets a control apart, if its network's title does not say."""
 
     @property
     def title(self) -> str:
         """What claims.csv calls it: its network, and its value of each swept key."""
         differences = [f"{key.rpartition('.')[2]}: {value}" for key, value in self.swept.items()]
-        return ", ".join([self.training.network.title(self.widths[0]), *differences])
+        return ", ".join([self.training.network.title(self.widths[0]), *differences, *filter(None, [self.remark])])
 
 
 class Members(Section):

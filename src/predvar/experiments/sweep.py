@@ -14,7 +14,7 @@ from predvar.experiments.sections import DataEntry, Ensemble
 from predvar.trees import flatten
 from predvar.wording import nearest
 
-SHARED = ("data.name", "data.test", "ood", "sweep", "keep_predictions", "baselines")
+SHARED = ("data.name", "data.test", "data.features", "ood", "sweep", "keep_predictions", "baselines")
 """All of an experiment's ensembles are evaluated on the same points."""
 MOST_COMBINATIONS = 100
 NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -29,6 +29,7 @@ NOUNS = {
     "max_steps": "most steps",
     "sigma_w": "weight scale",
     "sigma_b": "bias scale",
+    "scale": "scale of the added function",
 }
 """By the last part of a key. Any other key reads well without its underscores."""
 PHRASES = {
@@ -39,12 +40,14 @@ PHRASES = {
     "epochs": "{} epochs",
     "standardise": "standardised by {}",
     "precision": "in {}",
+    "scale": "scale {}",
     "parametrisation": "{} parametrisation",
 }
 VALUES = {
     ("train", "all"): "whole training set",
     ("epochs", "1"): "1 epoch",
     ("standardise", "none"): "not standardised",
+    ("standardise", "sphere"): "standardised onto the sphere",
     ("method", "flow"): "gradient flow",
     ("method", "momentum"): "descent with momentum",
 } | {("loss", name): loss.title for name, loss in LOSSES.items()}

@@ -97,6 +97,7 @@ class Plan:
                 constructions=list(ensemble.training.constructions),
                 baselines=list(ensemble.baselines),
                 replicates=replicates,
+                drawn=ensemble.drawn,
             )
         trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
         if experiment.entry.keeps_weights and not scores:

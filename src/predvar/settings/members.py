@@ -101,6 +101,8 @@ class Group(Section):
     baselines: list[str]
     replicates: list[list[str]]
     """For each replicate, the names of its parts in `TableSpec.ensembles`. A part is what one job scores."""
+    drawn: bool = True
+    """If not, it gives rows of claims only."""
 
 
 class TableSpec(Section):

@@ -36,8 +36,9 @@ COLUMNS = (
     "ensemble",
     "training",
     "caution",
+    "origin",
 )
-CONCLUSION_COLUMNS = ("claim", "training", "rows", "supporting", "conclusion", "caution")
+CONCLUSION_COLUMNS = ("claim", "training", "rows", "supporting", "conclusion", "caution", "origin")
 
 
 def run(spec: ClaimsSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
@@ -48,8 +49,8 @@ def run(spec: ClaimsSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Wo
         lines += claim_lines(claim, rows, evidence)
         if claim.holds_if:
             for training in dict.fromkeys(row.training for row in rows):
-                own = [_finding(row, evidence) for row in rows if row.training == training]
-                conclusions.append((claim.name, training, *_concluded(claim, own)))
+                findings = [_finding(row, evidence) for row in rows if row.training == training]
+                conclusions.append((claim.name, training, *_concluded(claim, findings), claim.origin))
     _write(outputs[0], COLUMNS, lines)
     _write(outputs[1], CONCLUSION_COLUMNS, conclusions)
 
@@ -84,7 +85,8 @@ def claim_lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evide
     for row in rows:
         about = [row.experiment, row.ensemble, row.training]
         if (finding := _finding(row, evidence)) is None:
-            yield [claim.name, row.setting, row.statistic, "", "", "", target, "not run", "", "", *about, ""]
+            judged = [target, "not run", "", ""]
+            yield [claim.name, row.setting, row.statistic, "", "", "", *judged, *about, "", claim.origin]
             continue
         estimate, confidence = finding.estimate, level(comparisons[row.file, row.ensemble] if claim.holds_if else 1)
         low, high = estimate.interval(confidence)
@@ -93,7 +95,7 @@ def claim_lines(claim: Claim, rows: list[ClaimRow], evidence: Mapping[str, Evide
         needed = replicates_needed(estimate, row.replicates, confidence) if found == "unresolved" else None
         judged = [target, _verdict(claim, finding, confidence), found, str(needed or "")]
         caution = AND.join(finding.cautions or ())
-        yield [claim.name, row.setting, row.statistic, *numbers, *judged, *about, caution]
+        yield [claim.name, row.setting, row.statistic, *numbers, *judged, *about, caution, claim.origin]
 
 
 def _write(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:

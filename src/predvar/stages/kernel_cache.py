@@ -12,6 +12,8 @@ from predvar.stages.files import Workspace
 from predvar.store import arrays
 from predvar.store.folders import replacing
 
+Pair = tuple[np.ndarray, np.ndarray]
+
 MOST_BYTES = 2**27
 """A job keeps at most this much in memory."""
 
@@ -21,14 +23,14 @@ class KernelCache:
 
     def __init__(self, workspace: Workspace) -> None:
         self.folder, self.code = workspace.shared, workspace.record.code
-        self._kept: dict[str, np.ndarray] = {}
+        self._kept: dict[str, Pair] = {}
 
-    def __call__(self, net: Network, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, net: Network, a: np.ndarray, b: np.ndarray) -> Pair:
         name = self._name(net, a, b)
         both = self._kept[name] if name in self._kept else self._computed(name, net, a, b)
-        if sum(kept.nbytes for kept in self._kept.values()) + both.nbytes <= MOST_BYTES:
+        if sum(2 * ntk.nbytes for _, ntk in (*self._kept.values(), both)) <= MOST_BYTES:
             self._kept[name] = both
-        return both[0], both[1]
+        return both
 
     def _name(self, net: Network, *inputs: np.ndarray) -> str:
         """The kernels do not depend on the width."""
@@ -38,12 +40,13 @@ class KernelCache:
             digest.update(np.ascontiguousarray(x).data)
         return digest.hexdigest()
 
-    def _computed(self, name: str, net: Network, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def _computed(self, name: str, net: Network, a: np.ndarray, b: np.ndarray) -> Pair:
         if self.folder is None:
-            return np.stack(infinite.kernels(net, a, b))
+            return infinite.kernels(net, a, b)
         path = self.folder / name
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
                 with replacing(path) as temporary:
                     arrays.save(temporary, {"kernels": infinite.kernels(net, a, b)})
-        return arrays.load(path)["kernels"]
+        nngp, ntk = arrays.load(path)["kernels"]
+        return nngp, ntk

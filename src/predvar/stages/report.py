@@ -73,11 +73,12 @@ class Conclusion:
         return tuple(dict.fromkeys(row["experiment"] for row in self.rows if row["estimate"]))
 
 
-def by_experiments(conclusions: Sequence[Conclusion]) -> dict[tuple[str, ...], list[Conclusion]]:
-    """The claims that rest on the same figures go together."""
+def by_experiments(conclusions: Sequence[Conclusion], ours: bool) -> dict[tuple[str, ...], list[Conclusion]]:
+    """The paper's claims, or else our own, grouped by the figures that they rest on."""
     groups: dict[tuple[str, ...], list[Conclusion]] = {}
     for conclusion in conclusions:
-        groups.setdefault(conclusion.experiments, []).append(conclusion)
+        if conclusion.claim.ours == ours:
+            groups.setdefault(conclusion.experiments, []).append(conclusion)
     return groups
 
 
@@ -147,15 +148,17 @@ def run(spec: ReportSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Wo
         for claim in spec.claims
         if (own := [row for row in rows if row["claim"] == claim.name])
     ]
-    groups, preview = by_experiments(conclusions), partial(_link, beside) if spec.linked else _preview
+    of_paper, ours = by_experiments(conclusions, ours=False), by_experiments(conclusions, ours=True)
+    preview = partial(_link, beside) if spec.linked else _preview
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["rounded"] = _rounded
     page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text("utf-8")).render(
         dict(spec),
         git=workspace.record.git,
         conclusions=conclusions,
-        groups=groups,
-        previews={names[0]: preview(inputs[f"figures/{names[0]}.png"]) for names in groups if names},
+        of_paper=of_paper,
+        ours=ours,
+        previews={names[0]: preview(inputs[f"figures/{names[0]}.png"]) for names in (*of_paper, *ours) if names},
         verdicts=VERDICTS,
         trainings=TRAININGS,
         figures=[_figure(inputs, beside, name, about, spec.linked) for name, about in spec.figures.items()],

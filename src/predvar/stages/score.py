@@ -10,9 +10,9 @@ import xarray as xr
 from predvar.analysis import detectors, scoring
 from predvar.analysis.detectors import Detector, MemberFacts
 from predvar.analysis.predictions import by_name
-from predvar.analysis.scoring import BASELINES, Score
+from predvar.analysis.scoring import BASELINES, MOST_KERNEL_POINTS, Score, Scorer
 from predvar.ensembles.reference import ReferenceKernel
-from predvar.settings.members import ScoreSpec
+from predvar.settings.members import ScoreSpec, Training
 from predvar.stages.files import Inputs, Workspace
 from predvar.stages.kernel_cache import KernelCache
 from predvar.stages.problems import Problem, reader
@@ -28,6 +28,7 @@ BySet = dict[str, dict[Detector, Score]]
 def run(spec: ScoreSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
     ensemble, kernels = spec.ensemble, KernelCache(workspace)
     problem = Problem(reader(inputs), ensemble.data, ensemble.training.input_precision)
+    baselines = [name for name in spec.baselines if _can_be_had(BASELINES[name], ensemble.training, problem)]
     by_set: BySet = {key: {} for key in spec.sets}
     kept: dict[str, list[xr.Dataset]] = {key: [] for key in spec.sets}
     fingerprints = []
@@ -35,18 +36,27 @@ def run(spec: ScoreSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Wor
         workspace.variant.predict(ensemble, problem, spec.sets, kernels, inputs) if spec.with_members else ()
     ):
         key = str(members["set"].item())
-        by_set[key] |= detectors.of_members(members, ensemble.training.trainer, spec.baselines)
+        by_set[key] |= detectors.of_members(members, ensemble.training.trainer, baselines)
         fingerprints.append(Fingerprints.of("", int(members["width"]), by_name(members), key))
         if spec.keep_predictions or key == "test":
             kept[key].append(members)
-    _add_memberless_baselines(by_set, spec, problem, kernels)
+    _add_memberless(by_set, baselines, spec, problem, kernels)
 
     sample = [members.isel(point=slice(SAMPLE_POINTS)) for members in kept["test"]]
     scores.save(outputs[0], scores.ScoreFile(_labelled(by_set, kept["test"], spec, problem), sample, fingerprints))
     predictions.save(outputs[1], {f"sets/{key}": kept[key] for key in kept if spec.keep_predictions})
 
 
-def _add_memberless_baselines(by_set: BySet, spec: ScoreSpec, problem: Problem, kernels: KernelCache) -> None:
+def _can_be_had(baseline: Scorer, training: Training, problem: Problem) -> bool:
+    """Whether the data have what a baseline needs. The planner has checked the rest."""
+    if baseline.takes == "kernel" and training.trainer == "sgd" and len(problem.x) > MOST_KERNEL_POINTS:
+        return False
+    return {None: True, "classes": problem.classes > 0, "images": problem.x.ndim == 4}[baseline.needs]
+
+
+def _add_memberless(
+    by_set: BySet, baselines: list[str], spec: ScoreSpec, problem: Problem, kernels: KernelCache
+) -> None:
     training = spec.ensemble.training
 
     @cache
@@ -56,7 +66,7 @@ def _add_memberless_baselines(by_set: BySet, spec: ScoreSpec, problem: Problem, 
 
     for key, points in spec.sets.items():
         x = problem.inputs_at(points)
-        for name in spec.baselines:
+        for name in baselines:
             baseline = BASELINES[name]
             if baseline.takes == "inputs":
                 by_set[key][Detector(name)] = scoring.fixed(baseline.function(problem.x, x))

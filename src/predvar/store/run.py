@@ -37,6 +37,9 @@ class StoredRun:
     def claims(self) -> pd.DataFrame:
         return self._migrated(CLAIMS, pd.read_csv(self.folder.path(CLAIMS), dtype={"ensemble": str}))
 
+    def conclusions(self) -> pd.DataFrame:
+        return self._migrated(CONCLUSIONS, pd.read_csv(self.folder.path(CONCLUSIONS)))
+
     def cells(self, key: str) -> pd.DataFrame:
         """A table, the claims or the conclusions, as text."""
         return self._migrated(key, read_cells(self.folder.path(key))).astype(str)
@@ -48,11 +51,11 @@ class StoredRun:
     def _migrated(self, key: str, rows: pd.DataFrame) -> pd.DataFrame:
         record = None
         with suppress(records.CorruptRecord):
-            record = records.read(self.folder.record(key))
+            record = records.read(self.folder.record(CLAIMS if key == CONCLUSIONS else key))
         if record is None or record.format == records.FORMAT:
             return rows
         if key not in (CLAIMS, CONCLUSIONS):
             return migrate_tables.table(rows, Path(key).stem, record)
         if key == CLAIMS and "experiment" not in rows:
-            return migrate_tables.claims(rows, records.RunRecords(self.folder).by_output)
-        return rows
+            rows = migrate_tables.claims(rows, records.RunRecords(self.folder).by_output)
+        return migrate_tables.verdicts(rows)

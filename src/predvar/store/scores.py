@@ -31,7 +31,7 @@ class ScoreFile(NamedTuple):
 def save(path: Path, file: ScoreFile) -> None:
     tree = {
         "scores": labelled.to_tree(file.scores.drop_vars("score")),
-        "packed": packing.pack(file.scores["score"].values, file.scores["set"].values),
+        "packed": packing.pack(file.scores["score"].values),
         "sample": {str(index): labelled.to_tree(sample) for index, sample in enumerate(file.sample)},
         "fingerprints": FINGERPRINTS.dump_json(file.fingerprints),
     }
@@ -44,13 +44,14 @@ def load(path: Path) -> ScoreFile:
     if arrays.version(path) < arrays.FORMAT:
         return ScoreFile(*migrate.of_replicate(tree), fingerprints)
     scores = labelled.from_tree(tree["scores"])
-    scores["score"] = ("detector", "point"), packing.unpack(tree["packed"], scores["set"].values)
+    scores["score"] = ("detector", "point"), packing.unpack(tree["packed"])
     return ScoreFile(scores, list(map(labelled.from_tree, tree.get("sample", {}).values())), fingerprints)
 
 
 def of_replicate(paths: Iterable[Path], group: Group) -> xr.Dataset:
     """One replicate's scores from all of its files, with the constructions and baselines that are asked for."""
-    parts = [load(path).scores for path in paths]
+    # A part is empty if the data lack what its baselines need.
+    parts = [part for path in paths if (part := load(path).scores).sizes["detector"]]
     # A file of an earlier release lists its sets in alphabetical order.
     parts = [_in_order(part, list(dict.fromkeys(parts[-1]["set"].values))) for part in parts]
     return detectors.selected(detectors.merged(parts), group.constructions, group.baselines)

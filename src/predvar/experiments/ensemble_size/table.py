@@ -8,7 +8,7 @@ from jaxtyping import Float
 from predvar.analysis import ood, scoring
 from predvar.analysis.detectors import LEAST_MEMBERS, VARIANCE, Detector, sizes
 from predvar.analysis.metrics import auroc
-from predvar.experiments.shared.detection import labels
+from predvar.experiments.shared.comparison import labels
 from predvar.experiments.shared.replicates import Replicates
 from predvar.settings.members import TableSpec
 from predvar.stages.decompose import Results, Table

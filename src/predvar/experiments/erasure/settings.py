@@ -54,7 +54,8 @@ NOT_OPTIMISER = Claim(
     name="not_optimiser",
     text="A smaller step and a tighter tolerance leave training's change within its interval",
     target=Target(low=-1, high=1),
-    position=44,
+    position=61,
+    ours=True,
 )
 
 

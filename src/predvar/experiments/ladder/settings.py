@@ -1,4 +1,4 @@
-"""The section `ladder` of the config, and its claim.
+"""The section `ladder` of the config, and its claims.
 
 SGD on the squared error behaves like gradient flow.
 """
@@ -12,7 +12,7 @@ from predvar.analysis.claims import NEGLIGIBLE
 from predvar.analysis.statements import Claim, Target
 from predvar.choices.losses import LOSSES
 from predvar.experiments.sections import DetectionEntry, Ensemble, NetworkAtWidth
-from predvar.experiments.shared.removal import removals
+from predvar.experiments.shared import removal
 from predvar.settings.fields import Count, Fraction, Positive, Real, Section, Whole
 from predvar.settings.gd import Descent, GdTraining
 from predvar.settings.members import Training
@@ -44,6 +44,7 @@ class Recipe(Section):
 class Settings(DetectionEntry, NetworkAtWidth):
     all_classes = True
 
+    constructions: removal.Constructions = ("plain", "a", "c")
     tolerance: Positive = LOSSES["squared_error"].tolerance
     """For the squared error, under flow and SGD alike."""
     descent: Flow = Flow()
@@ -53,7 +54,9 @@ class Settings(DetectionEntry, NetworkAtWidth):
     def resolve(self) -> dict[str, Ensemble]:
         """The rung `linear` is made of the twins of `flow`."""
         descent = Descent(tolerance=self.tolerance, **dict(self.descent))
-        trainings: dict[str, Training] = {"flow": GdTraining(network=self.network, descent=descent)}
+        trainings: dict[str, Training] = {
+            "flow": GdTraining(network=self.network, descent=descent, constructions=self.constructions)
+        }
         changes: dict[str, dict[str, Any]] = {
             "sgd": dict(self.sgd) | {"loss": "squared_error", "tolerance": self.tolerance, "weight_decay": 0},
             "batches": {"shared_batches": False},
@@ -63,7 +66,9 @@ class Settings(DetectionEntry, NetworkAtWidth):
         network, so_far = Classifier(parametrisation="ntk", **dict(self.network)), dict[str, Any]()
         for rung, change in changes.items():
             so_far |= change
-            trainings[rung] = SgdTraining(network=network, sgd=Sgd(**so_far), logits=True)
+            trainings[rung] = SgdTraining(
+                network=network, sgd=Sgd(**so_far), constructions=self.constructions, logits=True
+            )
         return {rung: self.replicated(self.ensemble(self.data, training)) for rung, training in trainings.items()}
 
 
@@ -76,11 +81,14 @@ FOLLOWS_FLOW = Claim(
 
 
 def tests(ensemble: Ensemble, ood: Sequence[str]) -> Iterator[Test]:
-    """Only the rung `sgd` carries a claim."""
+    """The rungs `flow` and `sgd` have the paper's conditions, and so carry the claims."""
     training = ensemble.training
-    if not isinstance(training, SgdTraining) or not training.sgd.shared_batches:
+    if isinstance(training, SgdTraining) and not training.sgd.shared_batches:
+        return
+    yield from removal.tests(ensemble, ood)
+    if not isinstance(training, SgdTraining):
         return
     for name in ood:
-        for construction in removals(training):
+        for construction in removal.removals(training):
             model, under_flow = construction.model("sgd"), construction.model("gd")
             yield Test(FOLLOWS_FLOW, f"AUROC of ({model} minus sgd) minus ({under_flow} minus gd)", model, name)

@@ -30,5 +30,5 @@ class Settings(RemovalEntry, OneWidth):
         return self
 
     def resolve(self) -> dict[str, Ensemble]:
-        training = SgdTraining(network=self.network, sgd=self.sgd, constructions=self.constructions)
+        training = SgdTraining(network=self.network, sgd=self.sgd, **self.trained_with)
         return {self.network.kind: self.replicated(self.ensemble(self.data, training))}

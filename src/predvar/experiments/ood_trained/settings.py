@@ -31,5 +31,5 @@ class Settings(RemovalEntry):
     def _ensemble(self, own: TrainedEnsemble) -> Ensemble:
         data = self.data.model_copy(update={"train": own.train or self.data.train})
         descent = self.descent.model_copy(update={"method": own.method or self.descent.method})
-        training = GdTraining(network=own.network, descent=descent, constructions=self.constructions)
+        training = GdTraining(network=own.network, descent=descent, **self.trained_with)
         return self.replicated(own.ensemble(data, training), own.replicates)

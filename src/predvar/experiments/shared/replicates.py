@@ -61,6 +61,13 @@ class Replicates:
         assert training.trainer == "gd" or training.trainer == "sgd"
         return training.descent.tolerance if training.trainer == "gd" else training.sgd.stops_at
 
+    def mean_score(self, detector: Detector) -> ood.Measured:
+        """The mean of its scores on `test`."""
+        measured = ood.over_replicates(
+            np.mean, ([scoring.fixed(row)] for row in self.values(detector, "test")), self.seed
+        )
+        return replace(measured, left_out=self.of_members("mean_left_out", detector))
+
     def measure(self, metric: str, detector: Detector, key: str) -> ood.Measured:
         """`accuracy` on `test`, or an OOD metric against the set `key`."""
         if metric == "accuracy":

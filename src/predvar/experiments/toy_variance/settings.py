@@ -1,6 +1,7 @@
 """The section `toy_variance` of the config, and its claims.
 
-Functional noise follows distance, and kernel noise angle.
+Functional noise follows distance, and kernel noise angle. Both statements come from a public summary of the paper's
+Figure 1, and not from its prose.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,16 +12,18 @@ from pydantic import Field, model_validator
 from predvar.analysis.statements import Claim, Target
 from predvar.experiments.sections import Ensemble, NetworkAtWidth
 from predvar.experiments.shared.plane import MapEntry, SetName
+from predvar.experiments.sweep import suffix_of
 from predvar.settings.data import Grid, ToySet
-from predvar.settings.fields import Name
+from predvar.settings.fields import Name, Real
 from predvar.settings.linear import LinearTraining
 from predvar.settings.present import Test
 
 
 class Controls(NetworkAtWidth):
-    """Other training sets, on which the two claims are tested too."""
+    """Other training sets, and other bias scales on the mapped set, on which the two claims are tested too."""
 
     data: list[SetName]
+    sigma_b: tuple[Real, ...] = ()
 
 
 class Settings(MapEntry):
@@ -28,15 +31,21 @@ class Settings(MapEntry):
     controls: Controls | None = None
 
     def resolve(self) -> dict[str, Ensemble]:
-        found = {
+        mapped = {
             name: sizes.ensemble(self.training_set, LinearTraining(network=sizes.network))
             for name, sizes in self.ensembles.items()
         }
-        if self.controls:
-            training = LinearTraining(network=self.controls.network)
-            for name in self._control_sets():
-                found[f"control-{name}"] = self.controls.ensemble(ToySet(toy=name), training)._replace(drawn=False)
-        return found
+        return mapped | {name: control._replace(drawn=False) for name, control in self._controls()}
+
+    def _controls(self) -> Iterator[tuple[str, Ensemble]]:
+        if not (controls := self.controls):
+            return
+        for name in self._control_sets():
+            yield f"control-{name}", controls.ensemble(ToySet(toy=name), LinearTraining(network=controls.network))
+        for scale in controls.sigma_b:
+            training = LinearTraining(network=controls.network.model_copy(update={"sigma_b": scale}))
+            name = "control-sigma_b" + suffix_of({"sigma_b": str(scale)})
+            yield name, controls.ensemble(self.training_set, training)._replace(remark=f"sigma_b: {scale}")
 
     def points(self) -> Grid:
         probed = [self.training_set, *(ToySet(toy=name) for name in self._control_sets())]
@@ -47,9 +56,9 @@ class Settings(MapEntry):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for name in self._control_sets():
-            if f"control-{name}" in self.ensembles:
-                raise ValueError(f"the name control-{name} is taken by `controls`, so rename that ensemble")
+        for name, _ in self._controls():
+            if name in self.ensembles:
+                raise ValueError(f"the name {name} is taken by `controls`, so rename that ensemble")
         return self
 
 

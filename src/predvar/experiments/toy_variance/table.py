@@ -1,4 +1,4 @@
-"""Variance maps of the plane, and the two geometry claims. Of a control set, the table has the training points only."""
+"""Variance maps of the plane, and the two geometry claims. Of a control, the table has the training points only."""
 
 from predvar.analysis import geometry
 from predvar.analysis.claims import evidence_key
@@ -21,13 +21,13 @@ def _short(row: Row) -> Row:
 
 def tabulate(spec: TableSpec, results: Results) -> Table:
     assert isinstance(spec.evaluate, Grid) and spec.evaluate.probed
-    points, mapped = toy.evaluation_points(spec.evaluate), spec.evaluate.probed[0]
+    points = toy.evaluation_points(spec.evaluate)
     rows, evidence = [], {}
     for name, ensemble in spec.ensembles.items():
         assert isinstance(ensemble.data, ToySet)
         (members,) = results[name]
         shares, own = stacked_shares(by_name(members)), list[Row]()
-        if ensemble.data == mapped:
+        if spec.groups[name].drawn:
             own += [row for model in MODELS for row in maps.map_rows(spec, model, shares[model])]
             own += [row for model in CUT for row in maps.cut_rows(spec, model, shares[model])]
         counts = {"members": ensemble.members, "rank_deficient": int(members["rank_deficient"].sum())}

@@ -65,6 +65,7 @@ def _table(settings: Fields, fields: Fields) -> None:
             "constructions": training.get("constructions", ["plain", "a", "c"]) if trained else ["plain", "a", "c"],
             "baselines": _baselines(training) if settings["scores"] else [],
             "replicates": [],
+            "drawn": not ("toy" in ensemble["data"] and name.startswith("control-")),
         }
         groups.setdefault(label, group)["replicates"].append([name])
 

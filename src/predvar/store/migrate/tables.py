@@ -9,6 +9,7 @@ from predvar.store.migrate import names
 from predvar.store.records import Record
 
 OF_TRAINED_ENSEMBLES = ("ood_trained", "ensemble_size", "ood_sgd", "ladder")
+OUR_CLAIMS = ("not_optimiser",)
 
 
 def table(rows: pd.DataFrame, name: str, record: Record) -> pd.DataFrame:
@@ -25,6 +26,11 @@ def table(rows: pd.DataFrame, name: str, record: Record) -> pd.DataFrame:
         rows.insert(after, "construction", [model.construction for model in models])
         rows.insert(after, "trainer", [model.trainer for model in models])
     return rows
+
+
+def verdicts(rows: pd.DataFrame) -> pd.DataFrame:
+    """The claims or the conclusions, with the origin of each claim."""
+    return rows.assign(origin=["ours" if claim in OUR_CLAIMS else "paper" for claim in rows["claim"]])
 
 
 def claims(rows: pd.DataFrame, records: Mapping[str, Record]) -> pd.DataFrame:

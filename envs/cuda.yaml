@@ -11,6 +11,7 @@ dependencies:
       - aiohttp==3.14.5
       - aiosignal==1.4.0
       - annotated-types==0.8.0
+      - anyio==4.17.0
       - argparse-dataclass==2.0.0
       - attrs==26.1.0
       - certifi==2026.10.19.post1
@@ -18,6 +19,7 @@ dependencies:
       - chardet==7.7.0
       - charset-normalizer==3.5.3
       - clevercsv==0.8.5
+      - click==8.5.1
       - cloudpickle==3.1.3
       - conda-inject==1.3.2
       - configargparse==1.10.2
@@ -51,6 +53,11 @@ dependencies:
       - grpc-google-iam-v1==0.14.6
       - grpcio==1.86.1
       - grpcio-status==1.86.0
+      - h11==0.16.0
+      - hf-xet==1.8.2 ; python_full_version < '3.15' and ((platform_machine == 'AMD64' and sys_platform == 'darwin') or (platform_machine == 'ARM64' and sys_platform == 'darwin') or (platform_machine == 'amd64' and sys_platform == 'darwin') or (platform_machine == 'arm64' and sys_platform == 'darwin') or (platform_machine == 'x86_64' and sys_platform == 'darwin') or (platform_machine == 'AMD64' and sys_platform == 'linux') or (platform_machine == 'ARM64' and sys_platform == 'linux') or (platform_machine == 'aarch64' and sys_platform == 'linux') or (platform_machine == 'amd64' and sys_platform == 'linux') or (platform_machine == 'arm64' and sys_platform == 'linux') or (platform_machine == 'x86_64' and sys_platform == 'linux'))
+      - httpcore2==2.18.4
+      - httpx2==2.18.4
+      - huggingface-hub==2.8.0
       - humanfriendly==10.1
       - humanize==4.17.0
       - idna==3.22
@@ -122,6 +129,7 @@ dependencies:
       - requests-oauthlib==2.0.0
       - rich==15.0.0
       - rpds-py==2026.9.1
+      - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
@@ -147,6 +155,7 @@ dependencies:
       - tqdm==4.70.2
       - traitlets==5.16.1
       - treescope==0.1.11
+      - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6

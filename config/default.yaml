@@ -16,6 +16,7 @@ toy_variance:
     network: {depth: 1}
     width: 512
     members: 128
+    sigma_b: [0.1]
 
 toy_theory: {width: 512, members: 8192, block: 8192}
 
@@ -59,6 +60,12 @@ ood_size:
     sizes: [100, 600]
     width: 256
     members: 20
+  resnet18:
+    data: {name: cifar10, train: 1000, test: 500, features: resnet18}
+    sizes: [200]
+    width: 256
+    members: 20
+    sweep: {data.standardise: [channel, sphere]}
 
 survival:
   mnist: &survival
@@ -84,7 +91,7 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {name: mnist, train: 200, test: 1000}
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired]
     replicates: 6
     fresh_data: true
     keep_predictions: false
@@ -97,11 +104,31 @@ ood_trained:
     data: {name: cifar10, train: 200, test: 1000}
     replicates: 4
     sweep: {data.standardise: [channel, image]}
+  scale:
+    data: {name: mnist, train: 200, test: 1000}
+    constructions: [plain, a, unpaired]
+    replicates: 2
+    fresh_data: true
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    ensembles:
+      mlp: {network: {kind: mlp}, width: 256, members: 5}
+    descent: {step_size: 2, tolerance: 1.0e-4}
+    sweep: {scale: [0.1, 0.3, 1]}
+  resnet18:
+    data: {name: cifar10, train: 200, test: 500, features: resnet18, standardise: sphere}
+    constructions: [plain, a, c, unpaired]
+    replicates: 3
+    fresh_data: true
+    keep_predictions: false
+    ensembles:
+      mlp: {network: {kind: mlp}, width: 256, members: 5}
+    descent: {step_size: 2, tolerance: 1.0e-4}
 
 ood_sgd:
   mnist: &ood_sgd
     data: {name: mnist, train: 250, test: 1000}
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
     keep_predictions: false
     network: {kind: cnn, depth: 3}
     width: 32
@@ -111,10 +138,21 @@ ood_sgd:
   cifar10:
     <<: *ood_sgd
     data: {name: cifar10, train: 250, test: 1000}
+  rate:
+    data: {name: mnist, train: 250, test: 1000}
+    constructions: [plain, c]
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    network: {kind: cnn, depth: 3}
+    width: 16
+    members: 5
+    sgd: {loss: squared_error, tolerance: auto, epochs: 1000, batch: 50, learning_rate: 0.04, clip: 2, weight_decay: 0}
+    sweep: {sgd.learning_rate: [0.003, 0.007, 0.017, 0.04]}
 
 ladder:
   mnist: &ladder
     data: {name: mnist, train: 200, test: 1000}
+    constructions: [plain, a, c, unpaired]
     width: 256
     members: 5
     replicates: 3

@@ -55,6 +55,7 @@ ood_size:
     replicates: 2
     fresh_data: true
   cifar10: *ood_size
+  resnet18: *ood_size
 
 survival:
   mnist: &survival
@@ -76,17 +77,27 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {train: 1000, test: all}
+    constructions: [plain, a, c, unpaired, prior]
     replicates: 10
     ensembles:
       mlp: {width: 1024, members: 10, block: 5}
       cnn: {width: 128, members: 10, block: 1, train: 1000, replicates: 10}
     descent: {step_size: 1}
   cifar10: *ood_trained
+  scale:
+    <<: &one_mlp
+      data: {train: 1000, test: all}
+      replicates: 10
+      ensembles:
+        mlp: {width: 1024, members: 10, block: 5}
+      descent: {step_size: 1}
+    sweep: {scale: [0.1, 0.2, 0.3, 0.5, 1]}
+  resnet18: *one_mlp
 
 ood_sgd:
   mnist:
     data: {train: all, test: all}
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired, prior]
     replicates: 5
     width: 32
     members: 10
@@ -94,7 +105,7 @@ ood_sgd:
     sgd: {epochs: 100, batch: 128, precision: float32}
   cifar10: &wide_resnet
     data: {name: cifar10, train: all, test: all}
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired, prior]
     network: {kind: wrn, depth: 28}
     width: 10
     members: 5
@@ -105,6 +116,13 @@ ood_sgd:
   cifar100:
     <<: *wide_resnet
     data: {name: cifar100, train: all, test: all}
+  rate:
+    data: {train: 5000, test: all}
+    replicates: 5
+    fresh_data: true
+    width: 32
+    members: 10
+    block: 1
 
 ladder:
   mnist: &ladder

@@ -53,6 +53,7 @@ ood_width:
 ood_size:
   mnist: {data: {train: 60, test: 50}, sizes: [20], width: 64, members: 4, keep_predictions: true}
   cifar10: null
+  resnet18: null
 
 survival:
   mnist: &survival
@@ -88,12 +89,20 @@ ood_trained:
     ensembles:
       mlp: {width: 64, members: 4}
       cnn: null
+  scale:
+    data: {train: 20, test: 50}
+    replicates: 1
+    ensembles:
+      mlp: {width: 64, members: 3}
+    descent: {tolerance: 1.0e-3}
+    sweep: {scale: [0.3, 1]}
+  resnet18: null
 
 # Too short to reach a low loss.
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 200, test: 50}
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired, prior]
     keep_predictions: true
     width: 8
     members: 3
@@ -101,8 +110,14 @@ ood_sgd:
     sweep: null
   cifar10:
     <<: *ood_sgd
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
     sgd: {<<: *short, flip: true}
+  rate:
+    data: {train: 200, test: 50}
+    width: 8
+    members: 3
+    sgd: {tolerance: null, epochs: 4, batch: 20}
+    sweep: {sgd.learning_rate: [0.01, 0.04]}
 
 ladder:
   mnist:

@@ -4,6 +4,9 @@
 require_all: true
 embedded_mnist: false
 
+toy_variance:
+  controls: {sigma_b: []}
+
 ood_sets:
   mnist: [fashion_mnist, kmnist, emnist_letters]
 
@@ -20,34 +23,47 @@ ood_width:
   mnist: &ood_width
     data: {train: 1000}
     replicates: 4
+    baselines: [limit, norm]
     ensembles:
       mlp: {widths: [256, 512, 1024, 2048]}
       cnn: {widths: [16, 32, 64], train: 250, replicates: 4}
   cifar10: *ood_width
 
 ood_size:
-  mnist: &ood_size {data: {train: 20000}, sizes: [100, 300, 1000, 3000, 10000]}
+  mnist: &ood_size {data: {train: 20000}, sizes: [100, 300, 1000, 3000, 10000], baselines: [norm]}
   cifar10: *ood_size
+  resnet18: null
 
 ood_trained:
   mnist: &ood_trained
     data: {train: 1000}
     constructions: [plain, a, c]
+    baselines: [gp, norm]
     replicates: 6
     ensembles:
       mlp: {width: 512}
       cnn: {width: 64, train: 250, replicates: 4, block: 1}
   cifar10: *ood_trained
+  scale: null
+  resnet18: null
 
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 5000}
+    constructions: [plain, a, c]
+    baselines: [entropy, norm, mutual_information, max_probability]
     replicates: 4
     fresh_data: true
     block: 1
     sgd: {epochs: 60, learning_rate: 0.04}
   cifar10: *ood_sgd
+  rate: null
 
 ladder:
-  mnist: &ladder {data: {train: 1000}, replicates: 6, sgd: {epochs: 1000}}
+  mnist: &ladder
+    data: {train: 1000}
+    constructions: [plain, a, c]
+    baselines: [gp, entropy, norm, mutual_information, max_probability]
+    replicates: 6
+    sgd: {epochs: 1000}
   cifar10: *ladder

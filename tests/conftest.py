@@ -39,6 +39,7 @@ def empty_cache(tmp_path_factory, common_folder):
     # Many tests' jobs compile the same programs.
     os.environ["JAX_COMPILATION_CACHE_DIR"] = str(common_folder / "compiled")
     os.environ["PREDVAR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["HF_HUB_CACHE"] = str(tmp_path_factory.mktemp("weights"))
     os.environ["KERAS_HOME"] = str(tmp_path_factory.mktemp("keras"))
 
 

@@ -15,7 +15,10 @@ PREDVAR_JOB = job_command()
 
 wildcard_constraints:
     dataset=r"[\w-]+",
-    split=r"(train|test)(\.like-[\w-]+)?",
+    split=r"(train|test|weights)(\.like-[\w-]+)?",
+    network=r"[\w-]+",
+    images=r"[^/]+",
+    span=r"[^/]+",
     experiment=r"[\w-]+",
     ensemble=r"[^/]+",
     width=r"\d+",

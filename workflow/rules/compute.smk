@@ -4,9 +4,11 @@
 #   prepare -> train -> predict -> decompose     any other that keeps its members' weights
 #   prepare -> train -> decompose                one whose train jobs also predict
 #
+# With `data.features`, the rule `features` stands between prepare and the others.
 # A toy experiment has no prepare jobs, and `ood_size` no train jobs.
 
 prepared = Jobs("data/{dataset}.{split}.npz")
+embedded = Jobs("features/{network}/{images}/{span}.npz")
 block = Jobs("train/{experiment}/{ensemble}/h{width}/members-{first}-{last}.npz")
 prediction = Jobs("predict/{experiment}/test.npz")
 replicate = Jobs("scores/{experiment}/{ensemble}.npz")
@@ -20,7 +22,7 @@ rule download_sets:
 
 
 rule prepare:
-    """Read one split of a data set, and order it by content. An OOD set may take the form of a training set."""
+    """Read one split of a data set, and order it by content; or check a pretrained network's weights."""
     input:
         settings=prepared.settings,
         data=prepared.reads("data/*.train.npz"),
@@ -39,11 +41,32 @@ rule prepare:
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
+rule features:
+    """Replace a subset's images by the features of a pretrained network."""
+    input:
+        settings=embedded.settings,
+        data=embedded.reads("data/*.train.npz", "data/*.test.npz", "data/*.like-*.npz"),
+        weights=embedded.reads("data/*.weights.npz"),
+    output:
+        update(embedded.output),
+    log:
+        embedded.log,
+    priority: embedded.priority
+    threads: embedded.threads
+    resources:
+        **embedded.resources,
+    message:
+        "features {output[0]}"
+    shell:
+        "{PREDVAR_JOB} features {input.settings:q} --data {input.data:q} --weights {input.weights:q} --out {output:q}"
+        " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
+
+
 rule train:
     """Train one block of an ensemble's members at one width."""
     input:
         settings=block.settings,
-        data=block.reads("data/*.npz"),
+        data=block.reads("data/*.npz", "features/*.npz"),
     output:
         update(block.output),
     log:
@@ -63,7 +86,7 @@ rule predict:
     """Evaluate an experiment's members on its test points, if it has no OOD sets."""
     input:
         settings=prediction.settings,
-        data=prediction.reads("data/*.npz"),
+        data=prediction.reads("data/*.npz", "features/*.npz"),
         members=prediction.reads("train/*.npz"),
     output:
         update(prediction.output),
@@ -85,7 +108,7 @@ rule score:
     """Predict and score one replicate of an OOD experiment, on every set."""
     input:
         settings=replicate.settings,
-        data=replicate.reads("data/*.npz"),
+        data=replicate.reads("data/*.npz", "features/*.npz"),
         members=replicate.reads("train/*.npz"),
     output:
         scores=update(replicate.output),

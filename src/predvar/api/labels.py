@@ -41,7 +41,9 @@ class _Prepared:
 
     def __init__(self, folder: RunFolder, job: Record, key: str) -> None:
         input_of(folder, job, key)
-        self.spec = PrepareSpec.model_validate(lineage.matching_record(folder, key).settings)
+        # A file of features has the classes and rows of the images that it was made from.
+        made = lineage.ancestry(folder, lineage.matching_record(folder, key))
+        self.spec = PrepareSpec.model_validate(next(step for step in made if step.raw).settings)
         self.examples = StoredRun(folder).prepared(key, self.spec)
 
     @property

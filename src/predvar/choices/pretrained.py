@@ -8,7 +8,7 @@ class Pretrained(NamedTuple):
 
     title: str
     module: str
-    """It defines `from_tensors(tensors)`, which gives the parameters, and `features(parameters, images)`."""
+    """The module that defines `features(tensors, images)`."""
     features: int
     products: float
     """The multiply-adds for one image, from which the planner estimates the time."""

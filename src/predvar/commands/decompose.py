@@ -57,7 +57,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target"
     )
     parser.add_argument("--size", type=int, metavar="PIXELS", help="resize images to this side")
-    parser.add_argument("--standardise", choices=("channel", "image", "none"), default="channel", help=DEFAULT)
+    parser.add_argument(
+        "--standardise", choices=("channel", "image", "sphere", "none"), default="channel", help=DEFAULT
+    )
     parser.add_argument("--network", choices=("mlp", "cnn"), default="mlp", help=DEFAULT)
     parser.add_argument("--activation", choices=list(ACTIVATIONS), default="relu", help=DEFAULT)
     parser.add_argument("--width", type=int, help="default: 512, or 32 for a CNN")

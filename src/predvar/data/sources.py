@@ -12,6 +12,8 @@ from predvar.data import libraries
 from predvar.data.catalogue import DataSet, lookup, picture_number
 from predvar.errors import PredvarError
 
+OFFLINE = "not found, and PREDVAR_OFFLINE forbids downloads"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -84,7 +86,7 @@ def obtain(name: str, split: str) -> Source | str:
     if source := locate(name, split):
         return source
     if offline():
-        return "not found, and PREDVAR_OFFLINE forbids downloads"
+        return OFFLINE
 
     from predvar.data.download import DownloadError, fetch
 

@@ -35,17 +35,27 @@ def is_constant(x: np.ndarray, axes: int | tuple[int, ...]) -> np.ndarray:
 
 
 def standardiser(train: np.ndarray, mode: str, dtype: type = np.float64) -> Callable[[np.ndarray], np.ndarray]:
-    """`channel` uses the training subset's statistics along the last axis; `image` uses each example's own."""
+    """A function that standardises examples.
+
+    `channel` uses the training subset's statistics along the last axis, and `image` each example's own. `sphere` does
+    the first and then the second, which gives every example the same norm.
+    """
 
     def statistics(x: np.ndarray, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         spread = x.std(axis=axes, keepdims=True, dtype=np.float64)
         return x.mean(axis=axes, keepdims=True, dtype=np.float64), np.where(is_constant(x, axes), 1.0, spread)
 
-    shared = statistics(train, tuple(range(train.ndim - 1))) if mode == "channel" else (np.zeros(1), np.ones(1))
+    def shifted(x: np.ndarray, mean: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        return (x.astype(dtype) - mean.astype(dtype)) / spread.astype(dtype)
+
+    of_channels = statistics(train, tuple(range(train.ndim - 1))) if mode in ("channel", "sphere") else None
 
     def standardise(x: np.ndarray) -> np.ndarray:
-        mean, spread = statistics(x, tuple(range(1, x.ndim))) if mode == "image" else shared
-        return (x.astype(dtype) - mean.astype(dtype)) / spread.astype(dtype)
+        if of_channels:
+            x = shifted(x, *of_channels)
+        if mode in ("image", "sphere"):
+            x = shifted(x, *statistics(x, tuple(range(1, x.ndim))))
+        return x.astype(dtype, copy=False)
 
     return standardise
 

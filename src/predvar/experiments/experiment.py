@@ -6,6 +6,7 @@ from functools import cached_property
 
 from predvar.analysis.claims import evidence_key
 from predvar.analysis.statements import Claim
+from predvar.choices.pretrained import PRETRAINED
 from predvar.data.catalogue import CATALOGUE
 from predvar.experiments import sweep
 from predvar.experiments.kind import Kind
@@ -49,6 +50,10 @@ class Experiment:
         if isinstance(self.entry, DataEntry) and self.entry.sweep:
             return dict(sweep.ensembles(self.entry, self.entry.sweep, self.key))
         return self.entry.resolve()
+
+    def title_of(self, data: Data) -> str:
+        """For example "CIFAR-10 on ResNet-18 features"."""
+        return self.titles[data.name] + (f" on {PRETRAINED[data.features].title} features" if data.features else "")
 
     def place(self, ensemble: str) -> str:
         """Where an ensemble stands in the config."""
@@ -108,7 +113,7 @@ def _task(experiment: Experiment, ensemble: Ensemble) -> str:
     if isinstance(experiment.entry, ToyEntry):
         return experiment.entry.data_title()
     assert isinstance(ensemble.data, Data)
-    title, groups = experiment.titles[ensemble.data.name], experiment.groups(ensemble.data)
+    title, groups = experiment.title_of(ensemble.data), experiment.groups(ensemble.data)
     if groups is None:
         return title
     if groups == EVEN_AGAINST_ODD:
@@ -141,7 +146,7 @@ def claim_rows(experiment: Experiment) -> Iterator[tuple[Claim, ClaimRow]]:
         # The name tells apart ensembles that differ in what the description leaves out.
         label = f"{experiment.name}/{name}" if len(experiment.ensembles) > 1 else experiment.name
         data = ensemble.data
-        trained_on = experiment.titles[data.name] if isinstance(data, Data) else data.title
+        trained_on = experiment.title_of(data) if isinstance(data, Data) else data.title
         for test in experiment.kind.tests(ensemble, experiment.ood):
             against = f" against {experiment.titles[test.ood]}" if test.ood else ""
             row = ClaimRow(

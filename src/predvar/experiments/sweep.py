@@ -59,6 +59,8 @@ def ensembles(entry: DataEntry, sweep: Mapping[str, list[Any]], place: str) -> I
     for key in sweep:
         if key in SHARED:
             raise ValueError(f"{place}.sweep: all ensembles share {key}, so add an experiment for each of its values")
+        if key == "data.classes" and entry.data.features:
+            raise ValueError(f"{place}.sweep: with `data.features`, add an experiment for each value of {key}")
         if key not in known:
             raise ValueError(f"{place}.sweep: there is no setting {key!r}; the nearest is {nearest(key, known)!r}")
     if math.prod(map(len, sweep.values())) > MOST_COMBINATIONS:

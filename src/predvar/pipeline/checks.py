@@ -6,11 +6,12 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from predvar.choices.pretrained import PRETRAINED
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
 from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
-from predvar.settings.data import Groups
+from predvar.settings.data import WEIGHTS, Groups
 from predvar.settings.sgd import Sgd, SgdTraining
 from predvar.store.folders import PACKAGE
 
@@ -21,6 +22,9 @@ def check(experiment: Experiment, inventory: Inventory) -> None:
         return
     jobs = prepare_jobs(inventory.config, experiment)
     train = inventory.contents(jobs.pop("train").key)
+    if data.features:
+        del jobs[WEIGHTS]
+        _check_features(experiment, data, train)
     for name, ensemble in experiment.ensembles.items():
         _check_training(experiment, name, ensemble, train)
     for name, job in jobs.items():
@@ -39,6 +43,17 @@ def check(experiment: Experiment, inventory: Inventory) -> None:
             )
 
 
+def _check_features(experiment: Experiment, data: Data, train: Contents) -> None:
+    key, shape = f"{experiment.key}.data.features", train.layout.shape
+    if not train.pixels or len(shape) != 3 or shape[-1] not in (1, 3):
+        raise PredvarError(f"{key}: {data.features} takes 8-bit images in grey or RGB, and {data.name} holds none")
+    for training in (ensemble.training for ensemble in experiment.ensembles.values()):
+        if training.network.architecture.needs_images:
+            raise PredvarError(f"{key}: a {training.network.kind} needs pixels, so set network.kind to mlp")
+        if isinstance(training, SgdTraining) and training.sgd.augments:
+            raise PredvarError(f"{key}: crop and flip need pixels, so turn them off")
+
+
 def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train: Contents) -> None:
     data, training, key = ensemble.data, ensemble.training, experiment.key
     assert isinstance(data, Data) and experiment.data
@@ -55,7 +70,8 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
             raise PredvarError(f"{key}: crop and flip need images, and {data.name} holds none")
         if training.network.file:
             outputs = 2 if groups else classes or train.outputs
-            _check_custom_network(key, training, ensemble.widths[0], outputs, train.layout.shape)
+            example = (PRETRAINED[data.features].features,) if data.features else train.layout.shape
+            _check_custom_network(key, training, ensemble.widths[0], outputs, example)
     if training.network.architecture.needs_images and not images:
         raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)

@@ -4,15 +4,18 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from predvar.analysis.scoring import BASELINES
+from predvar.choices.pretrained import PRETRAINED
 from predvar.data import toy
+from predvar.data.subsets import eligible
 from predvar.models.sizes import RUNTIME_BYTES, Size, linear_member_bytes, network_size
 from predvar.pipeline.config.schema import Compute
 from predvar.pipeline.inventory import Contents
 from predvar.pipeline.job import Job, Resources
-from predvar.settings.data import Points, SetPoints, Subset
+from predvar.settings.data import WEIGHTS, FeaturesSpec, Points, SetPoints, Subset
 from predvar.settings.gd import GdTraining
 from predvar.settings.members import EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.sgd import SgdTraining
@@ -73,10 +76,26 @@ class Costs:
     """`contents(key)` describes a prepared set."""
 
     def __init__(self, contents: Callable[[str], Contents]) -> None:
-        self.contents = contents
+        self._prepared = contents
+        self._jobs: Mapping[str, Job] = {}
+
+    def contents(self, key: str) -> Contents:
+        """What a prepared set, or a file of features, holds."""
+        if not isinstance(spec := self._jobs[key].spec, FeaturesSpec):
+            return self._prepared(key)
+        images = self._prepared(spec.file)
+        chosen = eligible(images.labels, spec.groups)[: images.resolve(spec.count, spec.groups)]
+        layout = replace(images.layout, shape=(PRETRAINED[spec.network].features,))
+        return Contents(layout, images.labels[chosen], images.outputs, pixels=False)
 
     def __call__(self, job: Job, jobs: Mapping[str, Job]) -> Cost:
-        spec = job.spec
+        spec, self._jobs = job.spec, jobs
+        if job.raw_data and job.raw_data.split == WEIGHTS:
+            return Cost(1, RUNTIME_BYTES)
+        if isinstance(spec, FeaturesSpec):
+            products = len(self.contents(job.key).labels) * PRETRAINED[spec.network].products
+            need = 2 * RUNTIME_BYTES + 2 * self._stored(spec.file) + self._stored(job.key)
+            return Cost(START_SECONDS + products / PRODUCTS_PER_SECOND["wrn"], need, START_SECONDS)
         if job.stage == "prepare":
             return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from predvar.data import sources
 from predvar.data.catalogue import CATALOGUE
 from predvar.data.own.examples import Layout
 from predvar.data.subsets import eligible
@@ -15,16 +14,19 @@ from predvar.experiments.experiment import Experiment
 from predvar.pipeline.config.schema import Config
 from predvar.pipeline.job import Job
 from predvar.pipeline.status import Status
-from predvar.settings.data import Groups, PrepareSpec
+from predvar.settings.data import WEIGHTS, Groups, PrepareSpec
 from predvar.store import prepared, raw
 
 
 def prepare_jobs(config: Config, experiment: Experiment) -> dict[str, Job]:
-    """The jobs for an experiment's `train` and `test`, and for each of its OOD sets. A toy has none."""
+    """The jobs for an experiment's `train` and `test`, each of its OOD sets, and any `WEIGHTS`. A toy has none."""
     if experiment.data is None:
         return {}
     name = experiment.data.name
     jobs = {split: prepare_job(config, name, split, name) for split in ("train", "test")}
+    if network := experiment.data.features:
+        spec = PrepareSpec(name=network, split=WEIGHTS)
+        jobs[WEIGHTS] = _job("prepare_weights", f"data/{network}.{WEIGHTS}.npz", spec)
     return jobs | {other: prepare_job(config, other, "test", name) for other in experiment.ood}
 
 
@@ -102,9 +104,9 @@ class Inventory:
 
     def download(self, spec: PrepareSpec) -> bool:
         """Whether a built-in set has come. If not, `missing` says why."""
-        found = sources.obtain(spec.name, spec.split) if self.may_download else "not on this machine"
+        found = raw.obtain(spec) if self.may_download else "not on this machine"
         if isinstance(found, str):
-            self.missing.setdefault(CATALOGUE[spec.name].title, f"{found}; {raw.how_to_supply(spec)}")
+            self.missing.setdefault(raw.title(spec), f"{found}; {raw.how_to_supply(spec)}")
         return not isinstance(found, str)
 
     def contents(self, key: str) -> Contents:

@@ -6,16 +6,17 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
 from predvar.errors import PredvarError
-from predvar.settings.data import PrepareSpec
+from predvar.settings.data import WEIGHTS, FeaturesSpec, PrepareSpec
 from predvar.settings.fields import Section
 from predvar.settings.members import PredictSpec, ScoreSpec, TableSpec, TrainSpec
 from predvar.settings.present import ClaimsSpec, PlotSpec, ReportSpec
 from predvar.store import code
 from predvar.store.folders import SCRATCH, write_text
 
-Stage = Literal["prepare", "train", "predict", "score", "decompose", "plot", "claims", "report"]
+Stage = Literal["prepare", "features", "train", "predict", "score", "decompose", "plot", "claims", "report"]
 SPECS: dict[str, type[Section]] = {
     "prepare": PrepareSpec,
+    "features": FeaturesSpec,
     "train": TrainSpec,
     "predict": PredictSpec,
     "score": ScoreSpec,
@@ -24,11 +25,11 @@ SPECS: dict[str, type[Section]] = {
     "claims": ClaimsSpec,
     "report": ReportSpec,
 }
-JAX_STAGES = ("train", "predict", "score")
+JAX_STAGES = ("features", "train", "predict", "score")
 
 
 class Job(Section):
-    """`module` runs it, with `variant` as its trainer, table or figure. Outputs and inputs are keys of the run."""
+    """`module` runs a job, with `variant` as its trainer, network, table or figure. Files are keys of the run."""
 
     stage: Stage
     module: str
@@ -61,7 +62,7 @@ class Job(Section):
         roots = [self.module, *self.networks, *self.files]
         if self.variant:
             roots.append(self.variant)
-        if self.raw_data and not self.raw_data.path:
+        if self.raw_data and not self.raw_data.path and self.raw_data.split != WEIGHTS:
             roots.append(code.SET + self.raw_data.name)
         if self.uses_jax:
             roots.append("predvar.stages.environment")

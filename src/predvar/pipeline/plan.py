@@ -6,10 +6,11 @@ from contextlib import suppress
 from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
 from predvar.experiments.sections import Data, DetectionEntry, Ensemble, ToyEntry
 from predvar.pipeline.config.schema import Config
+from predvar.pipeline.features import Features
 from predvar.pipeline.inventory import prepare_jobs
 from predvar.pipeline.job import Job, Stage
 from predvar.pipeline.parts import Part, kept_parts, parts, replicate_name
-from predvar.settings.data import Points, SetPoints, Subset, ToySet
+from predvar.settings.data import WEIGHTS, Points, SetPoints, Subset, ToySet
 from predvar.settings.fields import Section
 from predvar.settings.linear import LinearTraining
 from predvar.settings.members import Block, EnsembleSpec, Group, PredictSpec, ScoreSpec, TableSpec, TrainSpec
@@ -52,20 +53,28 @@ class Plan:
         wanted = prepare_jobs(self.config, experiment)
         # Ask about every set, so that one run lists all that is missing.
         prepared = {name: job for name, job in wanted.items() if self.have(job)}
-        if wanted and not {"train", "test"} <= prepared.keys():
+        if not wanted.keys() - set(experiment.ood) <= prepared.keys():
             return
         if experiment.ood and prepared.keys().isdisjoint(experiment.ood):
             return
         yield from prepared.values()
 
-        points, groups, ensembles, scores = _points(experiment, prepared), {}, {}, {}
+        features = Features(prepared.pop(WEIGHTS)) if experiment.data and experiment.data.features else None
+        later = list(self._from_data_to_figure(experiment, prepared, features))
+        yield from features.jobs.values() if features else ()
+        yield from later
+
+    def _from_data_to_figure(
+        self, experiment: Experiment, prepared: dict[str, Job], features: Features | None
+    ) -> Iterator[Job]:
+        points, groups, ensembles, scores = _points(experiment, prepared, features), {}, {}, {}
         home = experiment.trained_as.replace(".", "_")
         for label, ensemble in experiment.ensembles.items():
             replicates = []
             for replicate in range(ensemble.replicates):
                 whole = TrainSpec(
                     key=experiment.trained_as,
-                    data=_training_data(experiment, ensemble, prepared, replicate),
+                    data=_training_data(experiment, ensemble, prepared, replicate, features),
                     training=ensemble.training,
                     width=ensemble.widths[0],
                     seed=self.config.seed + replicate * SEEDS_APART,
@@ -211,16 +220,16 @@ class Plan:
         )
 
 
-def _points(experiment: Experiment, prepared: dict[str, Job]) -> dict[str, Points]:
+def _points(experiment: Experiment, prepared: dict[str, Job], features: Features | None) -> dict[str, Points]:
     """Where the members are evaluated: at `test`, and on each OOD set."""
     if isinstance(experiment.entry, ToyEntry):
         return {"test": experiment.entry.points()}
     assert experiment.data
-    return {
-        name: SetPoints(file=job.key, test=experiment.data.test, familiar=name == "test")
-        for name, job in prepared.items()
-        if name != "train"
-    }
+    points: dict[str, Points] = {}
+    for name in (name for name in prepared if name != "train"):
+        images = SetPoints(file=prepared[name].key, test=experiment.data.test, familiar=name == "test")
+        points[name] = features.of_points(images, experiment.groups(experiment.data)) if features else images
+    return points
 
 
 def _predicts_in_training(experiment: Experiment, ensemble: Ensemble) -> bool:
@@ -230,14 +239,17 @@ def _predicts_in_training(experiment: Experiment, ensemble: Ensemble) -> bool:
 
 
 def _training_data(
-    experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job], replicate: int
+    experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job], replicate: int, features: Features | None
 ) -> Subset | ToySet:
     data = ensemble.data
     if not isinstance(data, Data):
         return data
     skip = replicate * data.train if ensemble.fresh_data and data.train != "all" else 0
     groups = experiment.groups(data)
-    return Subset(file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise, skip=skip)
+    subset = Subset(
+        file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise, skip=skip
+    )
+    return features.of_subset(subset) if features else subset
 
 
 def _files(*specs: Subset | ToySet | Points | None) -> list[str]:

@@ -24,7 +24,8 @@ from predvar.store.folders import RunFolder, replacing
 from predvar.store.hashing import Hashes, of_json
 
 INPUT_OPTIONS = {
-    "data": "prepared data sets",
+    "data": "prepared data sets, or their features",
+    "weights": "a pretrained network's weights",
     "members": "blocks of trained members",
     "predictions": "an experiment's predictions",
     "scores": "the scores of each replicate",

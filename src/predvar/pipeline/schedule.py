@@ -66,7 +66,7 @@ class Schedule:
         """Plan whatever leads to these files. Nothing is written unless all of that can be done."""
         keys = [key for key in keys if key not in self.jobs]
         whole = not set(WHOLE_RUN).isdisjoint(keys)
-        names = [name for name in self.plan.experiments if whole or any(_belongs(key, name) for key in keys)]
+        names = [name for name in self.plan.experiments if whole or any(self._needs(name, key) for key in keys)]
         jobs = self.plan.jobs() if whole else {}
         for name in names:
             jobs |= self.plan.of_experiment(name)
@@ -86,6 +86,14 @@ class Schedule:
                 checks.check(self.plan.experiments[name], self.inventory)
         if new := {key: job for key, job in jobs.items() if key not in self.jobs}:
             self._add(new)
+
+    def _needs(self, name: str, key: str) -> bool:
+        """Whether a file is an experiment's own, such as `tables/<name>.csv`, or holds features that it reads."""
+        stage, *rest = key.split("/")
+        if stage == "features":
+            data = self.plan.experiments[name].data
+            return bool(data and data.features) and key in self.plan.of_experiment(name)
+        return stage != "data" and bool(rest) and rest[0].partition(".")[0] == name
 
     def _downloads_for_reuse(self, jobs: dict[str, Job]) -> bool:
         """Fetch the reused sets that new work needs, and say whether any came."""
@@ -188,9 +196,3 @@ class Schedule:
             if complete:
                 shutil.rmtree(SHARED, ignore_errors=True)
             summary.show(self.config, self.folder, complete, self.plan.left_out, self.inventory.missing)
-
-
-def _belongs(key: str, experiment: str) -> bool:
-    """Whether a file is one of an experiment's own, such as `tables/<experiment>.csv`."""
-    stage, *rest = key.split("/")
-    return stage != "data" and bool(rest) and rest[0].partition(".")[0] == experiment

@@ -131,7 +131,7 @@ class Session:
         return {self._key_of(name) or name for name in map(str, named) if name != "all"}
 
     def _is_forced(self, job: Job) -> bool:
-        rule = {job.stage} & {"prepare", "train", "predict", "score", "decompose"}
+        rule = {job.stage} & {"prepare", "features", "train", "predict", "score", "decompose"}
         return self.workflow.dag_settings.forceall or not self._forced.isdisjoint({*rule, *job.outputs})
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from predvar.settings.fields import Amount, Count, Section
 
-Standardise = Literal["channel", "image", "none"]
+Standardise = Literal["channel", "image", "sphere", "none"]
 Groups = tuple[list[int], list[int]]
 """The two groups of classes that a task tells apart."""
 
@@ -93,8 +93,11 @@ class Reading(Section):
     """Columns to train on even if they number the rows."""
 
 
+WEIGHTS = "weights"
+
+
 class PrepareSpec(Section):
-    """One split of a built-in set or, with a `path`, of a user's own."""
+    """One split of a built-in set or, with a `path`, of a user's own. The split `WEIGHTS` is a pretrained network's."""
 
     name: str
     split: str
@@ -107,3 +110,14 @@ class PrepareSpec(Section):
     like: str | None = None
     """The prepared training set whose form this one takes."""
     labelled: bool | None = None
+
+
+class FeaturesSpec(Section):
+    """The features of `count` images of a prepared set, among those of the `groups`, after the first `skip`."""
+
+    network: str
+    weights: str
+    file: str
+    count: Amount
+    groups: Groups | None = None
+    skip: int = 0

@@ -35,6 +35,7 @@ _data_hashes = Hashes()
 
 DISTRIBUTIONS = {
     "PIL": ["pillow"],
+    "huggingface_hub": ["huggingface-hub"],
     "jax": ["jax", "jaxlib"],
     "orbax": ["orbax-checkpoint"],
     "sklearn": ["scikit-learn"],

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from predvar.data import sources
+from predvar.choices.pretrained import PRETRAINED
+from predvar.data import pretrained, sources
 from predvar.data.catalogue import CATALOGUE
 from predvar.data.filenames import printable
-from predvar.settings.data import PrepareSpec
+from predvar.settings.data import WEIGHTS, PrepareSpec
 from predvar.store.hashing import Hashes, of_json
 
 LISTED_FILES = 8
@@ -27,6 +28,8 @@ class RawData:
 
 def locate(spec: PrepareSpec) -> sources.Source | None:
     """Where the data is on this machine, if it is here."""
+    if spec.split == WEIGHTS:
+        return pretrained.locate(spec.name)
     if spec.path is None:
         return sources.locate(spec.name, spec.split)
     from predvar.data.own.load import files_of  # NumPy and Pillow are slow to import
@@ -35,8 +38,20 @@ def locate(spec: PrepareSpec) -> sources.Source | None:
     return sources.Source("own file", tuple(files_of(path))) if path.exists() else None
 
 
+def obtain(spec: PrepareSpec) -> sources.Source | str:
+    """Locate or else download a built-in set, or a network's weights. A string says why neither worked."""
+    return pretrained.obtain(spec.name) if spec.split == WEIGHTS else sources.obtain(spec.name, spec.split)
+
+
+def title(spec: PrepareSpec) -> str:
+    """What messages call a built-in set, or a network's weights."""
+    return f"{PRETRAINED[spec.name].title}'s weights" if spec.split == WEIGHTS else CATALOGUE[spec.name].title
+
+
 def how_to_supply(spec: PrepareSpec) -> str:
     """What to do about missing raw data."""
+    if spec.split == WEIGHTS:
+        return pretrained.how_to_supply(spec.name)
     if spec.path is None:
         return sources.how_to_supply(spec.name, spec.split)
     return f"put the data at {spec.path}, or correct datasets.{spec.name} in the config"
@@ -44,7 +59,9 @@ def how_to_supply(spec: PrepareSpec) -> str:
 
 def describe(spec: PrepareSpec, source: sources.Source, hashes: Hashes) -> RawData:
     names = [file.name for file in source.files]
-    if spec.path is None:
+    if spec.split == WEIGHTS:
+        published = [f"{pretrained.address(spec.name)} ({PRETRAINED[spec.name].credit})"]
+    elif spec.path is None:
         entry = CATALOGUE[spec.name]
         published = [f"the {entry.package} package"] if entry.embedded else []
         if entry.pickles and names[0] in (entry.pickles.archive.name, *entry.pickles.batches[spec.split]):

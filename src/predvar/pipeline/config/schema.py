@@ -9,7 +9,7 @@ from predvar.data.catalogue import CATALOGUE
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.kind import KINDS, Kind
 from predvar.experiments.sections import DetectionEntry, Entry
-from predvar.settings.data import Reading
+from predvar.settings.data import WEIGHTS, Reading
 from predvar.settings.fields import Amount, Count, Name, Positive, Real, Section, Seed
 from predvar.settings.present import Plot
 from predvar.wording import nearest, suggestion
@@ -85,7 +85,7 @@ class RunSettings(Section):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        if taken := sorted(self.datasets.keys() & {*CATALOGUE, "train", "test"}):
+        if taken := sorted(self.datasets.keys() & {*CATALOGUE, "train", "test", WEIGHTS}):
             raise ValueError(f"datasets.{taken[0]}: that name is taken, so choose another")
         for name, sets in self.ood_sets.items():
             self._check_sets(f"ood_sets.{name}", [name, *sets])

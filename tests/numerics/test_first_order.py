@@ -89,7 +89,8 @@ def test_the_library_gives_the_same_terms_without_solving_and_on_a_large_set(dat
     assert large.noise_variance == pytest.approx(whole.noise_variance)
     y, rows = np.sin(x) + 0.4 * y, np.random.default_rng(0).choice(24, 12, replace=False)
     chosen = predvar.decompose(NET, x, y, points, members=2, first_order=True).ridge
-    assert chosen == library.best_ridge(library.Spectrum(infinite.ntk(NET, x[rows], x[rows]), y[rows])) < 10
+    spectrum = library.Spectrum(infinite.ntk(NET, x[rows], x[rows]), y[rows], np.arange(len(rows)))
+    assert chosen == library.best_ridge(spectrum) < 10
 
 
 @pytest.mark.parametrize("first_order", [False, True])

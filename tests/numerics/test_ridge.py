@@ -11,9 +11,18 @@ import predvar
 from predvar.api import cautions
 from predvar.ensembles import linear
 from predvar.ensembles.custom import REFERENCES, CustomModel
+from predvar.ensembles.reference import ReferenceKernel
 from predvar.kernels import layerwise, solvers
 from predvar.kernels.layerwise import LayerwiseKernel
-from predvar.kernels.ridge import CANDIDATES, RidgedKernel, Spectrum, left_out_errors, plus_diagonal
+from predvar.kernels.ridge import (
+    CANDIDATES,
+    RidgedKernel,
+    Spectrum,
+    left_out_errors,
+    originals,
+    plus_diagonal,
+    sampled_spectrum,
+)
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw
 
@@ -28,12 +37,16 @@ def noisy(rng):
     return x, np.sin(x) + 0.4 * rng.normal(size=x.shape), rng.normal(size=(5, 2))
 
 
-def refitted_errors(kernel, y, rho):
-    """Leave each point out in turn, and solve again. The kernel is over (point, output) pairs."""
+def refitted_errors(kernel, y, rho, groups=None):
+    """Leave each point out in turn, with the others of its group, and solve again.
+
+    The kernel is over (point, output) pairs.
+    """
+    groups = np.arange(len(y)) if groups is None else groups
     points, flat = np.repeat(np.arange(len(y)), y.shape[1]), y.ravel()
     errors = []
     for point in range(len(y)):
-        out, rest = points == point, points != point
+        out, rest = points == point, groups[points] != groups[point]
         inverse = np.linalg.pinv(kernel[rest][:, rest] + rho * np.eye(rest.sum()), rtol=1e-12, hermitian=True)
         errors.append(flat[out] - kernel[out][:, rest] @ inverse @ flat[rest])
     return np.array(errors)
@@ -43,13 +56,16 @@ def refitted_errors(kernel, y, rho):
 @pytest.mark.parametrize("shared", [True, False], ids=["one kernel for all outputs", "coupled outputs"])
 def test_the_closed_form_is_the_error_of_refitting_without_each_point(rng, shared, rho):
     features, y = rng.normal(size=(7, 1 if shared else 3, 40)), rng.normal(size=(7, 3))
-    features[1] = features[0]
+    # Row 1 measures the input of row 0 again. Rows 4 and 6 are copies of row 2.
+    features[1], features[[4, 6]], y[[4, 6]] = features[0], features[2], y[2]
+    original = originals(features, y)
+    assert original.tolist() == [0, 1, 2, 3, 2, 5, 2]
     kernel = features.reshape(-1, 40) @ features.reshape(-1, 40).T
-    expected = refitted_errors(np.kron(kernel, np.eye(3)) if shared else kernel, y, rho)
+    expected = refitted_errors(np.kron(kernel, np.eye(3)) if shared else kernel, y, rho, original)
     # Without a ridge, the duplicate's rounding error of 1e-16 is divided by the cutoff of 1e-12.
-    assert_allclose(Spectrum(kernel, y).left_out_errors(rho), expected, atol=1e-10 if rho else 1e-3)
+    assert_allclose(Spectrum(kernel, y, original).left_out_errors(rho), expected, atol=1e-10 if rho else 1e-3)
     if rho:
-        assert_allclose(left_out_errors(PseudoInverse(plus_diagonal(kernel, rho)), y), expected, atol=1e-10)
+        assert_allclose(left_out_errors(PseudoInverse(plus_diagonal(kernel, rho)), y, original), expected, atol=1e-10)
 
 
 @pytest.mark.long
@@ -62,6 +78,31 @@ def test_the_default_is_the_ridge_with_the_least_left_out_error(noisy):
     assert result.noise_variance <= min(errors.values()) * (1 + 1e-9)
     assert (min(errors), max(errors)) == pytest.approx((1e-6, 10))
     assert 1e-6 < result.ridge < 10
+
+
+@pytest.mark.long
+def test_copies_of_rows_do_not_shrink_the_ridge(rng):
+    x = rng.normal(size=(40, 3))
+    y, rows, net = np.sign(x[:, :1] + rng.normal(size=(40, 1))), np.arange(120) % 40, predvar.MLP(width=16)
+    once, thrice = (predvar.decompose(net, x[r], y[r], x, members=2, first_order=True) for r in (slice(None), rows))
+    # Three copies of every row weigh as much as one under a third of the ridge.
+    assert thrice.ridge == pytest.approx(3 * once.ridge, rel=0.15)
+    ntk = predvar.infinite_kernels(net, x[rows])[1]
+    errors = refitted_errors(ntk, y[rows], thrice.ridge * ntk.diagonal().mean(), rows)
+    assert thrice.noise_variance == pytest.approx(np.mean(errors**2))
+    assert ReferenceKernel(net, x[rows], y[rows], "auto").ridge == thrice.ridge
+
+    sample = np.random.default_rng(0).choice(120, 60, replace=False)
+    expected = refitted_errors(ntk[sample][:, sample], y[rows][sample], 0.5, rows[sample])
+    assert_allclose(sampled_spectrum(ntk, y[rows], rows, 60).left_out_errors(0.5), expected, atol=1e-9)
+
+
+def test_repeated_measurements_of_a_few_inputs_show_their_noise(rng):
+    x = np.eye(3)[np.arange(90) % 3]
+    y = x @ [[-1.0], [0.0], [2.0]] + 0.1 * rng.normal(size=(90, 1))
+    result = predvar.decompose(predvar.MLP(width=16), x, y, np.eye(3), members=2, first_order=True)
+    assert_allclose(result["mean"][:, 0], [-1, 0, 2], atol=0.06)
+    assert result.noise_variance == pytest.approx(0.1**2, rel=0.3)
 
 
 def test_a_member_with_a_ridge_follows_the_definitions(noisy):

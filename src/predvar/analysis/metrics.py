@@ -15,4 +15,11 @@ def fpr95(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
     return float(np.mean(unfamiliar <= np.quantile(familiar, 0.95, method="inverted_cdf")))
 
 
+def aupr(familiar: np.ndarray, unfamiliar: np.ndarray) -> float:
+    """The average precision, with the unfamiliar points as positives. By chance it is their share of all points."""
+    false, true = (len(scores) - np.searchsorted(np.sort(scores), unfamiliar) for scores in (familiar, unfamiliar))
+    return float(np.mean(true / (true + false)))
+
+
 METRICS = {"auroc": auroc, "fpr95": fpr95}
+"""The metrics of a run's tables, which its stored scores hold with each member left out."""

@@ -12,7 +12,7 @@ from jaxtyping import Float, Int
 from scipy.special import stdtrit
 
 from predvar.analysis.estimates import Estimate, combined, jackknife_variance
-from predvar.analysis.metrics import auroc, fpr95
+from predvar.analysis.metrics import aupr, auroc, fpr95
 from predvar.analysis.scoring import Score
 
 MOST_COUNTED = 30_000
@@ -57,12 +57,23 @@ def fpr95s(familiar: np.ndarray, unfamiliar: np.ndarray, first: Counts, second: 
     return (second * (unfamiliar[:, None] <= thresholds)).sum(axis=0) / len(unfamiliar)
 
 
+def auprs(familiar: np.ndarray, unfamiliar: np.ndarray, first: Counts, second: Counts) -> Float[np.ndarray, " B"]:
+    """`aupr` of each resample."""
+
+    def flagged(scores: np.ndarray, weights: Counts) -> np.ndarray:
+        ordered, totals = _running(scores, weights)
+        return len(scores) - totals[np.searchsorted(ordered, unfamiliar)]
+
+    false, true = flagged(familiar, first), flagged(unfamiliar, second)
+    return (second * true / np.maximum(true + false, 1)).sum(axis=0) / len(unfamiliar)
+
+
 RESAMPLES = 400
 FEW_REPLICATES = 4
 """Fewer than this often agree by chance, so the jackknife within them is a floor for the variance between them."""
 
 
-ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: aurocs, fpr95: fpr95s}
+ON_COUNTS: dict[Callable[..., float], Callable[..., np.ndarray]] = {auroc: aurocs, fpr95: fpr95s, aupr: auprs}
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,15 @@ from predvar.api.inputs import whole_number
 from predvar.ensembles import linear
 from predvar.ensembles.first_order import Expansion
 from predvar.errors import PredvarError
-from predvar.kernels.ridge import RidgedKernel, Spectrum, best_ridge, left_out_errors, plus_diagonal, sampled_spectrum
+from predvar.kernels.ridge import (
+    RidgedKernel,
+    Spectrum,
+    best_ridge,
+    left_out_errors,
+    originals,
+    plus_diagonal,
+    sampled_spectrum,
+)
 from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
 from predvar.models.networks import architecture_of
 
@@ -94,6 +102,7 @@ class LinearEnsemble:
                 f"y_train has shape {np.shape(y_train)}, but the model's output on x_train has shape {shape}"
             )
         self.y = y.reshape(len(y), outputs)
+        self.original = originals(self.train, self.y)
         self._kept: dict[int, linear.Member] = {}
         self._deficient: set[int] = set()
 
@@ -130,16 +139,16 @@ class LinearEnsemble:
     def _reference(self, tick: Callable[[], object]) -> Reference:
         matrix, mean_output = self.family.reference(self.train, tick)
         y, large = self.y - mean_output, self.first_order and len(self.y) > SPECTRUM_POINTS
-        spectrum = None if large else Spectrum(matrix, y)
+        spectrum = None if large else Spectrum(matrix, y, self.original)
         if self.ridge == "auto":
-            ridge = best_ridge(spectrum or sampled_spectrum(matrix, y, SPECTRUM_POINTS))
+            ridge = best_ridge(spectrum or sampled_spectrum(matrix, y, self.original, SPECTRUM_POINTS))
         else:
             ridge = float(self.ridge)
         rho = ridge * float(matrix.diagonal().mean())
         inverse = PseudoInverse(plus_diagonal(matrix, rho), overwrite=True)
         if large and inverse.factor is not None:
-            return Reference(inverse, ridge, rho, left_out_errors(inverse, y), False)
-        spectrum = spectrum or Spectrum(matrix, y)
+            return Reference(inverse, ridge, rho, left_out_errors(inverse, y, self.original), False)
+        spectrum = spectrum or Spectrum(matrix, y, self.original)
         return Reference(inverse, ridge, rho, spectrum.left_out_errors(rho), spectrum.set_by_cutoff(rho))
 
     def _kernel(self, index: int, reference: Reference) -> EmpiricalKernel:
@@ -194,7 +203,8 @@ class LinearEnsemble:
     def _cautions(self, reference: Reference, remainder: float) -> Cautions:
         set_by_cutoff = reference.set_by_cutoff
         if self._deficient and not set_by_cutoff:
-            set_by_cutoff = Spectrum(self._kernel(min(self._deficient), reference).gram(), self.y).set_by_cutoff()
+            gram = self._kernel(min(self._deficient), reference).gram()
+            set_by_cutoff = Spectrum(gram, self.y, self.original).set_by_cutoff()
         # Two tokens are no more alike for having neighbouring indices.
         clash = None if self.family.takes_indices else clashing_rows(self.train, self.y, reference.ridge)
         return Cautions(clash, set_by_cutoff, len(self._deficient), self.members, remainder, self.first_order)

@@ -8,7 +8,7 @@ from jaxtyping import Float
 
 from predvar.ensembles import linear
 from predvar.kernels import infinite
-from predvar.kernels.ridge import Spectrum, best_ridge, plus_diagonal
+from predvar.kernels.ridge import Spectrum, best_ridge, originals, plus_diagonal
 from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import Network
 
@@ -32,7 +32,7 @@ class ReferenceKernel:
     ) -> None:
         self.net, self.x_train, self._kernels = net, x_train, kernels
         self.nngp, self.ntk = kernels(net, x_train, x_train)
-        self.ridge = best_ridge(Spectrum(self.ntk, y)) if ridge == "auto" else ridge
+        self.ridge = best_ridge(Spectrum(self.ntk, y, originals(x_train, y))) if ridge == "auto" else ridge
         self.rho = self.ridge * float(self.ntk.diagonal().mean())
         self.inverse = PseudoInverse(plus_diagonal(self.ntk, self.rho), overwrite=True)
 

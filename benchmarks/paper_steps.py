@@ -49,8 +49,8 @@ class Stopwatch:
     def resume(self, state: Any) -> Any:
         return state
 
-    def update(self, state: Any, step: int, loss: float, steps_left: float) -> None:
-        self.marks.append((step, time.perf_counter()))
+    def update(self, state: Any, losses: Any, tolerance: float | None, most_steps: int) -> None:
+        self.marks.append((len(losses), time.perf_counter()))
 
     def per_step(self) -> float:
         (first, start), (last, end) = self.marks[0], self.marks[-1]
@@ -78,7 +78,8 @@ def probe(spec: TrainSpec) -> tuple[str, float]:
     x, labels, watch = subsets.standardiser(images[chosen], "channel")(images[chosen]), labels[chosen], Stopwatch()
 
     if isinstance(training, SgdTraining):
-        model, recipe = trainer.classifier(training.network, spec.width, 10), trainer.recipe(training)
+        model = trainer.classifier(training.network, spec.width, 10)
+        recipe = trainer.recipe(training, CATALOGUE[name].sizes["train"])
         initial = draws(lambda member: model.draw(x.shape[1:], 0, member), 0, [KERNEL])
         short = replace(recipe, epochs=1, tolerance=None)
         sgd.train(model, KERNEL, initial, x.astype(recipe.precision), subsets.encode(labels, 10), short, 0, 0, watch)

@@ -47,8 +47,8 @@ class Epochs:
     def resume(self, state: Any) -> Any:
         return state
 
-    def update(self, state: Any, step: int, loss: float, steps_left: float) -> None:
-        if step % self.steps == 0:
+    def update(self, state: Any, losses: Any, tolerance: float | None, most_steps: int) -> None:
+        if len(losses) % self.steps == 0:
             middle = time.perf_counter()
             self.other()
             self.times.append((middle - self.start, time.perf_counter() - middle))

@@ -106,7 +106,7 @@ ood_sgd:
     keep_predictions: true
     width: 8
     members: 3
-    sgd: &short {tolerance: null, epochs: 4, batch: 20, learning_rate: 0.02, clip: null, weight_decay: 5.0e-4, crop: 2}
+    sgd: &short {tolerance: null, epochs: 8, batch: 20, learning_rate: 0.02, clip: null, weight_decay: 5.0e-4, crop: 2}
     sweep: null
   cifar10:
     <<: *ood_sgd

@@ -33,7 +33,7 @@ SETTINGS = {
             "width": 8,
             "members": 3,
             "constructions": ["plain", "c"],
-            "sgd": {"epochs": 4, "batch": 9},
+            "sgd": {"epochs": 40, "batch": 9},
             "replicates": 2,
             "fresh_data": True,
             "sweep": {"data.standardise": ["none", "channel"]},

@@ -51,7 +51,7 @@ ood_sgd:
     width: 8
     members: 3
     constructions: [plain]
-    sgd: {epochs: 2, batch: 6, precision: float64}
+    sgd: {epochs: 20, batch: 6, precision: float64}
 """
 
 

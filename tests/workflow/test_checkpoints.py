@@ -44,9 +44,9 @@ def test_a_finished_member_that_was_cut_short_is_trained_again(tmp_path, capsys)
         trained.append(member)
         return state(member)
 
-    Trainings(spec, workspace, "step").block(train)
+    Trainings(spec, workspace, None).block(train)
     cut(tmp_path / "member-1.npz")
-    assert Trainings(spec, workspace, "step").block(train)["1"]["step"] == 1
+    assert Trainings(spec, workspace, None).block(train)["1"]["step"] == 1
     assert trained == [0, 1, 1]
     assert f"{tmp_path / 'member-1.npz'} is damaged" in capsys.readouterr().err
 

@@ -33,7 +33,7 @@ def root(tmp_path_factory):
         name: {"train": f"train{end}.npz", "test": f"test{end}.npz"}
         for name, end in {"dots": "", "sums": "-numbers"}.items()
     }
-    short = {"loss": "squared_error", "epochs": 2, "batch": 6}
+    short = {"loss": "squared_error", "epochs": 20, "batch": 6}
     regression = COMMON | {
         "data": COMMON["data"] | {"name": "sums"},
         "network": {"kind": "mlp", "depth": 1},
@@ -107,7 +107,7 @@ def test_sgd_takes_numbers_as_targets_and_says_when_it_has_not_finished(run):
     assert rows.loc["mlp-null", "caution"].str.startswith("no loss tolerance: final loss ").all()
     assert rows.loc["mlp-1e-09", ["verdict", "caution"]].eq(["inconclusive", "unconverged members"]).all(axis=None)
     table = run.table("ood_sgd_sums").query("metric == 'training_loss'")
-    assert table["unconverged"].tolist() == [0] * 3 + [3] * 3 and (table["low"] > 0.01).all()
+    assert table["unconverged"].tolist() == [0] * 3 + [3] * 3 and (table["low"] > 1e-9).all()
 
 
 def test_verify_recomputes_these_tables_and_retrains_their_members(root, capsys):

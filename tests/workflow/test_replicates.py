@@ -122,7 +122,7 @@ def test_leaving_a_replicate_out_of_a_pool_keeps_the_ties_of_the_rest():
 
 
 def test_a_replicate_is_scored_before_the_next_is_trained(fresh):
-    sizes = {"replicates": 3, "members": 3, "block": 2, "constructions": ["plain", "a"], "sgd": {"epochs": 1}}
+    sizes = {"replicates": 3, "members": 3, "block": 2, "constructions": ["plain", "a"]}
     config = fresh.config(run="mine", ood_sgd={"mnist": sizes})
     log = fresh.snakemake("ood_sgd_mnist", "--cores", "1", *config).stdout
     started = re.findall(r"^Job \d+: (train|score) results/mine/\w+/ood_sgd_mnist/([\w.]+?)(?:/|\.npz)", log, re.M)

@@ -124,7 +124,7 @@ def test_a_rule_of_one_s_own_looks_only_for_the_data_that_it_needs(copy):
 
 
 def test_the_caller_s_jax_variables_change_no_result(fresh):
-    sgd = {"network": {"dropout": 0.3}, "data": {"train": 40}, "block": 1, "sgd": {"epochs": 1, "crop": 2}}
+    sgd = {"network": {"dropout": 0.3}, "data": {"train": 40}, "block": 1, "sgd": {"epochs": 40, "crop": 2, "clip": 2}}
     key, odd = "train/ood_sgd_mnist/cnn/h8/members-0-0.npz", {"JAX_ENABLE_X64": "1", "JAX_THREEFRY_PARTITIONABLE": "0"}
     for run, env in (("plain", {}), ("odd", odd)):
         fresh.snakemake(f"results/{run}/{key}", *fresh.config(run=run, ood_sgd={"mnist": sgd}), env=env)

@@ -216,7 +216,7 @@ def test_a_rebuild_that_diverges_shows_the_cause_and_keeps_the_finished_members(
 
 
 def test_members_that_miss_the_tolerance_are_counted(fresh):
-    fresh.snakemake("toy_trained", *fresh.config(run="mine", toy_trained={"descent": {"max_steps": 3}}))
+    fresh.snakemake("toy_trained", *fresh.config(run="mine", toy_trained={"descent": {"max_steps": 30}}))
     counts = fresh.table("toy_trained", "mine").groupby("model")["unconverged"].max()
     assert (counts["gd_c"], counts["lin_c"]) == (4, 0)
     text = " ".join(PdfReader(fresh.path("figures/toy_trained.pdf", "mine")).pages[0].extract_text().split())

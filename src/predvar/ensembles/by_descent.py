@@ -89,12 +89,12 @@ class DescentEnsemble:
     def descend(
         self, member: int, construction: Construction, options: DescentOptions, monitor: Monitor
     ) -> dict[str, Any]:
-        """Train one construction of a member, and return its `weights` and `losses`."""
+        """Train one construction of a member, and return its `weights`, `losses` and `final_loss`."""
         if options not in self._descents:
             inputs = self.span.x if self.span else self.x
             self._descents[options] = NetworkDescent(self.net, inputs, options, self.reference.ntk)
         weights, losses = self.untrained(member).train(construction, self._descents[options], self.y, monitor)
-        return {"weights": weights, "losses": losses}
+        return {"weights": weights, "losses": losses, "final_loss": losses[-1]}
 
     def train(self, member: int, supervisor: Supervisor | None = None) -> TrainedMember:
         """Train every construction of a member, and solve for their twins."""

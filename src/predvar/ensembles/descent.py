@@ -1,6 +1,5 @@
 """Full-batch training on the squared error, by momentum or by gradient flow, until a tolerance is reached."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -93,14 +92,7 @@ class FullBatch:
             check(losses)
             if done:
                 return jax.device_get(state.params), losses
-            monitor.update(state, step, float(losses[-1]), self._steps_left(losses))
-
-    def _steps_left(self, losses: np.ndarray) -> float:
-        """Extrapolates the decay over the second half of the steps so far."""
-        half = len(losses) // 2
-        decay = math.log(losses[half] / losses[-1]) / half
-        allowed = self.max_steps - len(losses)
-        return min(allowed, math.log(losses[-1] / self.tolerance) / decay) if decay > 0 else allowed
+            monitor.update(state, losses, self.tolerance, self.max_steps)
 
 
 RAMP, WARM_STEPS = 20, 50

@@ -1,5 +1,6 @@
 """How a trainer tells its caller where it stands, and how it fails."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,6 +27,18 @@ def check(losses: np.ndarray) -> None:
         raise Diverged(int(bad[0]))
 
 
+def steps_left(losses: np.ndarray, tolerance: float | None, most_steps: int) -> float:
+    """How many more steps a training should take, if its loss keeps falling exponentially."""
+    done, allowed = len(losses), most_steps - len(losses)
+    if not tolerance or done < 8:
+        return allowed
+    # The loss of one minibatch is noisy, so the slope joins the means of two long stretches.
+    steps, logarithms = np.arange(done), np.log(np.maximum(losses, tolerance))
+    earlier, latest = slice(done // 8, done // 2), slice(-(done // 4), None)
+    fall = (logarithms[earlier].mean() - logarithms[latest].mean()) / (steps[latest].mean() - steps[earlier].mean())
+    return min(allowed, (logarithms[latest].mean() - math.log(tolerance)) / fall) if fall > 0 else allowed
+
+
 class Monitor:
     """The watcher of one training. This class does nothing; the pipeline's shows progress and keeps checkpoints."""
 
@@ -33,8 +46,8 @@ class Monitor:
         """The state to go on from, given the initial one."""
         return state
 
-    def update(self, state: State, step: int, loss: float, steps_left: float) -> None:
-        """Called between steps, with everything that the training needs to go on."""
+    def update(self, state: State, losses: np.ndarray, tolerance: float | None, most_steps: int) -> None:
+        """Called between steps, with everything that the training needs to go on, and the loss of each step so far."""
 
 
 class Supervisor:

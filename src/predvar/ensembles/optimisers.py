@@ -15,6 +15,10 @@ from predvar.models.classifiers import NtkNetwork, Trainable
 from predvar.models.networks import gain
 
 SGD_RATE, ADAM_RATE, NTK_ADAM_RATE = 0.02, 1e-3, 0.03
+CLIP = 2.0
+"""The squared error's gradient grows with the error, and the first steps in the standard parametrisation are far too
+long for the curvature there. A rate low enough to be stable by itself learns many times more slowly than a clipped one.
+"""
 CURVATURE_POINTS = 1000
 """lambda_max / N hardly changes beyond this many training points."""
 
@@ -43,11 +47,13 @@ class Recipe:
 
 
 def with_rate(recipe: Recipe, model: Trainable, x: np.ndarray) -> Recipe:
-    """The recipe with a number for `learning_rate: auto`, given the training inputs."""
+    """The recipe with a number for `learning_rate: auto`, given the training inputs, and any clipping it needs."""
     if recipe.learning_rate != "auto":
         return recipe
     if not isinstance(model, NtkNetwork):
         rate = SGD_RATE if recipe.optimiser == "sgd" else ADAM_RATE
+        if recipe.optimiser == "sgd" and not LOSSES[recipe.loss].probabilities:
+            recipe = replace(recipe, clip=recipe.clip or CLIP)
     elif recipe.optimiser != "sgd":
         rate = NTK_ADAM_RATE
     else:

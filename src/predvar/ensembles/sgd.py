@@ -13,6 +13,7 @@ import jax
 import numpy as np
 import optax
 from jaxtyping import Array, Float
+from scipy.special import entr
 
 from predvar.choices.constructions import Construction, Draw
 from predvar.choices.losses import LOSSES
@@ -112,6 +113,13 @@ def _losses(name: str, outputs: Array, targets: Array) -> Array:
 @partial(jax.jit, static_argnums=0)
 def _mean_loss(name: str, outputs: Array, targets: Array) -> Array:
     return _losses(name, outputs, targets).mean()
+
+
+def loss_of_constant(name: str, y: Float[np.ndarray, "N C"]) -> float:
+    """The lowest loss that a function can reach if it ignores its input."""
+    if not LOSSES[name].probabilities:
+        return float(y.var(axis=0).mean())
+    return float(entr((y if y.shape[1] > 1 else 0.5 + two_sided(y)).mean(axis=0)).sum())
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
@@ -215,7 +223,7 @@ def train(
             check(so_far)
             if tolerance and _worth_measuring(so_far, len(x) // size, tolerance) and (loss := whole_loss()) < tolerance:
                 return Fit(jax.device_get(learned), so_far, loss)
-            monitor.update((learned, state, losses, step + 1), step + 1, float(losses[step]), steps - step - 1)
+            monitor.update((learned, state, losses, step + 1), so_far, tolerance, steps)
         loss = whole_loss()
         check(np.append(losses, loss))
         return Fit(jax.device_get(learned), losses, loss)

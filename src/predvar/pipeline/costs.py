@@ -148,7 +148,7 @@ class Costs:
         if isinstance(training, SgdTraining):
             # A construction takes three passes, and has one frozen copy on average. With a tolerance it
             # usually stops early, and the time that it asks for still covers the last epoch.
-            epochs = training.sgd.epochs / (SAFETY if training.sgd.tolerance else 1)
+            epochs = training.sgd.epochs_on(points) / (SAFETY if training.sgd.tolerance else 1)
             spared = (
                 max(values - points, 0) * spec.width
                 if training.stays_in_span and not training.network.architecture.needs_images

@@ -80,12 +80,12 @@ def run(
     )
     with ExitStack() as stack:
         temporary = [stack.enter_context(replacing(path)) for path in outputs]
-        stage.run(job.spec, files, temporary, workspace)
+        losses = stage.run(job.spec, files, temporary, workspace)
         made = {key: hashes(path) for key, path in zip(job.outputs, temporary, strict=True)}
     # A record describes the files of its run, and none that were written elsewhere.
     if any(folder.key(path) == key for key, path in zip(job.outputs, outputs, strict=True)):
         execution = records.execution(started, time.perf_counter() - clock, threads)
-        records.write(folder.record(job.key), replace(record, outputs=made, execution=execution))
+        records.write(folder.record(job.key), replace(record, outputs=made, losses=losses or {}, execution=execution))
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 

@@ -1,5 +1,6 @@
 """How networks are trained by SGD: the network, the loss and the recipe."""
 
+import math
 import re
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -12,6 +13,8 @@ from predvar.settings.fields import Count, Depth, Fraction, Positive, Real, Sect
 from predvar.settings.networks import NetworkSettings
 
 CUSTOM = Architecture(title="", module="predvar.models.custom_classifier:CustomClassifier")
+LEAST_EPOCHS, LEAST_STEPS = 10, 500
+"""What `epochs: auto` gives. A small training set needs more epochs to cancel a member's frozen function."""
 NTK_ONLY = ("activation", "stride", "sigma_w", "sigma_b")
 
 
@@ -95,7 +98,7 @@ class Sgd(Section):
 
     loss: Annotated[str, one_of(LOSSES)] = "cross_entropy"
     tolerance: Positive | Literal["auto"] | None = None
-    epochs: Count = 10
+    epochs: Count | Literal["auto"] = "auto"
     batch: Count = 64
     optimiser: Literal["sgd", "adam", "adamw"] = "sgd"
     learning_rate: Positive | Literal["auto"] = "auto"
@@ -106,6 +109,12 @@ class Sgd(Section):
     flip: bool = False
     shared_batches: bool = True
     precision: Literal["float32", "float64"] = "float64"
+
+    def epochs_on(self, points: int) -> int:
+        """The most epochs on a training set of this size."""
+        if self.epochs != "auto":
+            return self.epochs
+        return max(LEAST_EPOCHS, math.ceil(LEAST_STEPS / max(1, points // self.batch)))
 
     @property
     def stops_at(self) -> float | None:

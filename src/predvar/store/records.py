@@ -78,6 +78,8 @@ class Record:
     xla_flags: str = ""
     execution: Execution | None = None
     reused: Reused | None = None
+    losses: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Of a job that trains in steps: a few points of each loss curve. `curves.py` has the form."""
     lacks: list[str] = field(default_factory=list)
     """What the release that wrote it did not keep. `migrate/records.py` has the names."""
     format: int = FORMAT

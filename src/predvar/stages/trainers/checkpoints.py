@@ -8,13 +8,13 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import jax
 import numpy as np
 
-from predvar.ensembles.monitor import Diverged, Monitor, State, Supervisor
+from predvar.ensembles.monitor import Diverged, Monitor, State, Supervisor, steps_left
 from predvar.errors import PredvarError
 from predvar.settings.members import TrainSpec
 from predvar.stages.files import Workspace
@@ -72,13 +72,27 @@ def _leaves(state: Any) -> dict[str, np.ndarray]:
 
 
 PROGRESS_SECONDS = 15.0
+LEARNED = 0.99
+"""A member has learned something if its loss is below this share of the best constant's."""
+
+
+class Goal(NamedTuple):
+    """What a training must reach: its `tolerance`, or at least a lower loss than the best constant has.
+
+    Messages name the settings of the size and of the number of its steps.
+    """
+
+    loss_of_constant: float
+    tolerance: float | None
+    step_setting: str
+    length_setting: str
 
 
 class Trainings(Supervisor, Monitor):
     """The trainings of one job, in turn. Finished ones are kept as arrays, and the current one by Orbax."""
 
-    def __init__(self, spec: TrainSpec, workspace: Workspace, step_setting: str) -> None:
-        self.spec, self.workspace, self.step_setting = spec, workspace, f"{spec.key}.{step_setting}"
+    def __init__(self, spec: TrainSpec, workspace: Workspace, goal: Goal) -> None:
+        self.spec, self.workspace, self.goal = spec, workspace, goal
         self.shown = time.monotonic()
         self.first: tuple[float, int] | None = None
 
@@ -95,21 +109,28 @@ class Trainings(Supervisor, Monitor):
     def train(self, model: str, train: Callable[[Monitor], dict[str, Any]]) -> dict[str, Any]:
         """One construction of the current member."""
         self.label, self.folder = f"{model}, member {self.member}", self.member_folder / model
+        goal, key = self.goal, self.spec.key
         try:
-            return self._once(self.folder.with_suffix(".npz"), partial(train, self))
+            fit = self._once(self.folder.with_suffix(".npz"), partial(train, self))
         except Diverged as error:
-            raise PredvarError(f"{self.label} {error}: lower {self.step_setting}") from None
+            raise PredvarError(f"{self.label} {error}: lower {key}.{goal.step_setting}") from None
+        if fit["final_loss"] >= max(LEARNED * goal.loss_of_constant, goal.tolerance or 0):
+            raise PredvarError(
+                f"{self.label} ends no better than a constant, with a training loss of {fit['final_loss']:.3g} against "
+                f"{goal.loss_of_constant:.3g}: raise {key}.{goal.length_setting}, or change {key}.{goal.step_setting}"
+            )
+        return fit
 
     def resume(self, state: State) -> State:
         self.saved, self.first = time.monotonic(), None
         return restore(self.folder, state, self._say)
 
-    def update(self, state: State, step: int, loss: float, steps_left: float) -> None:
-        now = time.monotonic()
+    def update(self, state: State, losses: np.ndarray, tolerance: float | None, most_steps: int) -> None:
+        now, step = time.monotonic(), len(losses)
         self.first = self.first or (now, step)
         if now - self.shown >= PROGRESS_SECONDS and step > self.first[1]:
-            left = steps_left * (now - self.first[0]) / (step - self.first[1])
-            self._say(f"step {step}, loss {loss:.3g}, about {timedelta(seconds=round(left))} left")
+            left = steps_left(losses, tolerance, most_steps) * (now - self.first[0]) / (step - self.first[1])
+            self._say(f"step {step}, loss {losses[-1]:.3g}, about {timedelta(seconds=round(left))} left")
             self.shown = now
         if now - self.saved >= self.workspace.checkpoint_seconds:
             save(self.folder, step, state)

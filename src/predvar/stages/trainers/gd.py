@@ -1,6 +1,6 @@
 """Members trained by gradient descent, with their linear twins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from predvar.choices.constructions import CONSTRUCTIONS, PLAIN, Draw
 from predvar.ensembles import linear
 from predvar.ensembles.by_descent import DescentEnsemble, TrainedMember
 from predvar.ensembles.descent import DescentOptions
+from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.reference import Kernels
 from predvar.kernels.layerwise import LayerwiseKernel
 from predvar.settings.data import Points
@@ -20,7 +21,7 @@ from predvar.settings.members import EnsembleSpec, TrainSpec
 from predvar.stages.files import Inputs, Workspace
 from predvar.stages.problems import Problem
 from predvar.stages.trainers import Kept
-from predvar.stages.trainers.checkpoints import Trainings
+from predvar.stages.trainers.checkpoints import Goal, Trainings
 from predvar.stages.trainers.networks import ntk_network
 from predvar.store import arrays
 
@@ -50,7 +51,8 @@ def train(spec: TrainSpec, problem: Problem, kernels: Kernels, workspace: Worksp
     training = spec.training
     assert isinstance(training, GdTraining)
     ensemble = _ensemble(training, problem, spec.width, spec.seed, kernels)
-    trainings = Trainings(spec, workspace, "descent.step_size")
+    goal = Goal(problem.y.var(axis=0).mean(), training.descent.tolerance, "descent.step_size", "descent.max_steps")
+    trainings = Trainings(spec, workspace, goal)
     if spec.evaluate:
         return _train_and_predict(spec, ensemble, problem.inputs_at(spec.evaluate), kernels, trainings)
 
@@ -61,7 +63,17 @@ def train(spec: TrainSpec, problem: Problem, kernels: Kernels, workspace: Worksp
         tolerances = dict.fromkeys(member.losses, ensemble.options.tolerance)
         return _curves(member.losses, tolerances) | {"weights": weights, "twins": member.twins}
 
-    return Kept(trainings.block(train_member))
+    members = trainings.block(train_member)
+    return Kept(members, losses={number: member["losses"] for number, member in members.items()})
+
+
+def first_member(spec: TrainSpec, problem: Problem, kernels: Kernels) -> dict[str, Callable[[Monitor], Tree]]:
+    assert isinstance(spec.training, GdTraining)
+    ensemble = _ensemble(spec.training, problem, spec.width, spec.seed, kernels)
+    return {
+        construction.model("gd"): partial(ensemble.descend, spec.members[0], construction, ensemble.options)
+        for construction in ensemble.constructions
+    }
 
 
 def _train_and_predict(
@@ -95,7 +107,8 @@ def _train_and_predict(
     members = trainings.block(train_member)
     predictions = _labelled(list(members.values()), spec, ensemble).assign_coords(width=spec.width, set="test")
     curves = {number: {key: member[key] for key in ("losses", "final_loss")} for number, member in members.items()}
-    return Kept(curves | {"predictions": to_tree(predictions)}, arrays.FORMAT)
+    losses = {number: member["losses"] for number, member in members.items()}
+    return Kept(curves | {"predictions": to_tree(predictions)}, arrays.FORMAT, losses)
 
 
 def _labelled(members: list[Tree], spec: TrainSpec, ensemble: DescentEnsemble) -> "xr.Dataset":

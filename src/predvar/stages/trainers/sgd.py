@@ -1,14 +1,17 @@
 """Networks trained by SGD. Their weights are kept, and under the cross-entropy they predict class probabilities."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from predvar.choices.constructions import CONSTRUCTIONS
 from predvar.ensembles.by_sgd import SgdEnsemble, TrainedMember
+from predvar.ensembles.monitor import Monitor
 from predvar.ensembles.optimisers import Recipe
 from predvar.ensembles.reference import Kernels
+from predvar.ensembles.sgd import loss_of_constant
 from predvar.models import classifiers
 from predvar.settings.data import Points
 from predvar.settings.members import EnsembleSpec, TrainSpec
@@ -16,7 +19,7 @@ from predvar.settings.sgd import Classifier, SgdTraining
 from predvar.stages.files import Inputs, Workspace
 from predvar.stages.problems import Problem
 from predvar.stages.trainers import Kept
-from predvar.stages.trainers.checkpoints import Trainings
+from predvar.stages.trainers.checkpoints import Goal, Trainings
 from predvar.stages.trainers.networks import ntk_network
 from predvar.store import arrays
 
@@ -34,8 +37,11 @@ def classifier(network: Classifier, width: int, outputs: int) -> classifiers.Tra
     return classifiers.build(network.kind, width, network.depth, outputs, network.dropout)
 
 
-def recipe(training: SgdTraining) -> Recipe:
-    return Recipe(tolerance=training.sgd.stops_at, **training.sgd.model_dump(exclude={"tolerance"}))
+def recipe(training: SgdTraining, points: int) -> Recipe:
+    sgd = training.sgd
+    return Recipe(
+        tolerance=sgd.stops_at, epochs=sgd.epochs_on(points), **sgd.model_dump(exclude={"tolerance", "epochs"})
+    )
 
 
 def ensemble_of(training: SgdTraining, problem: Problem, width: int, seed: int) -> SgdEnsemble:
@@ -43,14 +49,28 @@ def ensemble_of(training: SgdTraining, problem: Problem, width: int, seed: int) 
     y = np.eye(problem.classes)[problem.labels] if problem.classes and not training.network.ntk else problem.y
     constructions = [CONSTRUCTIONS[name].scaled(training.scale or 1) for name in training.constructions]
     model = classifier(training.network, width, y.shape[1])
-    return SgdEnsemble(model, problem.x, y, constructions, recipe(training), seed)
+    return SgdEnsemble(model, problem.x, y, constructions, recipe(training, len(y)), seed)
 
 
 def train(spec: TrainSpec, problem: Problem, kernels: Kernels, workspace: Workspace) -> Kept:
     assert isinstance(spec.training, SgdTraining)
     ensemble = ensemble_of(spec.training, problem, spec.width, spec.seed)
-    trainings = Trainings(spec, workspace, "sgd.learning_rate")
-    return Kept(trainings.block(lambda number: ensemble.train(number, trainings).fits))
+    of_constant = loss_of_constant(ensemble.recipe.loss, ensemble.y)
+    trainings = Trainings(
+        spec, workspace, Goal(of_constant, ensemble.recipe.tolerance, "sgd.learning_rate", "sgd.epochs")
+    )
+    members = trainings.block(lambda number: ensemble.train(number, trainings).fits)
+    losses = {number: {model: fit["losses"] for model, fit in fits.items()} for number, fits in members.items()}
+    return Kept(members, losses=losses)
+
+
+def first_member(spec: TrainSpec, problem: Problem, kernels: Kernels) -> dict[str, Callable[[Monitor], dict[str, Any]]]:
+    assert isinstance(spec.training, SgdTraining)
+    ensemble = ensemble_of(spec.training, problem, spec.width, spec.seed)
+    return {
+        construction.model("sgd"): partial(ensemble.fit, spec.members[0], construction, {})
+        for construction in ensemble.constructions
+    }
 
 
 def predict(

@@ -14,6 +14,7 @@ from project import QUICK, Project
 # No test may download, or read data from outside its own folder.
 os.environ["PREDVAR_OFFLINE"] = "1"
 os.environ.pop("PREDVAR_DATA", None)
+os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no weights"))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("PJRT_NPROC", "1")
 # Hundreds of jobs import the package, and would each compile it.
@@ -39,7 +40,6 @@ def empty_cache(tmp_path_factory, common_folder):
     # Many tests' jobs compile the same programs.
     os.environ["JAX_COMPILATION_CACHE_DIR"] = str(common_folder / "compiled")
     os.environ["PREDVAR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["HF_HUB_CACHE"] = str(tmp_path_factory.mktemp("weights"))
     os.environ["KERAS_HOME"] = str(tmp_path_factory.mktemp("keras"))
 
 

@@ -30,8 +30,8 @@ def obtain(name: str) -> sources.Source | str:
     network = PRETRAINED[name]
     try:
         return sources.Source("Hugging Face's cache", (Path(hf_hub_download(network.repository, network.file)),))
-    except OSError as error:
-        return f"the download failed: {str(error).splitlines()[0]}"
+    except Exception as error:  # The errors of the library's HTTP client have no other base class in common.
+        return "the download failed: " + str(error).strip().partition("\n")[0]
 
 
 def address(name: str) -> str:

@@ -34,14 +34,18 @@ def missing(sets: Mapping[str, str]) -> str:
     return "\n".join(f"  {title}: {advice}" for title, advice in sets.items())
 
 
-def verdicts(folder: RunFolder) -> str:
-    """One line per claim, counting its rows by verdict."""
+def _rows(folder: RunFolder, key: str, origin: str) -> list[dict[str, str]]:
+    with folder.path(key).open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if row["origin"] == origin]
+
+
+def verdicts(folder: RunFolder, origin: str) -> str:
+    """One line for each claim of the paper's, or of ours, which counts its rows by verdict."""
     counts: dict[str, Counter[str]] = {}
     unfinished: Counter[str] = Counter()
-    with folder.path("claims.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            counts.setdefault(row["claim"], Counter())[row["verdict"]] += 1
-            unfinished[row["claim"]] += UNCONVERGED in row["caution"].split(AND)
+    for row in _rows(folder, "claims.csv", origin):
+        counts.setdefault(row["claim"], Counter())[row["verdict"]] += 1
+        unfinished[row["claim"]] += UNCONVERGED in row["caution"].split(AND)
     return "\n".join(
         f"  {claim:17} "
         + ", ".join(f"{count[verdict]} {verdict}" for verdict in VERDICTS if count[verdict])
@@ -50,15 +54,13 @@ def verdicts(folder: RunFolder) -> str:
     )
 
 
-def conclusions(folder: RunFolder) -> str:
+def conclusions(folder: RunFolder, origin: str) -> str:
     """One line per comparison and kind of training. It holds if any row supports it, allowing for their number."""
-    with folder.path("conclusions.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
     return "\n".join(
         "  {claim:17} {training:18} {conclusion}".format(**row)
         + ("" if row["conclusion"] == "not run" else ": supported by {supporting} of {rows}".format(**row))
         + (row["caution"] and f"\n    caution: {row['caution']}")
-        for row in rows
+        for row in _rows(folder, "conclusions.csv", origin)
     )
 
 
@@ -67,10 +69,12 @@ def show(config: Config, folder: RunFolder, complete: bool, left_out: list[str],
     parts = []
     if complete:
         caveat = " (the quick preset is too small to settle claims)" if config.preset == "quick" else ""
-        if counted := verdicts(folder):
+        if counted := verdicts(folder, "paper"):
             parts.append(f"Verdicts{caveat}:\n{counted}")
-        if compared := conclusions(folder):
+        if compared := conclusions(folder, "paper"):
             parts.append(f"Conclusions of the comparisons, with intervals widened for the number of rows:\n{compared}")
+        if checks := "\n".join(filter(None, [verdicts(folder, "ours"), conclusions(folder, "ours")])):
+            parts.append(f"Our own checks, which are no statements of the paper:\n{checks}")
     if left_out:
         parts.append(f"Left out for lack of data: {', '.join(left_out)}")
     if sets:

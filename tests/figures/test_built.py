@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from in_process import build, configure
+from marks import band, points
+from matplotlib.colors import same_color
 from numpy.testing import assert_allclose
 from releases import FORMAT_2
 
@@ -14,17 +16,12 @@ from predvar.pipeline import figures
 from predvar.pipeline.config import runs
 from predvar.pipeline.config.reading import read_overrides
 from predvar.pipeline.plan import Plan
-from predvar.plots import style
+from predvar.plots.series import named
 from predvar.settings.data import Grid, ToySet
 from predvar.store.folders import RunFolder
 
 DATA = {"name": "mnist", "train": 4, "test": 4}
 SIZES = {"network": {"depth": 1, "activation": "erf"}, "widths": [8, 16], "members": 3}
-
-
-def curve(axes, model):
-    (line,) = [line for line in axes.lines if line.get_marker() == style.look(model)["marker"]]
-    return line.get_xydata()
 
 
 @pytest.mark.long
@@ -37,11 +34,11 @@ def test_the_cuts_of_the_star_are_zero_at_its_points(tmp_path):
     )
     assert figure.get_figheight() <= 8.5
     table, members = run.table("toy_variance").query("ensemble == 'b'"), run.predictions("toy_variance")
-    curves = {line.get_gid(): line.get_xydata() for axes in figure.axes for line in axes.lines if line.get_gid()}
-    assert len(curves) == 6
-    for model in ("lin_a", "lin_c", "lin_i"):
+    panels = dict(zip(("ray", "circle"), [axes for axes in figure.axes if axes.get_xlabel()][-2:], strict=True))
+    for index, model in enumerate(("lin_a", "lin_c", "lin_i")):
         for cut, zeros in (("ray", [1, 2]), ("circle", range(0, 361, 60))):
-            positions, spread = curves[f"{cut}:{model}"].T
+            assert len(panels[cut].lines) == 3 and same_color(panels[cut].lines[index].get_color(), named(model).colour)
+            positions, spread = panels[cut].lines[index].get_xydata().T
             assert_allclose(positions[spread < 1e-4], zeros, atol=1e-3)
             values = np.sqrt(table[table["model"] == f"{cut}:{model}"]["value"])
             assert_allclose(spread[: len(values)], values / values.max())
@@ -67,9 +64,9 @@ def test_a_sweep_over_epochs_is_a_curve_for_each_model():
     for axes, metric in zip(figure.axes, ("auroc", "accuracy", "auroc_difference", "accuracy_difference"), strict=True):
         assert axes.get_xlabel() == "epochs"
         rows = table[(table["metric"] == metric) & table["model"].str.startswith("sgd")]
-        for band, (model, own) in zip(axes.collections, rows.groupby("model"), strict=True):
-            assert_allclose(curve(axes, model), own[["sgd.epochs", "value"]])
-            assert set(band.get_paths()[0].vertices[:, 1]) == {*own["low"], *own["high"]}
+        for model, own in rows.groupby("model"):
+            assert_allclose(points(axes, model), own[["sgd.epochs", "value"]])
+            assert_allclose(band(axes, model), np.unique(own[["low", "high"]]))
 
 
 @pytest.mark.long
@@ -94,7 +91,7 @@ def test_the_theory_s_kinds_take_a_sweep(tmp_path, kind, entry, query, term):
     run = predvar.open_run("mine", tmp_path)
     rows, axes = run.table(f"{kind}_s").query(f"width == 16 and {query}"), run.figure(f"{kind}_s").axes[0]
     assert rows["value"].nunique() == 2 and axes.get_xlabel() == "training points N"
-    assert_allclose(curve(axes, term), np.c_[[4, 6], rows["value"][::-1]])
+    assert_allclose(points(axes, term), np.c_[[4, 6], rows["value"][::-1]])
 
 
 def test_the_number_with_most_values_is_the_axis_and_the_rest_name_the_rows():

@@ -1,12 +1,10 @@
 """What each figure draws, against its table, and the room that it takes."""
 
-import itertools
 import shutil
-from importlib import import_module
 
 import numpy as np
-import pandas as pd
 import pytest
+from marks import band, drawn, legend, made_up, note, points, segments, words
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -16,9 +14,9 @@ from releases import FORMAT_2
 from predvar.experiments.experiment import plot_spec
 from predvar.pipeline import figures
 from predvar.pipeline.config import runs
-from predvar.plots import style
-from predvar.stages import plot
+from predvar.plots import series, style
 from predvar.store.folders import RunFolder
+from predvar.store.run import StoredRun
 
 STUDY, REFERENCE = RunFolder("reference-study", ROOT), RunFolder("reference", ROOT)
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -34,23 +32,7 @@ def printed(name, width=5.5, folder=REFERENCE, **only):
         for line in (line for line in axes.lines if line.get_marker() != "None"):
             inside = (axes.transData - axes.transAxes).transform(line.get_xydata())
             assert (np.abs(inside - 0.5) < 0.501).all(), axes.get_title()
-    return figure, plot.read_table(folder.path(f"tables/{name}.csv"))
-
-
-def points(axes, model):
-    """The marked points in a model's colour, as rows of x and y."""
-    look = style.look(model)
-    own = [line for line in axes.lines if (line.get_color(), line.get_marker()) == (look["color"], look["marker"])]
-    found = np.concatenate([line.get_xydata() for line in own])
-    return found[np.argsort(found[:, 0])]
-
-
-def words(figure):
-    return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
-
-
-def legend(figure):
-    return [text.get_text() for text in figure.legends[0].texts]
+    return figure, StoredRun(folder).table(name)
 
 
 def shows_chance(axes, limits):
@@ -59,20 +41,20 @@ def shows_chance(axes, limits):
 
 @pytest.mark.long
 @pytest.mark.parametrize(("name", "plain"), [("ood_trained_cifar10", "gd"), ("ood_sgd_mnist", "sgd")])
-def test_a_removal_figure_has_each_level_and_difference_and_nothing_else(name, plain):
+def test_a_removal_figure_has_each_level_and_difference(name, plain):
     figure, table = printed(name)
     models, grid = [plain, f"{plain}_a", f"{plain}_c"], np.reshape(figure.axes, (-1, 2))
-    assert legend(figure) == [style.title(model) for model in models]
+    assert legend(figure)[:3] == [series.named(model).label for model in models]
     for row, (_, own) in zip(grid, table.groupby("ensemble", sort=False), strict=True):
         order = [*own.query("metric == 'auroc'")["set"].unique(), "test"]
         for axes, suffix, shown in zip(row, ("", "_difference"), (models, models[1:]), strict=True):
-            assert len(axes.containers) == len(shown)
-            for model, (dots, _, (bars,)) in zip(shown, axes.containers, strict=True):
+            for model in shown:
                 rows = own[(own["model"] == model) & own["metric"].isin([f"auroc{suffix}", f"accuracy{suffix}"])]
-                assert dots.get_color() == style.look(model)["color"]
-                assert_allclose(dots.get_xydata()[:, 0], rows["value"])
-                assert [order[round(y)] for y in dots.get_ydata()] == list(rows["set"])
-                assert_allclose(np.array(bars.get_segments())[..., 0], rows[["low", "high"]])
+                rows = rows.set_index("set").loc[order]
+                values, heights = points(axes, model, by=1).T
+                assert_allclose(values, rows["value"])
+                assert list(heights.round()) == list(range(len(order)))
+                assert_allclose(segments(axes, model)[..., 0], rows[["low", "high"]])
         assert shows_chance(row[0], row[0].get_xlim())
         assert [axes.get_xlim() for axes in row] == [axes.get_xlim() for axes in grid[0]]
 
@@ -81,11 +63,11 @@ def test_a_removal_figure_has_each_level_and_difference_and_nothing_else(name, p
 def test_a_column_has_the_picked_panels_and_words_in_place_of_keys():
     only = {"ensemble": ["mlp-image"], "model": ["gp"], "metric": ["fpr95"]}
     figure, table = printed("ood_trained_cifar10", 3.3, **only)
-    (axes,), note = figure.axes, " ".join(figure.texts[0].get_text().split())
+    (axes,) = figure.axes
     rows = table.query("ensemble == 'mlp-image' and model == 'gp' and metric == 'fpr95'")
     assert_allclose(points(axes, "gp")[:, 0], sorted(rows["value"]))
     assert "ReLU MLP, depth 2, standardised by image" in words(figure)
-    assert "CNN" not in note and "standardise:" not in note
+    assert "CNN" not in note(figure) and "standardise:" not in note(figure)
 
 
 def test_a_note_says_once_what_is_shared():
@@ -104,13 +86,13 @@ def test_auroc_curves_share_a_scale_that_shows_chance(name, plain, x):
         pools = table["members"] * table["replicates"] // table["size"]
         assert pools.isin([2, 3]).any()
         table = table[~pools.isin([2, 3])]
-    assert len(legend(figure)) == 3 and len({axes.get_ylim() for axes in figure.axes}) == 1
+    assert len({axes.get_ylim() for axes in figure.axes}) == 1
     for axes, (_, own) in zip(figure.axes, table.groupby(["ensemble", "set"], sort=False), strict=True):
         assert shows_chance(axes, axes.get_ylim())
-        for model, band in zip((plain, f"{plain}_a", f"{plain}_c"), axes.collections, strict=True):
+        for model in (plain, f"{plain}_a", f"{plain}_c"):
             rows = own[own["model"] == model]
             assert_allclose(points(axes, model), rows[[x, "value"]])
-            assert set(band.get_paths()[0].vertices[:, 1]) == {*rows["low"], *rows["high"]}
+            assert_allclose(band(axes, model), np.unique(rows[["low", "high"]]))
 
 
 @pytest.mark.long
@@ -134,8 +116,7 @@ def test_the_ladder_has_each_rung_in_order_and_in_words():
         assert len({axes.get_xlim() for axes in row[:-1]}) == 1
         for axes, key in zip(row, ("svhn", "cifar100", "isun", "test"), strict=True):
             rows = table[(table["set"] == key) & table["metric"].isin([f"auroc{suffix}", f"accuracy{suffix}"])]
-            drawn = points(axes, "gd_c")
-            assert_allclose(drawn[np.argsort(drawn[:, 1]), 0], rows[rows["model"].str.endswith("_c")]["value"])
+            assert_allclose(points(axes, "gd_c", by=1)[:, 0], rows[rows["construction"] == "c"]["value"])
     assert "cross_entropy" not in " ".join(words(figure))
 
 
@@ -181,7 +162,7 @@ def test_each_figure_of_the_study_fits_a_page(name):
 def test_the_maps_of_an_earlier_release_have_no_curves():
     figure, table = printed("toy_variance", folder=RunFolder("old", FORMAT_2))
     assert not any(axes.lines for axes in figure.axes)
-    assert "holds no cuts" in " ".join(figure.texts[0].get_text().split())
+    assert "Curves" not in note(figure)
     for axes, model in zip(figure.axes, ("lin", "lin_a", "lin_c", "lin_i"), strict=True):
         (filled,) = axes.findobj(ContourSet)
         on_disc = table[table["model"] == model].query("x1**2 + x2**2 <= 36")
@@ -196,34 +177,13 @@ def test_an_earlier_run_keeps_its_own_words_once_its_settings_have_moved_on(tmp_
     assert "3 members" in (tmp_path / "table.md").read_text()
 
 
-def of_its_shape(experiment):
-    """A table with a row for each ensemble, set, model and x value that an OOD experiment asks for."""
-    rows = []
-    for name, each in experiment.ensembles.items():
-        plain = each.training.trainer.removesuffix("ear")
-        shape = {"set": experiment.ood, "model": [plain, f"{plain}_a", f"{plain}_c"], "width": each.widths}
-        if experiment.kind.reuses:
-            shape["size"] = [3, each.members, each.members * each.replicates]
-        elif plain != "lin":
-            shape |= {"metric": ["auroc", "auroc_difference"], "set": [*experiment.ood, "test"]}
-        counts = {"ensemble": name, "members": each.members, "replicates": each.replicates, "unconverged": 1}
-        rows += [dict(zip(shape, values, strict=True)) | counts for values in itertools.product(*shape.values())]
-    table = pd.DataFrame(rows).assign(value=0.7, low=0.6, high=0.8)
-    if "metric" in table:
-        table["metric"] = table["metric"].mask(table["set"] == "test", table["metric"].str.replace("auroc", "accuracy"))
-    return table
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("kind", ["ood_width", "ood_trained", "ensemble_size", "ood_sgd"])
-def test_the_largest_figures_of_the_paper_preset_fit_a_page(kind):
+def test_the_figures_of_the_paper_preset_fit_a_page(kind):
     config = runs.resolve({"preset": "paper"})
     experiments = [each for each in config.experiments().values() if each.kind.name == kind]
-    largest = max(experiments, key=lambda each: len(each.ensembles) * len(each.ood))
-    spec, module = plot_spec(largest, largest.ood, config.plot), import_module(largest.kind.module("figure"))
-    with plot.drawn(spec, of_its_shape(largest), module, {}, width=5.5) as figure:
-        assert len(figure.axes) >= 2 * len(largest.ensembles)
-        assert figure.get_figheight() <= 8.5
+    for experiment in experiments:
+        assert drawn(config, experiment.name, made_up(experiment), width=5.5).get_figheight() <= 8.5, experiment.name
 
 
 @pytest.mark.parametrize(

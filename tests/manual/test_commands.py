@@ -46,7 +46,7 @@ def test_draw_takes_a_style_sheet_and_can_leave_out_the_note(predvar, tmp_path):
     assert (image.shape[1], list(image[0, 0])) == (200, [255, 0, 0])
     predvar("draw", "ood_width_trees", "--out", "noted.svg")
     predvar("draw", "ood_width_trees", "--out", "bare.svg", "--no-caption")
-    assert ["worse than chance" in (tmp_path / name).read_text() for name in ("noted.svg", "bare.svg")] == [True, False]
+    assert ["intervals" in (tmp_path / name).read_text() for name in ("noted.svg", "bare.svg")] == [True, False]
 
 
 def test_draw_typesets_the_rows_that_were_picked(predvar, tmp_path):
@@ -64,10 +64,9 @@ def test_draw_typesets_the_rows_that_were_picked(predvar, tmp_path):
         ("draw toy_variance --out a.jpg", "ends in .png, .pdf or .svg"),
         ("draw toy_variance --out a.png --width 0", "should be from 3 to 40 inches"),
         ("draw toy_variance --out a.png --style absent", "absent: cannot be read as a Matplotlib style sheet"),
-        ("draw toy_variance --out a.tex", "toy_variance has no typeset table"),
         ("draw ood_sgd_trees --out a.tex --width 4", "--width and --style are for figures"),
         ("draw ood_sgd_trees --out a.png --only mlp", "should be COLUMN=VALUE"),
-        ("draw ood_sgd_trees --out a.png --only net=mlp", "no column 'net'; its columns are ensemble, model, set"),
+        ("draw ood_sgd_trees --out a.png --only net=mlp", "no column 'net'; its columns are ensemble, model,"),
         ("draw ood_sgd_trees --out a.png --only set=near", "no row has set=near; the values there are test, far"),
         ("draw ood_sgd_trees --out a.png --only set=far --only metric=accuracy", "no row has set=far and metric="),
         ("draw toy_variance --out a.png --only model=target", "leaves too few of the rows that toy_variance shows"),

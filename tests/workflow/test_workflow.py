@@ -57,7 +57,7 @@ def test_the_ood_comparisons_are_typeset_with_the_table_s_numbers(built):
         values = built.table(name).query("metric in ['auroc', 'fpr95', 'accuracy']")["value"]
         for suffix, number in (("md", r"(\d\.\d{3}) \("), ("tex", r"\$(\d\.\d{3})\$")):
             # The paired differences come first, and have tests of their own.
-            text = built.path(f"tables/{name}.{suffix}").read_text().partition("of each model and rival")[2]
+            text = built.path(f"tables/{name}.{suffix}").read_text().partition("of each model and baseline")[2]
             printed = re.findall(number, text)
             assert sorted(printed) == sorted(f"{value:.3f}" for value in values)
 

@@ -72,7 +72,7 @@ def run(options: Namespace) -> None:
     fit_table = pd.DataFrame([{"file": file, **row._asdict()} for file in fits for row in fits[file]])
     aurocs = pd.DataFrame(_aurocs(scores, files, list(map(file_name, options.ood)), options.seed))
     tables = {own_output.POINTS: table, own_output.FIT: fit_table.drop(columns="worse"), own_output.AUROC: aurocs}
-    written = own_output.write(options.out, tables, line, lineage)
+    written = own_output.write(options.out, tables, scored, line, lineage)
 
     print(tables[own_output.FIT].to_string(index=False, float_format="%.4g"))
     if options.ood:

@@ -1,7 +1,7 @@
 """The files that `predvar decompose` writes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -63,7 +63,9 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) else cell
 
 
-def write(folder: Path, tables: Mapping[str, pd.DataFrame], line: str, lineage: Lineage) -> list[str]:
+def write(
+    folder: Path, tables: Mapping[str, pd.DataFrame], models: Sequence[str], line: str, lineage: Lineage
+) -> list[str]:
     """Write the tables that have rows, the figure and the record. Gives the files' names.
 
     No file of an earlier call is replaced until all the new ones are whole.
@@ -77,7 +79,7 @@ def write(folder: Path, tables: Mapping[str, pd.DataFrame], line: str, lineage: 
                 table.to_csv(paths[name], index=False, float_format="%.10g", lineterminator="\n")
             outputs = dict.fromkeys(FIGURES) | {name: hashes(paths[name]) for name in filled}
             with style.applied():
-                figure = own_data.draw(tables[POINTS], line)
+                figure = own_data.draw(tables[POINTS], models, line)
                 for name in FIGURES:
                     save(figure, paths[name], Path(name).suffix[1:], 200, with_outputs(lineage, outputs))
             record = with_outputs(lineage, {name: hashes(paths[name]) for name in outputs})

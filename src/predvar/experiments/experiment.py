@@ -87,7 +87,7 @@ def _about(experiment: Experiment, axis: str | None) -> dict[str, About]:
         settings = [sweep.phrase(key, text) for key, text in swept.items() if not key.endswith(IN_NETWORK_TITLE)]
         others = {key: text for key, text in swept.items() if key != axis}
         about[name] = About(
-            title=[*network.title(ensemble.widths[0]).split(", "), *settings],
+            title=[*network.title(ensemble.widths[0]).split(", "), *_features(ensemble), *settings],
             facts=[_task(experiment, ensemble), *_sizes(experiment, ensemble)],
             convolutional=network.architecture.needs_images,
             depth=network.depth,
@@ -96,6 +96,14 @@ def _about(experiment: Experiment, axis: str | None) -> dict[str, About]:
             swept=[sweep.phrase(key, text) for key, text in swept.items()],
         )
     return {name: _told_apart(name, about) for name in about}
+
+
+def _features(ensemble: Ensemble) -> Iterator[str]:
+    """The words for pretrained features, and for their standardisation, on which detection depends."""
+    if isinstance(data := ensemble.data, Data) and data.features:
+        yield f"on {PRETRAINED[data.features].title} features"
+        if "data.standardise" not in ensemble.swept:
+            yield sweep.phrase("standardise", data.standardise)
 
 
 def _told_apart(name: str, about: Mapping[str, About]) -> About:
@@ -113,7 +121,7 @@ def _task(experiment: Experiment, ensemble: Ensemble) -> str:
     if isinstance(experiment.entry, ToyEntry):
         return experiment.entry.data_title()
     assert isinstance(ensemble.data, Data)
-    title, groups = experiment.title_of(ensemble.data), experiment.groups(ensemble.data)
+    title, groups = experiment.titles[ensemble.data.name], experiment.groups(ensemble.data)
     if groups is None:
         return title
     if groups == EVEN_AGAINST_ODD:
@@ -170,7 +178,7 @@ def plot_spec(experiment: Experiment, present: list[str], plot: Plot) -> PlotSpe
     if present and experiment.data:
         sets = {"test": titles[experiment.data.name]} | {name: titles[name] for name in present}
     axis = sweep.axis([ensemble.swept for ensemble in experiment.ensembles.values()])
-    about, tests = _about(experiment, axis), list(claim_rows(experiment)) if experiment.kind.typeset else []
+    about, tests = _about(experiment, axis), [(claim, row) for claim, row in claim_rows(experiment) if claim.holds_if]
     comparisons = ClaimsSpec(claims=list(dict.fromkeys(claim for claim, _ in tests)), rows=[row for _, row in tests])
     return PlotSpec(
         name=experiment.name,
@@ -182,5 +190,6 @@ def plot_spec(experiment: Experiment, present: list[str], plot: Plot) -> PlotSpe
         plot=plot,
         about=about,
         axis=sweep.noun(axis) if axis else None,
+        axis_key=axis,
         comparisons=comparisons if tests else None,
     )

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 FORMATS = ("png", "pdf", "svg")
 TABLE_FORMATS = ("md", "tex")
 STAGE = "predvar.stages.plot"
-"""It is imported by name, as a job's stage is, so that planning never loads Matplotlib."""
+"""The stage is imported by name, as a job's stage is, so that planning never loads Matplotlib."""
 
 Only = Mapping[str, Sequence[str]]
 
@@ -67,14 +67,14 @@ def save(
     style: Path | None = None,
     only: Only | None = None,
 ) -> None:
-    """Write `figure`, or its table, in the format of the file's suffix. A PNG or PDF holds its lineage."""
+    """Write `figure`, or its table, in the format of the file's suffix. Any file but an SVG holds its lineage."""
     form, stage = out.suffix.lower().removeprefix("."), import_module(STAGE)
     if form not in FORMATS + TABLE_FORMATS or out.is_dir():
         raise PredvarError(f"{out}: should name a file that ends in .png, .pdf or .svg, or for a table .tex or .md")
     if form in TABLE_FORMATS:
         if width is not None or style:
             raise PredvarError(f"{out}: is a table, and --width and --style are for figures")
-        text = _typeset(folder, name, only or {}, caption)[TABLE_FORMATS.index(form)]
+        text = _typeset(folder, name, out.name, form, only or {}, caption)
         with replacing(out) as temporary:
             temporary.write_text(text, "utf-8")
         return
@@ -88,17 +88,18 @@ def save(
             stage.save(drawn, temporary, form, source.spec.plot.dpi, steps)
 
 
-def _typeset(folder: RunFolder, name: str, only: Only, with_note: bool) -> tuple[str, str]:
+def _typeset(folder: RunFolder, name: str, file: str, form: str, only: Only, with_note: bool) -> str:
+    """The table as `md` or `tex`, with its lineage in a comment at the end."""
     with _opened(folder, name, only) as source:
-        if not kind_named(source.spec.kind).typeset:
-            raise PredvarError(f"{name} has no typeset table; its numbers are in {_table(folder, name)}")
         # The first release published no evidence.
         evidence = folder.path(key := f"evidence/{name}.json")
         if evidence.exists():
             lineage.matching_record(folder, key)
-        return import_module(STAGE).typeset(
+        texts = import_module(STAGE).typeset(
             source.spec, source.table, only, evidence if evidence.exists() else None, with_note
         )
+        steps = _lineage(folder, source.spec, file, {"caption": with_note, "only": only})
+    return texts[TABLE_FORMATS.index(form)] + (lineage.as_comment(steps, form) if steps else "")
 
 
 class _Source(NamedTuple):
@@ -193,7 +194,7 @@ def _planned_spec(plan: Plan, name: str, table: "pd.DataFrame") -> PlotSpec:
 
 
 def _lineage(folder: RunFolder, spec: PlotSpec, file: str, page: dict[str, Any]) -> lineage.Lineage | None:
-    """This drawing as one more step after the table's. None, with a warning, if the table is not the recorded one."""
+    """The table's lineage with this drawing as its last step. None, with a warning, if the table has changed."""
     table = f"tables/{spec.name}.csv"
     try:
         record = records.Record(
@@ -208,5 +209,5 @@ def _lineage(folder: RunFolder, spec: PlotSpec, file: str, page: dict[str, Any])
         )
         return lineage.of_record(folder, record)
     except PredvarError as error:
-        warnings.warn(f"{error}. The figure is drawn without a lineage.", stacklevel=1)
+        warnings.warn(f"{error}. The file is written without a lineage.", stacklevel=1)
         return None

@@ -1,52 +1,68 @@
 """The figure of `predvar decompose`: how each noise source is spread over each file's points."""
 
-from itertools import cycle, islice
+from collections.abc import Sequence
+from itertools import cycle
 
-import numpy as np
 import pandas as pd
+import seaborn.objects as so
 from matplotlib import ticker
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from predvar.analysis.decomposition import MODELS, SOURCES
-from predvar.plots import style
+from predvar.plots import facets, series, style
+from predvar.plots.facets import Layer
 
 FILE_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.VERMILION, style.PURPLE, style.SKY, style.GREY)
+KEY = "Boxes: quartiles over points; whiskers: the 5th and 95th percentiles."
 
 
-def draw(table: pd.DataFrame, line: str) -> Figure:
-    files = list(dict.fromkeys(table["file"]))
-    # A table of first-order terms has no models.
-    models = MODELS if "lin" in table else SOURCES
-    functional, kernel = (model for model in models if style.noise(model) in ("a", "c"))
-    key = "Boxes: quartiles over points; whiskers: the 5th and 95th percentiles."
-    figure = style.canvas(2.3 + 0.35 * max(len(files), 2), f"{line} {key}")
-    boxes, scatter = figure.subplots(1, 2, width_ratios=[1.15, 1])
+def draw(table: pd.DataFrame, models: Sequence[str], line: str) -> Figure:
+    """`models` are the columns of variances: the four linear models, or the first-order terms."""
+    known = series.by_source(series.LINEAR) | series.TERMS
+    looks, files = {model: known[model] for model in models}, list(table["file"].unique())
     # The variance at a training point is zero, which a logarithmic axis cannot show.
-    shown = table[list(models)].clip(lower=max(table[models[0]].max(), 1e-30) * 1e-8)
-    colours = list(islice(cycle(FILE_COLOURS), len(files)))
-    for index, file in enumerate(files):
-        own = shown[table["file"] == file]
-        for shift, model in zip(np.linspace(-0.3, 0.3, len(models)), models, strict=True):
-            low, first, median, third, high = own[model].quantile([0.05, 0.25, 0.5, 0.75, 0.95])
-            look, y = style.look(model), index + shift
-            boxes.hlines([y, y], [low, first], [high, third], look["color"], linewidths=[0.7, 3.5])
-            label = f"{style.symbol(model)}: {style.NOISES[style.noise(model)]}" if index == 0 else None
-            boxes.plot(median, y, ls="", mfc="white", ms=4.5, label=label, **look)
-        # Matplotlib drops a label that starts with an underscore.
-        name = " " + _short(file)
-        scatter.scatter(own[functional], own[kernel], s=7, lw=0, alpha=0.7, color=colours[index], label=name)
-    boxes.set_yticks(range(len(files)), map(_short, files))
-    boxes.set(xscale="log", xlabel="predictive variance", ylim=(len(files) - 0.5, -0.5))
-    boxes.grid(axis="x")
-    prefix = "variance of " if models == MODELS else ""
-    scatter.set(xscale="log", yscale="log")
-    scatter.set(xlabel=prefix + style.symbol(functional), ylabel=prefix + style.symbol(kernel))
-    for axis in (boxes.xaxis, scatter.xaxis, scatter.yaxis):
-        _thin_labels(axis)
-    scatter.legend(handletextpad=0, frameon=True, framealpha=0.9)
-    figure.legend(*boxes.get_legend_handles_labels(), loc="outside upper center", ncols=4, handletextpad=0.1)
+    least = max(table[models[0]].max(), 1e-30) * 1e-8
+    variances = table[list(models)].clip(lower=least).assign(file=table["file"], panel="all")
+    figure = style.canvas(2.1 + 0.35 * max(len(files), 2), f"{line} {KEY}")
+    left, right = figure.subfigures(1, 2, width_ratios=[1.3, 1], squeeze=False).flat
+    _boxes(left, variances, looks, files)
+    _scatter(right, variances, looks, files)
+    style.legend(figure, [look._replace(stroke=series.HOLLOW).handle(joined=False) for look in looks.values()])
     return figure
+
+
+def _boxes(target: facets.Target, variances: pd.DataFrame, looks: series.Looks, files: list[str]) -> None:
+    rows = variances.melt(["file", "panel"], var_name="series")
+    place, dodge = {"x": "value", "y": "file", "color": "series"}, so.Dodge(by=["color"])
+    layers = [
+        Layer(rows, so.Range(linewidth=0.7), place, [so.Perc([5, 95]), dodge], "y"),
+        Layer(rows, so.Range({"capstyle": "butt"}, linewidth=3.5), place, [so.Perc([25, 75]), dodge], "y"),
+        Layer(
+            rows, facets.line(series.HOLLOW, joined=False), place | {"marker": "series"}, [so.Agg("median"), dodge], "y"
+        ),
+    ]
+    (axes,) = facets.wrapped(target, layers, looks, ["all"], 1, y=so.Nominal(order=files)).values()
+    axes.set_yticks(range(len(files)), map(_short, files))
+    axes.set(xscale="log", xlabel="predictive variance")
+    axes.grid(axis="x")
+    _thin_labels(axes.xaxis)
+
+
+def _scatter(target: facets.Target, variances: pd.DataFrame, looks: series.Looks, files: list[str]) -> None:
+    """Each point's kernel noise against its functional noise."""
+    functional, kernel = (
+        next(model for model, look in looks.items() if look.words == series.SOURCES[name]) for name in ("a", "c")
+    )
+    by_file = {file: series.Series(file, colour) for file, colour in zip(files, cycle(FILE_COLOURS), strict=False)}
+    dots = so.Dot(pointsize=2.7, alpha=0.7, stroke=0)
+    layer = Layer(variances.assign(series=variances["file"]), dots, {"x": functional, "y": kernel, "color": "series"})
+    (axes,) = facets.wrapped(target, [layer], by_file, ["all"], 1).values()
+    axes.set(xscale="log", yscale="log", xlabel=looks[functional].label, ylabel=looks[kernel].label)
+    for axis in (axes.xaxis, axes.yaxis):
+        _thin_labels(axis)
+    # Matplotlib drops a label that starts with an underscore.
+    handles = [look.handle(" " + _short(file), joined=False) for file, look in by_file.items()]
+    axes.legend(handles=handles, handletextpad=0, frameon=True, framealpha=0.9)
 
 
 def _thin_labels(axis: Axis) -> None:

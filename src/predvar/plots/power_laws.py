@@ -1,65 +1,65 @@
-"""A quantity against width on logarithmic axes, with its fitted slope."""
+"""Quantities against width on logarithmic axes, with their fitted slopes."""
 
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+import seaborn.objects as so
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from predvar.analysis.slopes import FITTED_WIDTHS
-from predvar.plots import style, sweeps
+from predvar.plots import facets, series, style, sweeps
+from predvar.plots.facets import Layer
+from predvar.plots.series import Looks
 
 KEY = "Bars: two standard errors. Solid lines: fits over the three largest widths, slopes with one standard error."
 HOLLOW = "Hollow: within two standard errors of zero."
 
 
-def signed(symbol: str, rows: pd.DataFrame) -> str:
-    """What a logarithmic axis shows of a quantity: itself, its negative or its magnitude."""
-    negative = rows["value"] < 0
-    if negative.all():
-        return f"$-${symbol}"
-    return f"$|${symbol}$|$" if negative.any() else symbol
+def layers(rows: pd.DataFrame, looks: Looks, labels: style.Labels) -> Iterator[Layer]:
+    """Magnitudes against width, with their fits. In a sweep: those at the largest width, against the swept number.
 
-
-def through(axes: Axes, rows: pd.DataFrame, slope: float, **look: Any) -> None:
-    """A line of the given slope through the centre of the fitted points."""
-    fitted = rows.tail(FITTED_WIDTHS)
-    x, y = np.log(fitted["width"]).mean(), np.log(fitted["value"].abs().clip(lower=1e-60)).mean()
-    widths = (fitted if look.get("ls", "-") == "-" else rows)["width"].to_numpy()
-    axes.plot(widths, np.exp(y + slope * (np.log(widths) - x)), **look)
-
-
-def series(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], name: str = "") -> None:
-    """Magnitudes with error bars, hollow where they are within two standard errors of zero.
-
-    Its entry in the legend is `name` and then the slope.
+    The rows have the columns `panel`, `series`, `width`, `value` and `se`, and those of a slope.
     """
-    size, first = rows["value"].abs(), rows.iloc[0]
-    resolved = size > 2 * rows["se"]
-    for chosen, face in ((resolved, look["color"]), (~resolved, "white")):
-        # A bar that would reach zero stops a decade below its point.
-        below = np.where(resolved, 2 * rows["se"], 0.9 * size)[chosen]
-        axes.errorbar(
-            rows["width"][chosen], size[chosen], [below, 2 * rows["se"][chosen]], ls="", lw=0.8, mfc=face, **look
-        )
-    slope = "unresolved"
-    if first["slope_resolved"]:
-        through(axes, rows, first["slope"], color=look["color"])
-        slope = f"{first['slope']:+.2f} ± {first['slope_se']:.2f}".replace("-", "\N{MINUS SIGN}")
-    axes.plot([], [], label=name + slope, **look)
-    axes.set_yscale("log")
-    style.width_axis(axes, rows["width"].tolist(), most_labels=4)
+    sizes = sweeps.two_errors(rows.assign(value=rows["value"].abs()))
+    resolved = sizes["low"] > 0
+    # An interval that would reach zero stops a decade below its point.
+    sizes = sizes.assign(resolved=resolved, low=sizes["low"].where(resolved, sizes["value"] / 10))
+    if labels.axis:
+        yield from facets.curves(sweeps.at_most(sizes, "width"), looks)
+        return
+    yield from facets.points(sizes.assign(x=sizes["width"]), series.FULL)
+    fitted = _fitted(rows[rows["slope_resolved"]])
+    yield Layer(_through_fit(fitted, fitted["slope"]), so.Line(), facets.CURVE)
 
 
-def swept(axes: Axes, rows: pd.DataFrame, look: dict[str, Any], labels: style.Labels) -> None:
-    """The magnitude at the largest width, against a swept number. A band that would reach zero stops a decade below."""
-    widest = sweeps.at_most(rows, "width")
-    sizes = sweeps.two_errors(widest.assign(value=widest["value"].abs()))
-    sweeps.curve(axes, sizes.assign(low=sizes["low"].where(sizes["low"] > 0, sizes["value"] / 10)), **look)
+def predicted(rows: pd.DataFrame, slope: pd.Series | float) -> Layer:
+    """A dotted line of the predicted slope for each series, through the centre of its fitted points."""
+    return Layer(_through_fit(rows, slope), so.Line(linestyle=":", linewidth=0.8), facets.CURVE)
+
+
+def _fitted(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.groupby(["panel", "series"]).tail(FITTED_WIDTHS)
+
+
+def _through_fit(rows: pd.DataFrame, slope: pd.Series | float) -> pd.DataFrame:
+    logs = rows.assign(log_width=np.log(rows["width"]), log_size=np.log(rows["value"].abs().clip(lower=1e-60)))
+    centres = _fitted(logs).groupby(["panel", "series"])[["log_width", "log_size"]].mean()
+    centre = rows[["panel", "series"]].join(centres, on=["panel", "series"])
+    heights = centre["log_size"] + slope * (logs["log_width"] - centre["log_width"])
+    return rows.assign(x=rows["width"], value=np.exp(heights))
+
+
+def log_axes(axes: Axes, rows: pd.DataFrame, labels: style.Labels, most_labels: int = 4) -> None:
+    """Give a panel of `layers` its scales and ticks."""
     axes.set_yscale("log")
-    sweeps.axis(axes, labels)
+    axes.grid(axis="y")
+    if labels.axis:
+        sweeps.axis(axes, labels)
+    else:
+        style.width_axis(axes, rows["width"].tolist(), most_labels)
 
 
 def sweep_key(table: pd.DataFrame) -> str:
@@ -67,13 +67,34 @@ def sweep_key(table: pd.DataFrame) -> str:
     return f"Magnitudes at h = {widths}. Bands: two standard errors."
 
 
-def slopes(axes: Axes, beside: bool, title: str | None = "slope") -> None:
-    """The legend of what `series` drew, to the right of the panel or under it."""
+def slopes(
+    axes: Axes,
+    rows: pd.DataFrame,
+    looks: Looks,
+    beside: bool,
+    entry: Callable[[str, str], str] = lambda symbol, slope: slope,
+    title: str | None = "slope",
+) -> None:
+    """List the slopes of one panel's rows to its right, or under it. `entry(symbol, slope)` words each."""
+    handles = []
+    for name, fit in rows.groupby("series", sort=False):
+        first, look = fit.iloc[0], looks[name]
+        slope = f"{first['slope']:+.2f} ± {first['slope_se']:.2f}".replace("-", "\N{MINUS SIGN}")
+        handles.append(
+            look.handle(entry(_signed(look.symbol, fit), slope if first["slope_resolved"] else "unresolved"))
+        )
     spacing = {"handlelength": 0.8, "handletextpad": 0.5, "labelspacing": 0.25, "borderpad": 0, "title": title}
     if beside:
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), **spacing)
+        axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5), **spacing)
     else:
-        under = offset_copy(
-            axes.transAxes, axes.get_figure(root=True), y=-3.3 * mpl.rcParams["font.size"], units="points"
-        )
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, **spacing)
+        drop = -3.3 * mpl.rcParams["font.size"]
+        under = offset_copy(axes.transAxes, axes.get_figure(root=True), y=drop, units="points")
+        axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, **spacing)
+
+
+def _signed(symbol: str, rows: pd.DataFrame) -> str:
+    """What a logarithmic axis shows of a quantity: the quantity, its negative or its magnitude."""
+    negative = rows["value"] < 0
+    if negative.all():
+        return f"$-${symbol}"
+    return f"$|${symbol}$|$" if negative.any() else symbol

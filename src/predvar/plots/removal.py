@@ -1,166 +1,112 @@
 """The figure of an experiment that removes noise sources: each model's AUROC, and its change from the plain one."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from predvar.analysis.claims import NEGLIGIBLE
-from predvar.plots import detection, style, sweeps
+from predvar.analysis.claims import CHANCE, NEGLIGIBLE
+from predvar.plots import curves, detection, forest, notes, series, style, sweeps
+from predvar.plots.detection import CHANGES, LEVELS
+from predvar.plots.series import Looks
 
-TITLES = {
-    "auroc": "AUROC",
-    "accuracy": "accuracy",
-    "auroc_difference": "change in AUROC",
-    "accuracy_difference": "change in accuracy",
-    "fpr95": "FPR at 95 % TPR",
-    "score_middle_50": "variance, middle 50 %",
-    "score_middle_90": "variance, middle 90 %",
-    "training_loss": "training loss",
-}
-LEVELS, CHANGES = ("auroc", "accuracy"), ("auroc_difference", "accuracy_difference")
-"""The metrics of the result. Each pair shares a panel."""
-LOGARITHMIC = ("score_middle_50", "score_middle_90", "training_loss")
+Groups = Sequence[Sequence[str]]
+"""Metrics in groups. A group shares a panel or, in a sweep, a line of panels."""
 
-
-class Panel(NamedTuple):
-    """The metrics that one axis shows."""
-
-    metrics: list[str]
-    title: str
-
-    @property
-    def is_change(self) -> bool:
-        return self.metrics[0].endswith("_difference")
-
-    def rows(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["metric"].isin(self.metrics)]
+BY_SWEPT_SETTING = {"sgd.learning_rate": ("variance_ratio", "auroc"), "scale": ("auroc", "accuracy")}
+"""The metrics of the sweeps that ask a question of their own. Any other figure has the levels and their changes."""
+TALLEST_FORESTS = 5.0
+"""Inches for all lines of all panels, so that the figure fits a page."""
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    shown = detection.result(table, labels)
-    shown = shown[shown["metric"].isin(labels.asked.get("metric", LEVELS + CHANGES))]
-    present = list(shown["metric"].unique())
-    groups = [LEVELS, CHANGES, *((metric,) for metric in present if metric not in LEVELS + CHANGES)]
-    found = ([metric for metric in group if metric in present] for group in groups)
-    panels = [Panel(metrics, TITLES.get(metrics[0], metrics[0].replace("_", " "))) for metrics in found if metrics]
-    # The accuracy comes after the OOD sets.
-    titles = dict(labels.sets) | {"train": "training set"}
-    if {"accuracy", "accuracy_difference"} & set(present):
-        titles = {key: title for key, title in titles.items() if key != "test"} | {"test": "accuracy"}
-    sets = {key: style.plain(title) for key, title in titles.items() if key in set(shown["set"])}
-    note = style.notes(table, labels, _key(panels, "Bands" if labels.axis else "Bars"))
-    figure = (_curves if labels.axis else _forests)(shown, labels, panels, sets, note)
-    detection.legend(figure, shown, ls="-" if labels.axis else "")
-    return figure
+    looks = detection.shown(series.with_twins(series.looks(table["model"].unique())), labels)
+    rows = detection.rows_of(table, looks)
+    groups = _groups(labels, set(rows["metric"]))
+    rows = rows[rows["metric"].isin([metric for group in groups for metric in group])]
+    looks = detection.in_use(looks, rows)
+    note = notes.note(table, labels, f"{_key(groups, looks, labels)} {notes.training_loss(table, labels)}".strip())
+    if not labels.axis:
+        return _forests(rows, looks, labels, groups, note)
+    singled_out = next((name for name in groups[0] if detection.metric(name).set), None) if len(groups) == 1 else None
+    return curves.draw(
+        sweeps.families(rows, labels),
+        looks,
+        labels,
+        note,
+        lambda axes, _, most_labels: sweeps.axis(axes, labels, most_labels),
+        groups,
+        singled_out,
+    )
 
 
-def _key(panels: list[Panel], marks: str) -> str:
-    metrics = [metric for panel in panels for metric in panel.metrics]
+def _groups(labels: style.Labels, present: set[str]) -> Groups:
+    groups: Groups = [LEVELS, CHANGES]
+    if picked := labels.asked.get("metric"):
+        groups = [*groups, *([name] for name in dict.fromkeys(picked) if name not in LEVELS + CHANGES)]
+        present = present & set(picked)
+    elif labels.axis and labels.axis_key in BY_SWEPT_SETTING:
+        groups = [BY_SWEPT_SETTING[labels.axis_key]]
+    return [kept for group in groups if (kept := [name for name in group if name in present])]
+
+
+def _key(groups: Groups, looks: Looks, labels: style.Labels) -> str:
+    metrics = {name for group in groups for name in group}
+    marks, baselines = ("Bands", curves.BASELINE_MARKS) if labels.axis else ("Bars", forest.BASELINE_MARKS)
     key = f"Score: the members' variance. {marks}: 95 % intervals, before any correction for many comparisons."
-    if any(metric.startswith("score_middle") for metric in metrics):
-        key += " For the variance they are the range of the middle points, round the median."
+    key += detection.key(looks, baselines)
+    if metrics & {"score_middle_50", "score_middle_90"}:
+        key += " For the variance, they are the range of the middle points, round the median."
+    if "variance_ratio" in metrics:
+        key += " Variance ratio: an ensemble's mean variance on the test set, over that with both noises."
     if "auroc" in metrics:
         key += " An AUROC in the shade is worse than chance."
-    if any(panel.is_change for panel in panels):
+    if metrics & set(CHANGES):
         key += f" Changes are paired with the ensemble that has both noises; within ±{NEGLIGIBLE} they are shaded."
     return key
 
 
-def _forests(table: pd.DataFrame, labels: style.Labels, panels: list[Panel], sets: dict[str, str], note: str) -> Figure:
+def _forests(rows: pd.DataFrame, looks: Looks, labels: style.Labels, groups: Groups, note: str) -> Figure:
     """A row of panels for each ensemble, and in each panel a line for each set."""
-    families, twins = sweeps.families(table, labels), detection.has_twins(table)
-    crowded = len(families) * len(sets) > 16
-    line = max(table["model"].nunique(), 3) * (0.066 if crowded else 0.085)
-    figure = style.canvas(0.55 + len(families) * (0.3 + line * len(sets)), note)
-    grid = figure.subplots(len(families), len(panels), sharex="col", sharey=True, squeeze=False)
-    for row, (title, rows) in zip(grid, families, strict=True):
-        for axes, panel in zip(row, panels, strict=True):
-            _forest(axes, panel.rows(rows), detection.models(panel.rows(table)), sets, twins)
-        style.heading(row[0], title)
-    with_accuracy = sets.get("test") == "accuracy" and len(sets) > 1
-    for column, panel in zip(grid.T, panels, strict=True):
-        for axes in column:
-            if with_accuracy:
-                axes.axhline(len(sets) - 1.5, color=style.BLACK, lw=0.5)
-            if panel.is_change:
-                detection.no_change(axes, "x")
-            if panel.metrics[0] in LOGARITHMIC:
-                axes.set_xscale("log")
-            else:
-                axes.locator_params(axis="x", nbins=3 if style.narrower_than(2 * len(panels) + 1) else 5)
-            if "auroc" in panel.metrics:
-                detection.chance(axes, "x", 1 - with_accuracy / len(sets))
-        title = panel.title + " or accuracy" * (len(panel.metrics) > 1)
-        if panel.is_change:
-            title = "change by removal\n\N{LEFTWARDS ARROW} worse   better \N{RIGHTWARDS ARROW}"
-        column[-1].set_xlabel(title)
-        if "auroc" in panel.metrics:
+    lines = detection.set_titles(labels, rows["set"].unique())
+    if with_accuracy := set(rows.loc[rows["set"] == "test", "metric"]) & {"accuracy", "accuracy_difference"}:
+        lines["test"] = "accuracy" if rows["metric"].isin(LEVELS + CHANGES).all() else lines["test"]
+    panels = {group[0]: group for group in groups}
+    first_of = {name: first for first, group in panels.items() for name in group}
+    rows = rows.assign(band=rows["ensemble"], panel=rows["metric"].map(first_of), line=rows["set"])
+    count = len(labels.ensembles) * len(lines)
+    abreast = max(sum(look.stroke != series.REFERENCE for look in looks.values()), 3)
+    height = min(0.085 * abreast, max(TALLEST_FORESTS / count, 0.045 * abreast))
+    figure = style.canvas(0.55 + 0.3 * len(labels.ensembles) + height * count, note)
+    grid = forest.draw(figure, rows, looks, list(labels.ensembles), list(panels), lines, share_x="col")
+    for name, title in labels.ensembles.items():
+        style.heading(grid[name, groups[0][0]], title)
+    accuracy_line = list(lines).index("test") if with_accuracy else len(lines)
+    for first, group in panels.items():
+        column, metric = [grid[band, first] for band in labels.ensembles], detection.metric(first)
+        for axes in column if 0 < accuracy_line < len(lines) else ():
+            axes.axhline(accuracy_line - 0.5, color=style.BLACK, lw=0.5)
+        if metric.logarithmic:
+            column[-1].set_xscale("log")
+        else:
+            column[-1].locator_params(axis="x", nbins=3 if style.narrower_than(2 * len(panels) + 1) else 5)
+        if metric.is_change:
+            detection.no_change(column, "x")
+        if first == "auroc":
+            detection.chance(column, "x", accuracy_line / len(lines))
             _name_chance(column[-1])
+        title = " or ".join(detection.metric(name).title for name in group)
+        if first in CHANGES:
+            title = "change from both noises" if not style.narrower_than(4) else "change"
+        column[-1].set_xlabel(title + "\n\N{LEFTWARDS ARROW} worse   better \N{RIGHTWARDS ARROW}" * metric.is_change)
     return figure
 
 
 def _name_chance(axes: Axes) -> None:
-    """A tick at each tenth, or at every other if they lack room. One of them is at chance."""
+    """Put a tick at each tenth, or at every other if they lack room, and name the one at chance."""
     low, high = axes.get_xlim()
     tenths = [tenth for tenth in range(11) if low <= tenth / 10 <= high]
     roomy = len(tenths) <= (4 if style.narrower_than(5) else 7)
     ticks = [tenth / 10 for tenth in tenths if roomy or tenth % 2]
-    axes.set_xticks(ticks, ["0.5\nchance" if tick == detection.CHANCE else f"{tick:g}" for tick in ticks])
-
-
-def _forest(axes: Axes, table: pd.DataFrame, models: list[str], sets: dict[str, str], twins: bool) -> None:
-    """A value with its range for each of the `models` that has one."""
-    for index, model in enumerate(models):
-        own = table[table["model"] == model]
-        heights = own["set"].map(list(sets).index) + 0.78 * ((index + 0.5) / len(models) - 0.5)
-        errors = [own["value"] - own["low"], own["high"] - own["value"]]
-        axes.errorbar(own["value"], heights, xerr=errors, ls="", elinewidth=0.9, **detection.look(model, twins))
-    axes.set_yticks(range(len(sets)), sets.values())
-    axes.set_yticks(np.arange(len(sets) - 1) + 0.5, minor=True)
-    axes.set_ylim(len(sets) - 0.5, -0.5)
-    axes.tick_params(axis="y", which="both", length=0)
-    axes.grid(True, axis="y", which="minor", color="#DDDDDD", lw=0.4)
-
-
-def _curves(table: pd.DataFrame, labels: style.Labels, panels: list[Panel], sets: dict[str, str], note: str) -> Figure:
-    """Against the swept number: a column for each set, and for each family a row for each panel."""
-    families, twins = sweeps.families(table, labels), detection.has_twins(table)
-    across = style.columns(len(sets), 0.95)
-    lines = len(panels) * -(-len(sets) // across)
-    height = len(families) * (0.2 + lines * (1.7 if len(families) * lines <= 2 else 1.4))
-    figure = style.canvas(height, note, min(style.WIDTH, 2 * len(sets) + 1.5))
-    grid = style.wrapped_rows(figure, len(families) * len(panels), len(sets), across)
-    first: dict[str, Axes] = {}
-    aurocs = []
-    for number, row in enumerate(grid):
-        (title, rows), panel = families[number // len(panels)], panels[number % len(panels)]
-        for index, (axes, (key, name)) in enumerate(zip(row, sets.items(), strict=True)):
-            own = panel.rows(rows[rows["set"] == key])
-            if own.empty:
-                axes.set_axis_off()
-                continue
-            metric = own["metric"].iloc[0]
-            axes.sharey(first.setdefault(metric, axes))
-            for model in detection.models(own):
-                sweeps.curve(axes, own[own["model"] == model], **detection.look(model, twins))
-            sweeps.axis(axes, labels, most_labels=4 if across <= 3 else 3)
-            axes.set_title(style.plain(labels.sets.get(key, name)), pad=3)
-            if index % across == 0 or key == "test":
-                axes.set_ylabel(TITLES.get(metric, panel.title))
-            else:
-                axes.tick_params(labelleft=False)
-            if panel.is_change:
-                detection.no_change(axes)
-            if metric in LOGARITHMIC:
-                axes.set_yscale("log")
-            aurocs += [axes] * (metric == "auroc")
-        if number % len(panels) == 0:
-            style.heading(row[0], title)
-    for axes in aurocs:
-        detection.chance(axes)
-    if aurocs:
-        detection.name_chance(aurocs[-1])
-    return figure
+    axes.set_xticks(ticks, ["0.5\nchance" if tick == CHANCE else f"{tick:g}" for tick in ticks])

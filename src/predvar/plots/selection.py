@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 
 from predvar.errors import PredvarError
+from predvar.plots import maps
 from predvar.wording import some
 
 Only = Mapping[str, Sequence[str]]
@@ -31,7 +32,7 @@ def in_words(only: Only) -> str:
 
 
 def _matches(cells: pd.Series, value: str) -> pd.Series:
-    """A number may be spelt in any way."""
+    """Which cells hold the value. A number may be spelt in any way."""
     matches = cells.astype(str).str.lower() == value.lower() if cells.dtype == bool else cells.astype(str) == value
     with suppress(ValueError):
         if pd.api.types.is_numeric_dtype(cells):
@@ -43,9 +44,9 @@ def _matches(cells: pd.Series, value: str) -> pd.Series:
 
 
 def _beside(table: pd.DataFrame, column: str, values: Sequence[str]) -> pd.Series:
-    """A model keeps its cuts and the training points, and the note keeps the training loss."""
+    """The rows that stay though they were not picked: a model's cuts, the training points and the training loss."""
     if column == "model":
-        return table["model"].str.rpartition(":")[2].isin([*values, "target"])
+        return table["model"].isin([*maps.cut_names(values), "target"])
     if column == "curve":
         return table["model"] == "target"
     if column in ("metric", "set") and "metric" in table:

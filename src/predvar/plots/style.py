@@ -1,4 +1,4 @@
-"""The one style: colours, symbols, axes and the line under each figure."""
+"""The style that all figures share: the palette, the page, the legend and the note under the panels."""
 
 import math
 import re
@@ -9,40 +9,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
-from predvar.analysis.scoring import BASELINES as SCORERS
 from predvar.errors import PredvarError
 from predvar.settings.captions import shared
 from predvar.settings.present import About
-from predvar.wording import some
 
 WIDTH = 7.2
 """Inches: the text width of a two-column page."""
 
 LEAST_WIDTH, MOST_WIDTH = 3, 40
 FILLED = 0.93
-"""The share of the width that a line of text may take. Saved outside `applied`, it is hinted, and so wider."""
+"""The share of the width that a line of text may take. Text saved outside `applied` is hinted, and so wider."""
 
-# Okabe and Ito's colour-blind-safe palette. A model has the colour of the noise that it keeps.
+# Okabe and Ito's colour-blind-safe palette.
 BLACK, BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
     "#222222", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C",
 )  # fmt: skip
-COLOURS = {"": BLACK, "a": BLUE, "c": VERMILION, "i": GREEN, "cor": PURPLE, "res": ORANGE, "prior": ORANGE}
-MARKERS = {"": "o", "a": "s", "c": "^", "i": "D", "cor": "v", "res": "P", "prior": "p"}
-BASELINES = {name: rival.title for name, rival in SCORERS.items()}
-"""The scores that are no ensemble's variance."""
-RIVAL_LOOKS = [(SKY, "d"), (PURPLE, "*"), (GREY, "*"), (GREY, "X"), (GREEN, "h"), (ORANGE, "<"), (SKY, ">")]
-"""The rivals take these in turn."""
-NOISES = {"": "both noises", "a": "functional noise", "c": "kernel noise", "i": "interaction"}
-TERMS = NOISES | {"cor": "correlation", "res": "remainder"}
+SHADE, FAINT_TEXT = "#F1F1F1", "#555555"
 
 
 class Outcome(NamedTuple):
@@ -64,14 +53,16 @@ class Labels(NamedTuple):
     name: str = ""
     about: Mapping[str, About] = {}
     axis: str | None = None
-    """The swept number to draw against. Each ensemble's value of it is its `position` in `about`."""
+    """The swept number to draw against, in words. Each ensemble's value of it is its `position` in `about`."""
+    axis_key: str | None = None
+    """The setting behind `axis`, such as `sgd.learning_rate`."""
     asked: Mapping[str, Sequence[str]] = {}
     """The values that a user picked, by column. The table holds no others, and the figure shows all of these."""
-    outcomes: Mapping[tuple[str, str, str], Outcome] = {}
-    """By ensemble, model and set."""
+    outcomes: Mapping[tuple[str, str, str, str], Outcome] = {}
+    """By claim, ensemble, model and set."""
 
     def short(self, ensemble: str) -> str:
-        """What tells an ensemble's title from the others. Nothing, if it is alone."""
+        """The parts of an ensemble's title that the other titles lack. A lone ensemble has none."""
         common = shared([title.split(", ") for title in self.ensembles.values()])
         return ", ".join(part for part in self.ensembles[ensemble].split(", ") if part not in common)
 
@@ -90,11 +81,11 @@ _page = ContextVar("page", default=USUAL_PAGE)
 
 @contextmanager
 def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
-    """Draw and save inside this. It ignores the user's matplotlibrc, so the bytes do not depend on it."""
+    """Apply the style while a figure is drawn and saved. The user's matplotlibrc has no effect on the result."""
     if page.width is not None and not LEAST_WIDTH <= page.width <= MOST_WIDTH:
         raise PredvarError(f"width: should be from {LEAST_WIDTH} to {MOST_WIDTH} inches, not {page.width:g}")
-    own = _read_sheet(page.sheet) if page.sheet else {}
-    font_size = own.get("font.size", font_size)
+    sheet = _read_sheet(page.sheet) if page.sheet else {}
+    font_size = sheet.get("font.size", font_size)
     sizes = ("font.size", "axes.labelsize", "axes.titlesize")
     small = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize")
     settings = {
@@ -121,7 +112,7 @@ def applied(font_size: float = 8.0, page: Page = USUAL_PAGE) -> Iterator[None]:
     try:
         with mpl.rc_context():
             mpl.rcdefaults()
-            mpl.rcParams.update(settings | own)
+            mpl.rcParams.update(settings | sheet)
             yield
     finally:
         _page.reset(before)
@@ -138,51 +129,13 @@ def _read_sheet(path: Path) -> dict[Any, Any]:
 
 
 def page_width(usual: float = WIDTH) -> float:
-    """In inches: the width that was asked for, or else the figure's usual one."""
+    """The width in inches that the user asked for, or else the figure's usual width."""
     return _page.get().width or usual
 
 
 def narrower_than(inches: float) -> bool:
-    """Whether a figure that needs this width has less. It then stacks its panels, and keeps the size of its text."""
+    """Whether the user asked for a narrower figure. Panels are then stacked, and text keeps its size."""
     return page_width(math.inf) < inches
-
-
-def noise(name: str) -> str:
-    """The suffix of a model or term: `c` for `gd_c` and for `v_c`."""
-    return name.partition("_")[2]
-
-
-def look(name: str) -> dict[str, Any]:
-    """The colour and marker of a model, term or baseline."""
-    if name in BASELINES:
-        colour, marker = RIVAL_LOOKS[list(BASELINES).index(name) % len(RIVAL_LOOKS)]
-        return {"color": colour, "marker": marker}
-    return {"color": COLOURS[noise(name)], "marker": MARKERS[noise(name)]}
-
-
-def symbol(name: str) -> str:
-    """`lin_a` or `v_cor`, typeset."""
-    if name in BASELINES:
-        return BASELINES[name]
-    if noise(name) == "prior":
-        return "random prior"
-    if name.startswith("v_"):
-        return rf"$V_\mathrm{{{noise(name)}}}$"
-    return rf"$f^{{\,\mathrm{{{name.replace('_', '{-}')}}}}}$"
-
-
-def words(name: str, twins: bool = False) -> str:
-    """A model, term or rival in words. With `twins`, the linear models stand beside trained ones."""
-    if name in BASELINES or noise(name) == "prior":
-        return symbol(name)
-    if name.startswith("v_"):
-        return TERMS[noise(name)]
-    return NOISES[noise(name)] + " only" * bool(noise(name)) + ", twin" * (twins and name.startswith("lin"))
-
-
-def title(name: str, twins: bool = False) -> str:
-    """In words, and then its symbol."""
-    return " ".join(dict.fromkeys([words(name, twins), symbol(name)]))
 
 
 def plain(text: str) -> str:
@@ -203,60 +156,6 @@ def label_some(axes: Axes, ticks: Sequence[float], most_labels: int) -> None:
     labelled = [*counted[:-1], ticks[0]]
     axes.set_xticks(ticks, [f"{tick:.7g}" if tick in labelled else "" for tick in ticks])
     axes.set_xticks([], minor=True)
-
-
-def cautions(table: pd.DataFrame, labels: Labels) -> list[str]:
-    """Sentences on the members that the table counts as unconverged or rank-deficient."""
-    texts = {
-        "unconverged": "Members that missed the loss tolerance, and are included",
-        "rank_deficient": "Members with a rank-deficient kernel, for which first-order terms do not hold",
-    }
-    lacks_tolerance = "tolerance" in table and not table["tolerance"].all()
-    found = ["Training had no loss tolerance, and stopped after its last epoch."] if lacks_tolerance else []
-    if "model" in table:
-        # A cut through a map repeats its model's count.
-        table = table.assign(model=table["model"].astype(str).str.rpartition(":")[2])
-    for column in (column for column in texts if column in table):
-        keys = [key for key in ("ensemble", "width", "model")[: 2 + (column == "unconverged")] if key in table]
-        rows = table[table[column] > 0].drop_duplicates(keys).to_dict("records")
-        counts = [
-            f"{row[column]} of {row['members'] * row.get('replicates', 1)}{_place(row, keys, labels)}" for row in rows
-        ]
-        if counts:
-            found.append(f"{texts[column]}: {some(counts)}.")
-        elif column == "unconverged" and not lacks_tolerance:
-            found.append("All members reached the loss tolerance.")
-    return found
-
-
-def _place(row: Mapping[str, Any], keys: Sequence[str], labels: Labels) -> str:
-    name = {
-        "ensemble": lambda name: labels.short(name) or labels.ensembles[name],
-        "width": "h = {}".format,
-        "model": lambda model: words(model) if re.fullmatch(r"s?gd(_a|_c|_prior)?", model) else model,
-    }
-    place = ", ".join(name[key](row[key]) for key in keys)
-    return f" ({place})" if place else ""
-
-
-def training_loss(table: pd.DataFrame, labels: Labels) -> list[str]:
-    """A sentence with the range of the models' final losses: for each of two ensembles, or else over all."""
-    if "metric" not in table or (rows := table[table["metric"] == "training_loss"]).empty:
-        return []
-    groups = rows.groupby(
-        rows["ensemble"].map(labels.short if len(labels.ensembles) == 2 else lambda _: ""), sort=False
-    )
-    ranges = [
-        " to ".join(dict.fromkeys(f"{loss:.2g}" for loss in (losses.min(), losses.max()))) + (name and f" ({name})")
-        for name, losses in groups["value"]
-    ]
-    return [f"Final training loss: {'; '.join(ranges)}."]
-
-
-def notes(table: pd.DataFrame, labels: Labels, key: str) -> str:
-    """Everything a reader must know of a figure or table. `key` explains its marks."""
-    lacks = [f"Missing sets: {', '.join(labels.lacks)}."] if labels.lacks else []
-    return " ".join([labels.line, key, *training_loss(table, labels), *cautions(table, labels), *lacks])
 
 
 def wrapped(text: str, inches: float, **font: Any) -> list[str]:
@@ -283,17 +182,8 @@ def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
         "constrained", rect=(0, footer / (height + footer), 1, (height - 0.04) / (height + footer))
     )
     if lines:
-        figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color="#555555", va="bottom")
+        figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color=FAINT_TEXT, va="bottom")
     return figure
-
-
-def wrapped_rows(figure: Figure, rows: int, length: int, across: int) -> list[list[Axes]]:
-    """Rows of `length` panels each, which break into lines of `across` panels."""
-    lines = math.ceil(length / across)
-    grid = figure.add_gridspec(rows * lines, across)
-    return [
-        [figure.add_subplot(grid[row * lines + i // across, i % across]) for i in range(length)] for row in range(rows)
-    ]
 
 
 def columns(count: int, inches_each: float) -> int:
@@ -319,12 +209,8 @@ def heading(axes: Axes, text: str) -> None:
     axes.annotate("\n".join(" " for _ in lines.split("\n")), (0.5, 1), xycoords="axes fraction", **place)
 
 
-def handle(label: str, **look: Any) -> Line2D:
-    return Line2D([], [], label=label, **look)
-
-
 def legend(figure: Figure, handles: Sequence[Artist]) -> None:
-    """Above the panels, in as few lines as fit. The figure grows by their height."""
+    """Put a legend above the panels, in as few lines as fit. The figure grows by the legend's height."""
     for lines in range(1, len(handles) + 1):
         across = math.ceil(len(handles) / lines)
         spacing = {"columnspacing": 1.1, "handlelength": 1.3, "handletextpad": 0.4, "labelspacing": 0.25}

@@ -1,29 +1,48 @@
-"""Curves with bands, against a swept number."""
+"""The families of ensembles that a sweep makes, and the axis of a swept number."""
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from predvar.plots import style
 from predvar.settings.captions import shared
+from predvar.settings.present import About
 
 
-def families(table: pd.DataFrame, labels: style.Labels) -> list[tuple[str, pd.DataFrame]]:
-    """The title and rows of each row of panels.
+class Family(NamedTuple):
+    """The ensembles that share a row of panels."""
 
-    That is one ensemble or, in a sweep over a number, all that differ in it alone. The number is then the column `x`.
-    """
+    title: str
+    rows: pd.DataFrame
+
+
+def families(table: pd.DataFrame, labels: style.Labels) -> list[Family]:
+    """Each ensemble alone or, in a sweep over a number, all that differ only in that number, which becomes `x`."""
     if not labels.axis:
-        return [(title, table[table["ensemble"] == name]) for name, title in labels.ensembles.items()]
-    about = labels.about
-    rows = table.assign(x=table["ensemble"].map(lambda name: about[name].position)).sort_values("x", kind="stable")
-    found = []
-    for family in dict.fromkeys(each.family for each in about.values()):
-        names = [name for name in about if about[name].family == family]
-        title = ", ".join(shared([about[name].title for name in names])) or family
-        found.append((title, rows[rows["ensemble"].isin(names)]))
-    return found
+        return [Family(title, table[table["ensemble"] == name]) for name, title in labels.ensembles.items()]
+    positions = {name: about.position for name, about in labels.about.items()}
+    rows = table.assign(x=table["ensemble"].map(positions)).sort_values("x", kind="stable")
+    return _grouped(rows, labels, lambda about: about.family)
+
+
+def by_swept_values(table: pd.DataFrame, labels: style.Labels) -> list[Family]:
+    """A family for each combination of swept values, for a kind whose own axis runs across its ensembles."""
+    return _grouped(table, labels, lambda about: tuple(about.swept))
+
+
+def _grouped(table: pd.DataFrame, labels: style.Labels, key: Callable[[About], Hashable]) -> list[Family]:
+    groups: dict[Hashable, dict[str, About]] = {}
+    for name, about in labels.about.items():
+        groups.setdefault(key(about), {})[name] = about
+    return [
+        Family(
+            ", ".join(shared([about.title for about in group.values()])) or next(iter(group.values())).family,
+            table[table["ensemble"].isin(group)],
+        )
+        for group in groups.values()
+    ]
 
 
 def at_most(table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -32,21 +51,13 @@ def at_most(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def two_errors(rows: pd.DataFrame) -> pd.DataFrame:
-    """With the `low` and `high` that `curve` needs, from the column `se`."""
+    """The rows with `low` and `high` at two standard errors from `value`."""
     return rows.assign(low=rows["value"] - 2 * rows["se"], high=rows["value"] + 2 * rows["se"])
 
 
-def curve(axes: Axes, rows: pd.DataFrame, x: str = "x", **look: Any) -> None:
-    """`value` against a column, in a band from `low` to `high`. A single point has a bar."""
-    axes.plot(rows[x], rows["value"], **look)
-    axes.fill_between(rows[x], rows["low"], rows["high"], color=look["color"], alpha=0.16, lw=0)
-    if len(rows) == 1:
-        axes.vlines(rows[x], rows["low"], rows["high"], color=look["color"], lw=0.7)
-
-
 def axis(axes: Axes, labels: style.Labels, most_labels: int = 4) -> None:
-    """A tick at each value of the swept number. The scale is logarithmic if they span a factor of 8."""
-    ticks = sorted({each.position or 0 for each in labels.about.values()})
+    """Put a tick at each value of the swept number. The scale is logarithmic if the values span a factor of 8."""
+    ticks = sorted({about.position or 0 for about in labels.about.values()})
     least = ticks[0] or ticks[1]
     if ticks[-1] >= 8 * least and ticks[0]:
         axes.set_xscale("log")

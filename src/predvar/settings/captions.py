@@ -12,14 +12,14 @@ def shared(lists: Collection[Sequence[str]]) -> list[str]:
 
 
 def settings_line(ensembles: Collection[About]) -> str:
-    """It leaves out what differs between titles, since the figure shows those."""
-    common, title = shared([each.facts for each in ensembles]), shared([each.title for each in ensembles])
-    if len({each.title[0] for each in ensembles}) > 1:
+    """The settings of these ensembles in one sentence, without what differs between their titles."""
+    common, title = shared([about.facts for about in ensembles]), shared([about.title for about in ensembles])
+    if len({about.title[0] for about in ensembles}) > 1:
         # A depth means nothing without its network.
         title = []
     alike = defaultdict(list)
-    for each in ensembles:
-        alike[tuple(fact for fact in each.facts if fact not in (*common, *each.title))].append(each.title)
+    for about in ensembles:
+        alike[tuple(fact for fact in about.facts if fact not in (*common, *about.title))].append(about.title)
     clauses = [", ".join(common[:1]), ", ".join(title), ", ".join(fact for fact in common[1:] if fact not in title)]
     for facts, titles in alike.items():
         others = [other.title for other in ensembles if other.title not in titles]

@@ -52,7 +52,7 @@ class About(Section):
     family: str
     position: float | None = None
     swept: list[str] = []  # noqa: RUF012 (pydantic copies it)
-    """Its value of each setting that the experiment sweeps, in words."""
+    """The ensemble's value of each setting that the experiment sweeps, in words."""
 
 
 class PlotSpec(Section):
@@ -70,6 +70,8 @@ class PlotSpec(Section):
     """Whether `about` holds no more than `line` and `ensembles` do, so that the run's settings may say more."""
     axis: str | None = None
     """The swept number that the figure is drawn against, in words."""
+    axis_key: str | None = None
+    """The setting behind `axis`, such as `sgd.learning_rate`."""
     comparisons: ClaimsSpec | None = None
     """The rows of claims.csv whose outcomes a typeset table gives."""
 

@@ -11,7 +11,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from predvar.plots import selection, style
+from predvar.plots import selection, style, tables
 from predvar.plots import typeset as typesetting
 from predvar.plots.selection import Only
 from predvar.settings.captions import settings_line
@@ -26,12 +26,13 @@ from predvar.store.run import read_table
 def run(spec: PlotSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Workspace) -> None:
     table = read_table(inputs[f"tables/{spec.name}.csv"])
     steps = lineage.of_record(workspace.folder, workspace.record)
-    png, pdf, *tables = outputs
+    png, pdf, *typeset_tables = outputs
     with drawn(spec, table, workspace.variant, {}) as figure:
         save(figure, png, "png", spec.plot.dpi, steps)
         save(figure, pdf, "pdf", spec.plot.dpi, steps)
-    if tables:
-        for path, text in zip(tables, typeset(spec, table, {}, inputs[f"evidence/{spec.name}.json"]), strict=True):
+    if typeset_tables:
+        texts = typeset(spec, table, {}, inputs[f"evidence/{spec.name}.json"])
+        for path, text in zip(typeset_tables, texts, strict=True):
             path.write_text(text, "utf-8")
 
 
@@ -49,11 +50,13 @@ def typeset(
     """The Markdown and the LaTeX. Without the experiment's `evidence`, differences have no outcomes."""
     rows = selection.select(table, only)
     outcomes = dict(_outcomes(spec, Evidence.read(evidence))) if evidence else {}
-    return typesetting.typeset(rows, _labels(spec, rows, only)._replace(outcomes=outcomes), with_note)
+    grids, note = tables.of_kind(spec.kind)(rows, _labels(spec, rows, only)._replace(outcomes=outcomes))
+    note = note if with_note else ""
+    return typesetting.markdown(grids, note), typesetting.latex(grids, note, spec.name)
 
 
 def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage | None) -> None:
-    """As `png`, `pdf` or `svg`, with no date, so that equal figures have equal bytes. An SVG holds no lineage."""
+    """Write a `png`, `pdf` or `svg` with no date, so that equal figures have equal bytes. An SVG holds no lineage."""
     text = json.dumps(steps.model_dump(), separators=(",", ":")) if steps else None
     metadata: dict[str, dict[str, str | None]] = {
         "png": {lineage.PNG_KEY: text},
@@ -61,8 +64,8 @@ def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage
         "svg": {"Date": None},
     }
     # A style sheet may set a resolution of its own.
-    own_dpi = mpl.rcParams["savefig.dpi"]
-    figure.savefig(path, format=form, dpi=dpi if own_dpi == "figure" else own_dpi, metadata=metadata[form])
+    sheet_dpi = mpl.rcParams["savefig.dpi"]
+    figure.savefig(path, format=form, dpi=dpi if sheet_dpi == "figure" else sheet_dpi, metadata=metadata[form])
 
 
 def _labels(spec: PlotSpec, rows: pd.DataFrame, only: Only) -> style.Labels:
@@ -77,12 +80,13 @@ def _labels(spec: PlotSpec, rows: pd.DataFrame, only: Only) -> style.Labels:
         name=spec.name,
         about=about,
         axis=spec.axis if len({words.position for words in about.values()}) > 1 else None,
+        axis_key=spec.axis_key,
         asked=only,
     )
 
 
-def _outcomes(spec: PlotSpec, evidence: Evidence) -> Iterator[tuple[tuple[str, str, str], style.Outcome]]:
-    """Each comparison as claims.csv has it, by ensemble, model and set. That of the accuracy is on `test`."""
+def _outcomes(spec: PlotSpec, evidence: Evidence) -> Iterator[tuple[tuple[str, str, str, str], style.Outcome]]:
+    """Each comparison as claims.csv has it, by claim, ensemble, model and set. That of the accuracy is on `test`."""
     if spec.comparisons is None:
         return
     for claim in spec.comparisons.claims:
@@ -91,4 +95,5 @@ def _outcomes(spec: PlotSpec, evidence: Evidence) -> Iterator[tuple[tuple[str, s
             line = dict(zip(claims.COLUMNS, cells, strict=True))
             if line["outcome"]:
                 value, low, high = (float(line[column]) for column in ("estimate", "low", "high"))
-                yield (row.ensemble, row.subject, row.ood or "test"), style.Outcome(value, low, high, line["outcome"])
+                place = claim.name, row.ensemble, row.subject, row.ood or "test"
+                yield place, style.Outcome(value, low, high, line["outcome"])

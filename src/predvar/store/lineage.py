@@ -1,8 +1,11 @@
 """The lineage of an output: every step from the raw data, as figures embed it and `trace` prints it."""
 
+import base64
 import json
+import re
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +21,12 @@ from predvar.wording import counted, some
 
 FORMAT = 1
 SCREEN_LINES, SCREEN_COLUMNS = 24, 120
+MOST_BYTES = 2**28
 MAIN_PACKAGES = ("jax", "flax", "numpy")
 PNG_KEY = "predvar-lineage"
+COMMENTS = {"md": "<!-- {key}\n{lines}-->\n", "tex": "% {key}\n{lines}"}
+COMMENT = re.compile(rf"^(?:<!--|%) {PNG_KEY}\r?\n((?:% [\w+/=]+\r?\n)+)".encode(), re.MULTILINE)
+"""The lineage at the end of a typeset table."""
 
 
 class Step(BaseModel):
@@ -89,33 +96,50 @@ def of_record(folder: RunFolder, record: Record) -> Lineage:
     return Lineage(steps=[Step.model_validate(step) for step in steps])
 
 
+def as_comment(lineage: Lineage, form: str) -> str:
+    """The lineage as a comment for an `md` or `tex` file. It is compressed, since its JSON dwarfs a table."""
+    packed = base64.encodebytes(zlib.compress(lineage.model_dump_json().encode())).decode()
+    return "\n" + COMMENTS[form].format(key=PNG_KEY, lines="".join(f"% {line}\n" for line in packed.split()))
+
+
 def of_file(path: Path) -> Lineage:
-    """From the file alone for a figure; from its run's records for any other output."""
+    """The lineage that a figure or a table of `predvar draw` holds, or else that of its run's records."""
     if not path.is_file():
         raise PredvarError(f"{path}: no such file")
     with path.open("rb") as file:
         magic = file.read(4)
     if magic in (b"\x89PNG", b"%PDF"):
-        return _embedded(path, magic == b"%PDF")
+        return _embedded(path, _pdf_text if magic == b"%PDF" else _png_text)
+    if path.suffix.lower().removeprefix(".") in COMMENTS and COMMENT.search(path.read_bytes()):
+        return _embedded(path, _comment_text)
     for results in path.resolve().parents:
         if results.parent.name == "results" and (results / "records").is_dir():
             folder, key = RunFolder(results.name, results.parents[1]), path.resolve().relative_to(results).as_posix()
             return of_record(folder, matching_record(folder, key))
-    raise PredvarError(f"{path}: is no figure, and lies in no run's folder under results/")
+    raise PredvarError(f"{path}: holds no lineage, and lies in no run's folder under results/")
 
 
-def _embedded(path: Path, pdf: bool) -> Lineage:
+def _pdf_text(path: Path) -> str:
+    from pypdf import PdfReader
+
+    return str(dict(PdfReader(path).metadata or {})["/Keywords"])
+
+
+def _png_text(path: Path) -> str:
+    from PIL import Image
+
+    with Image.open(path) as image:
+        return str(image.info[PNG_KEY])
+
+
+def _comment_text(path: Path) -> str:
+    (packed,) = COMMENT.findall(path.read_bytes())
+    return zlib.decompressobj().decompress(base64.b64decode(packed), MOST_BYTES).decode()
+
+
+def _embedded(path: Path, read: Callable[[Path], str]) -> Lineage:
     try:
-        if pdf:
-            from pypdf import PdfReader
-
-            text = dict(PdfReader(path).metadata or {})["/Keywords"]
-        else:
-            from PIL import Image
-
-            with Image.open(path) as image:
-                text = image.info[PNG_KEY]
-        fields = json.loads(str(text))
+        fields = json.loads(read(path))
         if (version := fields["format"]) <= FORMAT:
             return Lineage.model_validate(fields)
     except Exception as error:

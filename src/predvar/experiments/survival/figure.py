@@ -1,13 +1,13 @@
 """How far training moves the kernel, and how near a trained member stays to its linear twin."""
 
 import itertools
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from predvar.plots import power_laws, style, sweeps
+from predvar.plots import facets, notes, power_laws, series, style, sweeps
 
 GAP = r"f^{\,\mathrm{gd}} - f^{\,\mathrm{lin}}"
 PANELS = {
@@ -21,24 +21,21 @@ LATER_COLOURS = [style.GREY, style.PURPLE, style.ORANGE, style.GREEN, style.SKY]
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     key = f"{power_laws.KEY} Dotted: slope \N{MINUS SIGN}1, which is predicted for a smooth activation."
-    note = style.notes(table, labels, power_laws.sweep_key(table) if labels.axis else key)
-    curves, quantities = _curves(table, labels), [name for name in PANELS if name in set(table["quantity"])]
-    stacked, legend = style.narrower_than(1.7 * len(quantities)), 0 if labels.axis else 0.2 + 0.135 * len(curves)
+    note = notes.note(table, labels, power_laws.sweep_key(table) if labels.axis else key)
+    curves = list(_curves(table.assign(panel=table["quantity"]), labels))
+    looks = {look.label: look for look, _ in curves}
+    rows = pd.concat([curve.assign(series=look.label) for look, curve in curves])
+    layers = list(power_laws.layers(rows, looks, labels))
+    if not labels.axis:
+        layers.insert(0, power_laws.predicted(rows[rows["is_first"] & (rows["panel"] != "twin_error")], -1))
+
+    quantities = [name for name in PANELS if name in set(table["quantity"])]
+    stacked, legend = style.narrower_than(1.7 * len(quantities)), 0 if labels.axis else 0.2 + 0.135 * len(looks)
     figure = style.canvas(len(quantities) * max(1.75, legend + 0.5) if stacked else 2.1 + legend, note)
-    panels = figure.subplots(*((len(quantities), 1) if stacked else (1, len(quantities))), squeeze=False)
-    for axes, quantity in zip(panels.flat, quantities, strict=True):
-        for _, look, own in curves:
-            if (rows := own[own["quantity"] == quantity]).empty:
-                continue
-            if labels.axis:
-                power_laws.swept(axes, rows, look, labels)
-                continue
-            if look["color"] not in LATER_COLOURS and quantity != "twin_error":
-                power_laws.through(axes, rows, -1, color=look["color"], ls=":", lw=0.8)
-            power_laws.series(axes, rows, look)
+    for quantity, axes in facets.wrapped(figure, layers, looks, quantities, 1 if stacked else len(quantities)).items():
+        power_laws.log_axes(axes, table, labels, most_labels=3)
         if not labels.axis:
-            style.width_axis(axes, table["width"].tolist(), most_labels=3)
-            power_laws.slopes(axes, beside=stacked)
+            power_laws.slopes(axes, rows[rows["panel"] == quantity], looks, beside=stacked)
         axes.set(title=PANELS[quantity][0], ylabel=PANELS[quantity][1])
         low, high = axes.get_ylim()
         axes.yaxis.set(
@@ -46,17 +43,16 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
             major_formatter=StrMethodFormatter("{x:g}"),
             minor_formatter=NullFormatter(),
         )
-        axes.grid(axis="y")
-    style.legend(figure, [style.handle(name, **look) for name, look, _ in curves])
+    style.legend(figure, [look.handle() for look in looks.values()])
     return figure
 
 
-def _curves(table: pd.DataFrame, labels: style.Labels) -> list[tuple[str, dict[str, Any], pd.DataFrame]]:
-    """The name, look and rows of each model of each ensemble."""
-    families, found = sweeps.families(table, labels), []
-    titles = labels._replace(ensembles={title: title for title, _ in families})
-    for (title, own), colour in zip(families, itertools.chain([""], itertools.cycle(LATER_COLOURS)), strict=False):
-        for model, rows in own.groupby("model"):
-            name = ": ".join(filter(None, [style.plain(titles.short(title)), style.title(model)]))
-            found.append((name, style.look(model) | ({"color": colour} if colour else {}), rows))
-    return found
+def _curves(table: pd.DataFrame, labels: style.Labels) -> Iterator[tuple[series.Series, pd.DataFrame]]:
+    """The series and rows of each model of each ensemble."""
+    families = sweeps.families(table, labels)
+    titles = labels._replace(ensembles={family.title: family.title for family in families})
+    for (title, rows), colour in zip(families, itertools.chain([""], itertools.cycle(LATER_COLOURS)), strict=False):
+        for model, look in series.looks(rows["model"].unique()).items():
+            words = ": ".join(filter(None, [titles.short(title), look.words]))
+            curve = rows[rows["model"] == model].assign(is_first=not colour)
+            yield look._replace(words=words, colour=colour or look.colour), curve

@@ -2,44 +2,49 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+import seaborn.objects as so
 from matplotlib.figure import Figure
 
-from predvar.plots import style
+from predvar.choices.constructions import CONSTRUCTIONS
+from predvar.plots import facets, notes, series, style
+from predvar.plots.facets import Layer
 
 TRAINERS = {"lin": "linearised", "gd": "trained"}
-SUFFIXES = ("", "_a", "_c")
+KEY = "Bands: two standard deviations round the mean. Thin lines: the first members. Dots: training points."
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = "Bands: two standard deviations round the mean. Thin lines: the first members. Dots: training points."
-    present, narrow = set(table["model"]), style.narrower_than(5)
-    trainers = [trainer for trainer in TRAINERS if any(trainer + suffix in present for suffix in SUFFIXES)]
-    suffixes = [suffix for suffix in SUFFIXES if any(trainer + suffix in present for trainer in trainers)]
-    shape = (len(suffixes), len(trainers)) if narrow else (len(trainers), len(suffixes))
-    figure = style.canvas(0.5 + shape[0] * (1.27 if narrow else 1.5), style.notes(table, labels, key))
-    grid = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False)
-    for panels, trainer in zip(grid.T if narrow else grid, trainers, strict=True):
-        for axes, suffix in zip(panels, suffixes, strict=True):
-            if trainer + suffix in present:
-                _panel(axes, table, trainer + suffix)
+    narrow, looks = style.narrower_than(5), series.by_source("lin") | series.by_source("gd")
+    grid_of_models = [
+        (CONSTRUCTIONS[name].model(trainer), trainer, name) for trainer in TRAINERS for name in series.SOURCES
+    ]
+    places = pd.DataFrame(grid_of_models, columns=["series", *(["panel", "band"] if narrow else ["band", "panel"])])
+    places = places[places["series"].isin(table["model"])]
+    bands, panels = list(places["band"].unique()), list(places["panel"].unique())
+    rows = table.merge(places, left_on="model", right_on="series")
+
+    is_moment = rows["curve"].isin(["mean", "variance"])
+    moments = rows[is_moment].pivot(index=["band", "panel", "series", "x"], columns="curve", values="value")
+    moments = moments.reindex(columns=["mean", "variance"]).dropna().reset_index()
+    reach = 2 * np.sqrt(moments["variance"])
+    spread = moments.assign(low=moments["mean"] - reach, high=moments["mean"] + reach)
+    targets = table[table["model"] == "target"].merge(places, how="cross")
+    dots = so.Dot({"zorder": 3}, color="white", edgecolor=style.BLACK, edgewidth=0.7, pointsize=3.2)
+    layers = [
+        Layer(spread, so.Band(alpha=0.18), facets.INTERVAL),
+        Layer(rows[~is_moment], so.Line(linewidth=0.4, alpha=0.75), facets.CURVE | {"group": "curve"}),
+        Layer(targets, dots, {"x": "x", "y": "value"}),
+    ]
+    figure = style.canvas(0.5 + len(bands) * (1.27 if narrow else 1.5), notes.note(table, labels, KEY))
+    grid = facets.crossed(figure, layers, looks, bands, panels, share=(True, True))
+    for model, band, panel in places[["series", "band", "panel"]].itertuples(index=False):
+        grid[band, panel].set_title(looks[model].label, color=looks[model].colour, pad=2)
+        grid[band, panel].margins(x=0)
+    for band in bands:
+        grid[band, panels[0]].set_ylabel("prediction" if narrow else f"{TRAINERS[band]}\nprediction")
+    for panel in panels:
+        grid[bands[-1], panel].set_xlabel("$x$")
         if narrow:
-            panels[0].annotate(TRAINERS[trainer], (0.5, 1.1), xycoords=panels[0].title, ha="center", va="bottom")
-        else:
-            panels[0].set_ylabel(f"{TRAINERS[trainer]}\nprediction")
+            top = grid[bands[0], panel]
+            top.set_title(f"{TRAINERS[panel]}\n{top.get_title()}", color=top.title.get_color(), pad=2)
     return figure
-
-
-def _panel(axes: Axes, table: pd.DataFrame, model: str) -> None:
-    curves = table[table["model"] == model].pivot(index="x", columns="curve", values="value")
-    colour = style.look(model)["color"]
-    if {"mean", "variance"} <= set(curves):
-        centre, reach = curves.pop("mean"), 2 * np.sqrt(curves.pop("variance"))
-        axes.fill_between(curves.index, centre - reach, centre + reach, color=colour, alpha=0.18, lw=0)
-    axes.plot(curves.index, curves.to_numpy(), color=colour, lw=0.4, alpha=0.75)
-    targets = table[table["model"] == "target"]
-    axes.scatter(targets["x"], targets["value"], s=10, c="white", edgecolors=style.BLACK, lw=0.7, zorder=3)
-    axes.set_title(f"{style.NOISES[style.noise(model)]} {style.symbol(model)}", color=colour, pad=2)
-    axes.set(xlabel="$x$", ylabel="prediction")
-    axes.margins(x=0)
-    axes.label_outer()

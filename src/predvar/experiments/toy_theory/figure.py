@@ -1,48 +1,47 @@
 """The one-layer theory as lines, and sampled ensembles as points."""
 
 import pandas as pd
-from matplotlib.axes import Axes
+import seaborn.objects as so
 from matplotlib.figure import Figure
 
-from predvar.plots import style
+from predvar.plots import facets, notes, series, style, sweeps
 
-TERMS = ("v_a", "v_c", "v_i", "v_cor")
+TERMS = {"v_a": "functional", "v_c": "kernel", "v_i": "interaction", "v_cor": "correlation"}
 SETS = {"point": "one point", "star": "the star"}
 SWEEPS = {"angle": "angle (°)", "distance": "distance"}
+KEY = "Probes lie on half a circle, and on the vertical axis. Bars: two standard errors. Hollow: within two of zero."
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    key = (
-        "Probes lie on half a circle, and on the vertical axis. Bars: two standard errors. Hollow: within two of zero."
+    looks = series.looks(table["term"].unique())
+    rows = sweeps.two_errors(table).assign(
+        band=table["term"],
+        series=table["term"],
+        panel=table["ensemble"] + " " + table["sweep"],
+        x=table["position"],
+        resolved=table["value"].abs() > 2 * table["se"],
     )
-    terms = [term for term in TERMS if term in set(table["term"])]
-    probes = list(table.groupby(["ensemble", "sweep"], sort=False))
+    probes, terms = rows.drop_duplicates("panel").set_index("panel"), list(looks)
     across = style.columns(len(probes), 1.15)
-    lines = len(probes) // across
-    figure = style.canvas(lines * (0.55 + len(terms) * (0.8 if lines > 1 else 1.1)), style.notes(table, labels, key))
-    parts = figure.subfigures(lines, 1, squeeze=False).flat
-    grids = [part.subplots(len(terms), across, sharex="col", squeeze=False) for part in parts]
-    for column, ((name, sweep), rows) in zip((each for grid in grids for each in grid.T), probes, strict=True):
-        for axes, term in zip(column, terms, strict=True):
-            _panel(axes, rows[rows["term"] == term], term)
-        column[0].set_title(SETS[name])
-        column[-1].set_xlabel(SWEEPS[sweep])
-        if sweep == "angle":
-            column[-1].set_xticks(range(0, 181, 90))
-    for grid in grids:
-        for axes, term in zip(grid[:, 0], terms, strict=True):
-            scaled = style.symbol(term) if term == "v_a" else rf"$h\,${style.symbol(term)}"
-            axes.set_ylabel(f"{style.words(term).removesuffix(' noise')}\n{scaled}", color=style.look(term)["color"])
+    lines = [list(probes.index[first : first + across]) for first in range(0, len(probes), across)]
+    height = len(lines) * (0.55 + len(terms) * (0.8 if len(lines) > 1 else 1.1))
+    figure = style.canvas(height, notes.note(table, labels, KEY))
+    for block, panels in zip(facets.blocks(figure, [""] * len(lines)), lines, strict=True):
+        placed = rows[rows["panel"].isin(panels)]
+        theory = facets.Layer(placed[placed["source"] == "theory"], so.Line(), facets.CURVE)
+        sampled = facets.points(placed[placed["source"] == "sampled"], series.Stroke(size=3))
+        grid = facets.crossed(block, [theory, *sampled], looks, terms, panels, share=("col", False))
+        for axes in grid.values():
+            axes.locator_params(nbins=4, steps=[1, 2, 5, 10])
+        for panel, probe in probes.loc[panels].iterrows():
+            grid[terms[0], panel].set_title(SETS[probe["ensemble"]])
+            grid[terms[-1], panel].set_xlabel(SWEEPS[probe["sweep"]])
+            if probe["sweep"] == "angle":
+                grid[terms[-1], panel].set_xticks(range(0, 181, 90))
+        for term, look in looks.items():
+            scaled = look.symbol if term == "v_a" else rf"$h\,${look.symbol}"
+            grid[term, panels[0]].set_ylabel(f"{TERMS[term]}\n{scaled}", color=look.colour)
     figure.align_ylabels()
-    sampled = style.handle("sampled ensembles", ls="", **style.look(""))
-    style.legend(figure, [style.handle("theory", color=style.BLACK), sampled])
+    theory_line, dots = series.Series("theory", style.BLACK, ""), series.Series("sampled ensembles", style.BLACK)
+    style.legend(figure, [theory_line.handle(), dots.handle(joined=False)])
     return figure
-
-
-def _panel(axes: Axes, table: pd.DataFrame, term: str) -> None:
-    line, points, look = table[table["source"] == "theory"], table[table["source"] == "sampled"], style.look(term)
-    axes.plot(line["position"], line["value"], color=look["color"])
-    resolved = points["value"].abs() > 2 * points["se"]
-    for rows, face in ((points[resolved], look["color"]), (points[~resolved], "white")):
-        axes.errorbar(rows["position"], rows["value"], 2 * rows["se"], ls="", lw=0.7, ms=3, mfc=face, **look)
-    axes.locator_params(axis="y", nbins=4)

@@ -3,38 +3,51 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from predvar.plots import maps, style
+from predvar.choices.constructions import CONSTRUCTIONS, PLAIN
+from predvar.plots import maps, notes, series, style
 
-TRAINERS = {"gd": "gradient descent", "lin": "linear twin"}
-SUFFIXES = ("", "_a", "_c")
+TRAINERS = {
+    "gd": series.Series("gradient descent", style.BLACK, ""),
+    "lin": series.Series("linear twin", style.BLACK, "", stroke=series.Stroke(dashes=":")),
+}
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
     present = set(table["model"])
-    trainers = [trainer for trainer in TRAINERS if any(trainer + suffix in present for suffix in SUFFIXES)]
-    found = ([trainer + suffix for trainer in trainers if trainer + suffix in present] for suffix in SUFFIXES)
-    pairs, cut = [pair for pair in found if pair], maps.has_cuts(table)
+    looks = {
+        model: look._replace(stroke=line.stroke)
+        for trainer, line in TRAINERS.items()
+        for model, look in series.by_source(trainer).items()
+        if model in present
+    }
+    trainers = list(dict.fromkeys(look.trainer for look in looks.values()))
+    pairs = {
+        name: pair
+        for name in series.SOURCES
+        if (pair := {trainer: model for trainer in trainers if (model := CONSTRUCTIONS[name].model(trainer)) in looks})
+    }
+    # With both noises, the curves would lie on those of functional noise.
+    removals = [model for name, pair in pairs.items() if name != PLAIN.name for model in pair.values()]
+    cuts = maps.cuts(table, removals or looks)
     key = (
         f"Colour: sample standard deviation (s.d.) out to radius {table['x1'].max():g}; each ensemble shares its "
-        f"linear scale with its twin. {maps.key(table)}"
+        f"linear scale with its twin. {maps.key(cuts)}"
     )
     side = min((style.page_width() - 0.4) / len(pairs), 1.9)
-    heights = [0.35 + len(trainers) * (side + (0.2 if side > 1.2 else 0.3)), *[1.45] * cut]
-    figure = style.canvas(sum(heights), style.notes(table, labels, key))
+    heights = [0.35 + len(trainers) * (side + (0.2 if side > 1.2 else 0.3)), *[1.45] * (not cuts.empty)]
+    figure = style.canvas(sum(heights), notes.note(table, labels, key))
     above, *below = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False).flat
     grid = above.subplots(len(trainers), len(pairs), squeeze=False)
     for row, trainer in zip(grid, trainers, strict=True):
-        row[0].set_ylabel(TRAINERS[trainer], weight="bold")
-        for axes, pair in zip(row, pairs, strict=True):
-            for model in (model for model in pair if model.startswith(trainer)):
-                maps.panel(axes, table, model, maps.top(table, pair), bar=model == pair[-1])
-            axes.set_visible(axes.has_data())
+        row[0].set_ylabel(TRAINERS[trainer].words, weight="bold")
+        for axes, pair in zip(row, pairs.values(), strict=True):
+            axes.set_visible(trainer in pair)
+            if trainer in pair:
+                model, models = pair[trainer], list(pair.values())
+                maps.panel(axes, table, model, looks[model], cuts, maps.top(table, models), bar=model == models[-1])
     for part in below:
-        # With both noises, the curves would lie on those of functional noise.
-        groups = [pair for pair in pairs if style.noise(pair[0])] or pairs
-        maps.cut_panels(part.subplots(1, 2, sharey=True), table, groups)
-        if any(len(group) > 1 for group in groups):
-            lines = zip(TRAINERS.values(), "-:", strict=True)
-            handles = [style.handle(name, ls=line, color=style.BLACK) for name, line in lines]
+        maps.cut_panels(part, table, cuts, looks)
+        if len(trainers) > 1:
+            handles = [line.handle() for line in TRAINERS.values()]
             part.legend(handles=handles, loc="outside upper center", ncols=2, borderpad=0)
     return figure

@@ -21,6 +21,11 @@ def table(rows: pd.DataFrame, name: str, record: Record) -> pd.DataFrame:
         rows.insert(0, "ensemble", first)
     if name.startswith("width_scaling") and "wide_enough" not in rows:
         rows["wide_enough"] = True
+    if name.startswith("ood_") and "replicates" not in rows:
+        rows.insert(list(rows).index("members") + 1, "replicates", 1)
+    if name.startswith("ood_sgd") and "tolerance" not in rows:
+        # SGD once ran all of its epochs.
+        rows = rows.assign(unconverged=0, tolerance=0)
     if name.startswith(OF_TRAINED_ENSEMBLES):
         models, after = rows["model"].map(names.model), list(rows).index("model") + 1
         rows.insert(after, "construction", [model.construction for model in models])

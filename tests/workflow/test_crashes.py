@@ -28,7 +28,7 @@ def running_jobs(process):
     found = []
     for child in psutil.Process(process.pid).children(recursive=True):
         try:
-            if "predvar.pipeline.runner" in child.cmdline():
+            if "predvar.pipeline.launch" in child.cmdline():
                 found.append(child)
         except psutil.Error:
             continue

@@ -125,11 +125,11 @@ def test_a_cluster_that_gives_no_gpu_is_refused():
 def test_precision_and_determinism_are_chosen_and_recorded():
     os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "tensorfloat32"
     environment.prepare("--xla_gpu_autotune_level=0", "GPU-b")
-    on_gpu = records.execution("", 0, 1)
+    on_gpu = records.execution("", 0, 1, uses_jax=False)
     assert (on_gpu.matmul_precision, os.environ["CUDA_VISIBLE_DEVICES"]) == ("highest", "GPU-b")
     assert on_gpu.gpu_xla_flags == "--xla_gpu_deterministic_ops=true --xla_gpu_autotune_level=0"
     environment.prepare("")
-    on_cpu = records.execution("", 0, 1)
+    on_cpu = records.execution("", 0, 1, uses_jax=False)
     assert (on_cpu.matmul_precision, on_cpu.gpu_xla_flags) == (None, None)
 
 

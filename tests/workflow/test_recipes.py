@@ -60,7 +60,7 @@ def test_a_new_network_is_planned_trained_and_named(drawn, extended):
 
 
 def test_a_printed_command_runs_its_job_again_in_a_shell(extended):
-    (command,) = re.findall(r"^Shell command: (.*runner decompose .*)$", extended.log, re.MULTILINE)
+    (command,) = re.findall(r"^Shell command: (.*launch decompose .*)$", extended.log, re.MULTILINE)
     table = extended.path("tables/ood_sgd_mine.csv", "mine")
     before = table.read_bytes()
     table.unlink()

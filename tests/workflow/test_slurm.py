@@ -153,7 +153,7 @@ def test_a_job_cut_off_at_its_time_limit_is_submitted_again_and_resumes_to_the_s
         assert process.poll() is None, process.communicate()[0]
         # Slurm looks at time limits twice a minute, so the job is held still until then.
         for each in psutil.process_iter(["cmdline", "cwd"]):
-            if each.info["cwd"] == str(fresh.root) and "predvar.pipeline.runner" in each.info["cmdline"]:
+            if each.info["cwd"] == str(fresh.root) and "predvar.pipeline.launch" in each.info["cmdline"]:
                 each.send_signal(signal.SIGSTOP)
         subprocess.run(["scontrol", "update", "JobId=1", "EndTime=now+2"], check=True)
         said = process.communicate(timeout=600)[0]

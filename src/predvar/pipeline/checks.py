@@ -10,10 +10,10 @@ from predvar.choices.pretrained import PRETRAINED
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
+from predvar.pipeline import process
 from predvar.pipeline.inventory import Contents, Inventory, prepare_jobs
 from predvar.settings.data import WEIGHTS, Groups
 from predvar.settings.sgd import Sgd, SgdTraining
-from predvar.store.folders import PACKAGE
 
 
 def check(experiment: Experiment, inventory: Inventory) -> None:
@@ -108,11 +108,9 @@ def _check_custom_network(key: str, training: SgdTraining, width: int, classes: 
 
 @cache
 def _fault(*arguments: str) -> str | None:
-    variables = {"JAX_PLATFORMS": "cpu"}
-    if PACKAGE.parent.name == "src":
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    variables = process.with_this_source(os.environ) | {"JAX_PLATFORMS": "cpu"}
     command = [sys.executable, "-P", "-m", "predvar.stages.try_network", *arguments]
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         return None
     return done.stderr.strip().rpartition("\n")[2] or f"trying it ended with the exit status {done.returncode}"

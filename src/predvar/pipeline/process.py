@@ -7,10 +7,23 @@ import platform
 import signal
 import threading
 import time
+from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
 
 import psutil
+
+from predvar.store.folders import PACKAGE
+
+
+def with_this_source(variables: Mapping[str, str]) -> dict[str, str]:
+    """The environment for another Python process. In a checkout, that uses this source, whatever is installed."""
+    if PACKAGE.parent.name != "src":
+        return dict(variables)
+    return {
+        **variables,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(PACKAGE.parent), variables.get("PYTHONPATH")])),
+    }
 
 
 def limit_threads(threads: int) -> None:

@@ -1,4 +1,4 @@
-"""The command of every rule. It runs one stage on the files that it is given, and writes the job's record."""
+"""Run one stage on the files that the command names, and write the job's record."""
 
 import argparse
 import os
@@ -84,12 +84,12 @@ def run(
         made = {key: hashes(path) for key, path in zip(job.outputs, temporary, strict=True)}
     # A record describes the files of its run, and none that were written elsewhere.
     if any(folder.key(path) == key for key, path in zip(job.outputs, outputs, strict=True)):
-        execution = records.execution(started, time.perf_counter() - clock, threads)
+        execution = records.execution(started, time.perf_counter() - clock, threads, job.uses_jax)
         records.write(folder.record(job.key), replace(record, outputs=made, losses=losses or {}, execution=execution))
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
-def _parser() -> argparse.ArgumentParser:
+def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="predvar-job", description=__doc__)
     parser.add_argument("stage", choices=list(SPECS))
     parser.add_argument("settings", type=Path, help="the job's file under results/RUN/jobs/")
@@ -136,7 +136,7 @@ def _run_command(settings: JobFile, options: argparse.Namespace) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options, place = _parser().parse_args(arguments), ""
+    options, place = parser().parse_args(arguments), ""
     try:
         settings = JobFile.read(options.settings)
         place = f"{settings.job.key}: "
@@ -147,7 +147,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

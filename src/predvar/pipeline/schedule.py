@@ -19,7 +19,7 @@ from datetime import datetime
 from pathlib import Path
 
 from predvar.errors import PredvarError
-from predvar.pipeline import checks, devices, reuse, summary
+from predvar.pipeline import checks, devices, reuse, summary, warm
 from predvar.pipeline.config import runs
 from predvar.pipeline.config.schema import Config
 from predvar.pipeline.costs import Costs, resources
@@ -188,6 +188,8 @@ class Schedule:
                     leftover.unlink(missing_ok=True)
             runs.store(self.config, self.folder)
             os.environ[SCHEDULER] = str(os.getpid())
+            if self.local and len(self.out_of_date) >= warm.FEWEST_JOBS:
+                warm.start()
 
     def _finish(self, root: Path) -> None:
         with chdir(root):

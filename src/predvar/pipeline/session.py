@@ -196,5 +196,5 @@ class Jobs:
 
 def job_command() -> str:
     """`predvar-job` in this interpreter, as any shell can start it. A checkout uses the source beside the Snakefile."""
-    python = f"{shlex.quote(sys.executable)} -P -m predvar.pipeline.runner"
+    python = f"{shlex.quote(sys.executable)} -P -m predvar.pipeline.launch"
     return f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {python}" if PACKAGE.parent.name == "src" else python

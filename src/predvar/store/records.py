@@ -89,14 +89,14 @@ class Record:
         return self.reused.absent if self.reused else []
 
 
-def execution(started: str, seconds: float, threads: int) -> Execution:
+def execution(started: str, seconds: float, threads: int, uses_jax: bool) -> Execution:
     """How this process ran a job."""
     precision = os.environ.get("JAX_DEFAULT_MATMUL_PRECISION")
     return Execution(
         started=started,
         seconds=round(seconds, 2),
         peak_memory_mb=round(machine.peak_memory() / 1e6),
-        device=sys.modules["jax"].devices()[0].device_kind if "jax" in sys.modules else "cpu",
+        device=sys.modules["jax"].devices()[0].device_kind if uses_jax else "cpu",
         processor=machine.processor(),
         platform=f"{platform.system()} {platform.machine()}",
         threads=threads,

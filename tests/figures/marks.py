@@ -45,6 +45,19 @@ def words(figure):
     return [text.get_text() for text in figure.findobj(lambda artist: hasattr(artist, "get_text"))]
 
 
+def overlapping(figure):
+    """The pairs of titles, axis labels and tick labels that are printed over each other."""
+    texts = []
+    for axes in (axes for axes in figure.axes if axes.get_visible()):
+        texts += [axes.title, axes.xaxis.label, axes.yaxis.label]
+        for axis in (axes.xaxis, axes.yaxis):
+            low, high = sorted(axis.get_view_interval())
+            ticks = zip(axis.get_majorticklocs(), axis.get_major_ticks(), strict=False)
+            texts += [tick.label1 for place, tick in ticks if low <= place <= high]
+    boxes = [(text.get_text(), text.get_window_extent()) for text in texts if text.get_visible() and text.get_text()]
+    return [(a, b) for (a, first), (b, second) in itertools.combinations(boxes, 2) if first.overlaps(second)]
+
+
 def legend(figure):
     return [text.get_text() for text in figure.legends[0].texts]
 

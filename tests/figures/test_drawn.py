@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from marks import band, drawn, legend, made_up, note, points, segments, words
+from marks import band, drawn, legend, made_up, note, overlapping, points, segments, words
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -26,6 +26,7 @@ def printed(name, width=5.5, folder=REFERENCE, **only):
     """A figure and its table. The figure fits a page, nothing sticks out of it, and no mark lies outside its panel."""
     figure = figures.figure(folder, name, width=width, only=only)
     assert figure.get_figwidth() == width and figure.get_figheight() <= 8.5
+    assert not overlapping(figure)
     box = figure.get_tightbbox()
     assert min(box.x0, box.y0) > -0.02 and box.x1 < width + 0.02 and box.y1 < figure.get_figheight() + 0.02
     for axes in figure.axes:
@@ -121,6 +122,13 @@ def test_the_ladder_has_each_rung_in_order_and_in_words():
 
 
 @pytest.mark.long
+def test_the_ladder_stacks_its_panels_in_a_column():
+    figure = figures.figure(REFERENCE, "ladder_cifar10", width=3.3)
+    assert [axes.get_title() for axes in figure.axes] == ["SVHN", "CIFAR-100", "iSUN", "accuracy"] * 2
+    assert not overlapping(figure)
+
+
+@pytest.mark.long
 def test_width_scaling_goes_by_depth():
     figure, table = printed("width_scaling_mnist")
     titles = [axes.get_title("left").removeprefix("softplus ") for axes in figure.axes]
@@ -183,7 +191,8 @@ def test_the_figures_of_the_paper_preset_fit_a_page(kind):
     config = runs.resolve({"preset": "paper"})
     experiments = [each for each in config.experiments().values() if each.kind.name == kind]
     for experiment in experiments:
-        assert drawn(config, experiment.name, made_up(experiment), width=5.5).get_figheight() <= 8.5, experiment.name
+        figure = drawn(config, experiment.name, made_up(experiment), width=5.5)
+        assert figure.get_figheight() <= 8.5 and not overlapping(figure), experiment.name
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_each_of_a_removal_s_claims_has_its_own_outcome(tmp_path):
         Counter(re.findall(r"\| (\S+) \([^|*]*\*\*([a-z ]+)\*\*", text))
         for text in markdown.split("minus that of the control")
     )
-    assert changes == {("+0.200", "better"): 6, ("+0.000", "no difference"): 2}
+    assert changes == {("+0.200", "better"): 6, ("+0.000", "same"): 2}
     assert over_control == {("-0.100", "worse"): 6}
 
 

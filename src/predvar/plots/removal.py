@@ -91,6 +91,8 @@ def _forests(rows: pd.DataFrame, looks: Looks, labels: style.Labels, groups: Gro
             column[-1].set_xscale("log")
         else:
             column[-1].locator_params(axis="x", nbins=3 if style.narrower_than(2 * len(panels) + 1) else 5)
+        for axes in column if first == "variance_ratio" else ():
+            axes.axvline(1, color=style.BLACK, lw=0.6, zorder=1)
         if metric.is_change:
             detection.no_change(column, "x")
         if first == "auroc":

@@ -186,9 +186,9 @@ def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     return figure
 
 
-def columns(count: int, inches_each: float) -> int:
-    """How many of `count` panels stand side by side, in lines of even length."""
-    fitting = max(int((page_width() - 0.45) / inches_each), 1)
+def columns(count: int, inches_each: float, margin: float = 0) -> int:
+    """How many of `count` panels stand side by side, in lines of even length. `margin` is inches that they lack."""
+    fitting = max(int((page_width() - 0.45 - margin) / inches_each), 1)
     return math.ceil(count / math.ceil(count / fitting))
 
 

@@ -71,8 +71,8 @@ def _comparison(rows: pd.DataFrame, looks: Looks, labels: style.Labels, grouped_
 
     changes = cells[cells["metric"].isin(detection.CHANGES)]
     ratios = cells[(cells["metric"] == "variance_ratio") & cells["series"].isin(changes["series"])]
-    is_plain = (cells["construction"] == PLAIN.name) & cells["series"].map(lambda name: not looks[name].is_baseline)
-    plain = cells[is_plain & cells["metric"].isin(detection.LEVELS) & cells["model"].isin(_reference_models(changes))]
+    references = [PLAIN.model(trainer) for trainer in changes["trainer"].unique()]
+    plain = cells[cells["metric"].isin(detection.LEVELS) & cells["model"].isin(references)]
     by_line = {
         "differences": (DIFFERENCES + RATIO * (not ratios.empty), pd.concat([plain, changes, ratios])),
         "control": (CONTROL, cells[cells["metric"] == "auroc_over_control"]),
@@ -90,11 +90,6 @@ def _comparison(rows: pd.DataFrame, looks: Looks, labels: style.Labels, grouped_
     if filled := [grid for grid in grids if grid.groups]:
         return Tables(filled, notes.note(rows, labels, key))
     return _listing(rows.drop(columns=["group", "series"]), labels)
-
-
-def _reference_models(changes: pd.DataFrame) -> list[str]:
-    """The plain ensembles that these changes are paired with."""
-    return [PLAIN.model(trainer) for trainer in changes["trainer"].unique()]
 
 
 def _cells(rows: pd.DataFrame, labels: style.Labels) -> pd.DataFrame:

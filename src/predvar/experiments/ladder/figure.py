@@ -1,6 +1,7 @@
 """The rungs from top to bottom, with a column for each OOD set and one for the accuracy."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from predvar.analysis.claims import NEGLIGIBLE
@@ -12,37 +13,56 @@ KEY = (
     "Score: the members' variance, of the centred logits on the rung of the cross-entropy. Bars: 95 % intervals. "
     f"Shaded: within ±{NEGLIGIBLE} of no change, or worse than chance."
 )
+RUNG_WORDS, LEAST_PANEL = 0.9, 0.65
+"""Inches: what the rungs' words take beyond an ordinary axis, and the narrowest panel."""
 
 
 def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
-    rows, looks = rungs.by_construction(table.assign(line=rungs.steps(table), panel=table["set"]))
+    rows, looks = rungs.by_construction(table.assign(line=rungs.steps(table)))
     looks = detection.shown(looks, labels)
     rows = rows[rows["series"].isin(list(looks))].dropna(subset="line")
-    bands = {
-        f"{question}: {title}": band
+    questions = {
+        f"{question}: {title}": answers
         for title, family in sweeps.by_swept_values(rows, labels)
         for question, metrics in QUESTIONS.items()
-        if not (band := family[family["metric"].isin(metrics)]).empty
+        if not (answers := family[family["metric"].isin(metrics)]).empty
     }
-    rows = pd.concat([band.assign(band=title) for title, band in bands.items()])
+    rows = pd.concat([answers.assign(question=title) for title, answers in questions.items()])
     sets = detection.set_titles(labels, rows["set"].unique())
+    # On a narrow page, each question's sets break into several rows of panels.
+    across = style.columns(len(sets), LEAST_PANEL, RUNG_WORDS)
+    places = {
+        (title, name): (f"{title} {index // across}", str(index % across))
+        for title in questions
+        for index, name in enumerate(sets)
+    }
+    rows[["band", "panel"]] = [places[place] for place in zip(rows["question"], rows["set"], strict=True)]
+    bands, panels = (list(dict.fromkeys(keys)) for keys in zip(*places.values(), strict=True))
     steps = {words: words for words in rungs.STEPS.values() if words in set(rows["line"])}
     key = f"{KEY}{detection.key(looks, forest.BASELINE_MARKS)} {notes.training_loss(table, labels)}".strip()
     figure = style.canvas(len(bands) * (0.82 + 0.23 * len(steps)), notes.note(table, labels, key))
-    grid = forest.draw(figure, rows, looks, list(bands), list(sets), steps, share_x=False, joined=True)
-    paper_steps = rows.loc[rows["rung"].isin(rungs.PAPER), "line"].nunique()
-    for title, band in bands.items():
-        is_change = band["metric"].isin(detection.CHANGES).any()
-        for name, set_title in sets.items():
-            axes, quantity = grid[title, name], "accuracy" if name == "test" else "AUROC"
-            axes.axhline(paper_steps - 0.5, color=style.BLACK, lw=0.5)
-            axes.set_title("accuracy" if name == "test" else style.plain(set_title), pad=3)
-            axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
-            axes.locator_params(axis="x", nbins=3)
-            axes.xaxis.set_major_formatter("{x:g}")
-        if aurocs := [grid[title, name] for name in sets if name != "test"]:
-            (detection.no_change if is_change else detection.chance)(aurocs, "x")
-        if is_change and "test" in sets:
-            detection.no_change([grid[title, "test"]], "x")
-        style.heading(grid[title, next(iter(sets))], title)
+    grid = forest.draw(figure, rows, looks, bands, panels, steps, share_x=False, joined=True)
+    for place, axes in grid.items():
+        axes.set_visible(place in places.values())
+        axes.axhline(rows.loc[rows["rung"].isin(rungs.PAPER), "line"].nunique() - 0.5, color=style.BLACK, lw=0.5)
+    for title, answers in questions.items():
+        by_set = {name: grid[places[title, name]] for name in sets}
+        _label(by_set, sets, is_change=answers["metric"].isin(detection.CHANGES).any())
+        style.heading(next(iter(by_set.values())), title)
     return figure
+
+
+def _label(panels: dict[str, Axes], titles: dict[str, str], is_change: bool) -> None:
+    """Give one question's panels, which are by set, their titles and axes."""
+    for name, axes in panels.items():
+        quantity = "accuracy" if name == "test" else "AUROC"
+        axes.set_title("accuracy" if name == "test" else style.plain(titles[name]), pad=3)
+        if style.narrower_than(RUNG_WORDS + 0.45 + 0.95 * len(panels)):
+            axes.title.set_size("small")
+        axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
+        axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+        axes.xaxis.set_major_formatter("{x:g}")
+    if aurocs := [axes for name, axes in panels.items() if name != "test"]:
+        (detection.no_change if is_change else detection.chance)(aurocs, "x")
+    if is_change and "test" in panels:
+        detection.no_change([panels["test"]], "x")

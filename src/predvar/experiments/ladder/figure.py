@@ -58,7 +58,7 @@ def _label(panels: dict[str, Axes], titles: dict[str, str], is_change: bool) -> 
         quantity = "accuracy" if name == "test" else "AUROC"
         axes.set_title("accuracy" if name == "test" else style.plain(titles[name]), pad=3)
         if style.narrower_than(RUNG_WORDS + 0.45 + 0.95 * len(panels)):
-            axes.title.set_size("small")
+            axes.title.set_fontsize("small")
         axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
         axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter("{x:g}")

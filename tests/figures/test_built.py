@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from in_process import build, configure
-from marks import band, points
+from marks import band, note, points
 from matplotlib.colors import same_color
 from numpy.testing import assert_allclose
 from releases import FORMAT_2
@@ -61,6 +61,7 @@ def test_cuts_come_last_and_pass_through_the_farthest_point(data):
 def test_a_sweep_over_epochs_is_a_curve_for_each_model():
     folder = RunFolder("old", FORMAT_2)
     figure, table = figures.figure(folder, "ood_sgd_trees"), predvar.open_run("old", folder.root).table("ood_sgd_trees")
+    assert "Training had no loss tolerance" in note(figure)
     for axes, metric in zip(figure.axes, ("auroc", "accuracy", "auroc_difference", "accuracy_difference"), strict=True):
         assert axes.get_xlabel() == "epochs"
         rows = table[(table["metric"] == metric) & table["model"].str.startswith("sgd")]

@@ -1,7 +1,9 @@
 """The control and the baselines in figures, the sweeps that ask a question of their own, and new entries."""
 
+import matplotlib.pyplot as plt
 import pytest
 from marks import drawn, legend, made_up, note, points, segments, words
+from matplotlib.colors import same_color
 from numpy.testing import assert_allclose
 
 from predvar.analysis.scoring import BASELINES, Scorer, input_norm
@@ -55,6 +57,21 @@ def test_a_sweep_over_the_scale_has_the_auroc_and_the_accuracy():
     ):
         values = table[table["model"] == model].query(query)["value"]
         assert_allclose(points(axes, model), list(zip([0.1, 0.3, 1], values, strict=True)))
+
+
+def test_members_against_a_swept_number_are_the_most_and_the_fewest():
+    figure, table = figure_and_table("ensemble_size_scale")
+    rows = table.query("model == 'gd_a' and set == 'fashion_mnist'")
+    lines = [line for line in figure.axes[0].lines if same_color(line.get_color(), series.named("gd_a").colour)]
+    for line, size in zip(lines, (rows["size"].max(), 3), strict=True):
+        assert_allclose(line.get_ydata(), rows[rows["size"] == size]["value"])
+        assert (line.get_markersize() == 0) == (size == 3)
+
+
+def test_drawing_leaves_pyplot_and_the_user_s_settings_alone():
+    before = dict.copy(plt.rcParams), plt.get_fignums()
+    figure_and_table("ood_trained_resnet18")
+    assert (dict.copy(plt.rcParams), plt.get_fignums()) == before
 
 
 def test_a_new_construction_and_a_new_score_get_marks_of_their_own(monkeypatch):

@@ -41,7 +41,7 @@ class Series(NamedTuple):
     colour: str = GREY
     marker: str = "o"
     symbol: str = ""
-    """Its name in the paper's notation, as mathematics between dollar signs."""
+    """The name in the paper's notation, as mathematics between dollar signs."""
     stroke: Stroke = FULL
     trainer: str = NONE
     is_baseline: bool = False

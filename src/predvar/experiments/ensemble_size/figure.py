@@ -44,8 +44,9 @@ def _size_axis(axes: Axes, rows: pd.DataFrame, most_labels: int) -> None:
 def _by_sweep(table: pd.DataFrame, rows: pd.DataFrame, looks: Looks, labels: style.Labels, key: str) -> Figure:
     """The largest and the smallest ensemble, against the swept number."""
     largest, least = sweeps.at_most(rows, "size"), rows["size"].min()
-    fewest = rows[rows["size"] == least]
-    key += f" Solid: {' or '.join(map(str, largest['size'].unique()))} members. Dotted: {least}."
+    fewest = rows[rows["size"] == least].drop(largest.index, errors="ignore")
+    key += f" Solid: {' or '.join(map(str, largest['size'].unique()))} members."
+    key += f" Dotted: {least}." * (not fewest.empty)
     dotted = {
         f"{name} fewest": look._replace(words=f"{look.words}, {least} members", symbol="", stroke=FEWEST)
         for name, look in looks.items()

@@ -57,10 +57,10 @@ def _label(panels: dict[str, Axes], titles: dict[str, str], is_change: bool) -> 
     for name, axes in panels.items():
         quantity = "accuracy" if name == "test" else "AUROC"
         axes.set_title("accuracy" if name == "test" else style.plain(titles[name]), pad=3)
-        if style.narrower_than(RUNG_WORDS + 0.45 + 0.95 * len(panels)):
+        if cramped := style.page_width() < RUNG_WORDS + 0.45 + 1.1 * len(panels):
             axes.title.set_fontsize("small")
         axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
-        axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
+        axes.locator_params(axis="x", nbins=3 if cramped else 4, steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter("{x:g}")
     if aurocs := [axes for name, axes in panels.items() if name != "test"]:
         (detection.no_change if is_change else detection.chance)(aurocs, "x")

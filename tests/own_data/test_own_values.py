@@ -1,5 +1,6 @@
 """Files that are read rightly, but whose values would mislead: codes, counters, rounding, dim and resized images."""
 
+import re
 import struct
 import zlib
 from pathlib import Path
@@ -33,7 +34,7 @@ def written(frame, name="data.csv", **options):
 
 @both_kinds
 @pytest.mark.parametrize("column", ["a", "y"])
-@pytest.mark.parametrize("codes", [[-99.99], [9999], [0], [-99, -999], [-999, 999]])
+@pytest.mark.parametrize("codes", [[-99.99], [9999], [-99, -999], [-999, 999]])
 def test_a_repeated_far_value_is_refused_until_it_is_named(data, name, column, codes):
     coded = data.copy()
     coded.loc[:3, column] = np.resize(codes, 4)
@@ -44,8 +45,26 @@ def test_a_repeated_far_value_is_refused_until_it_is_named(data, name, column, c
     assert_allclose(np.hstack([found.x, found.y]), data[4:], rtol=1e-6)
     assert "--missing" in refusal(load_like, path, found.layout, True)
     assert load_like(path, found.layout, True, missing=missing, drop_missing=True).rows == found.rows
-    kept = load_training(path, "y", missing=["NA"])
-    assert len(kept.x) == 30 and "taken as a number" in kept.notes[0]
+    assert "--keep" in refusal(load_training, path, "y", missing=["12345"])
+    kept = load_training(path, "y", keep=["0" if (name, column) == ("data.npz", "a") else column])
+    assert len(kept.x) == len(load_like(path, Layout.from_json(kept.layout.to_json()), True).x) == 30
+
+
+@both_kinds
+@pytest.mark.parametrize("far", [42.195, 0, 1000])
+def test_a_far_value_that_is_no_code_is_read(data, name, far):
+    values = [*np.linspace(8, 10, 27).round(2), far, far, far]
+    examples = load_training(written(data.assign(a=values), name), "y")
+    assert_allclose(examples.x[:, 0], values, rtol=1e-6)
+    assert f"{far} occurs 3 times" in examples.notes[0]
+
+
+def test_a_number_after_missing_leaves_the_usual_codes_on(data):
+    data.loc[[0, 1], "a"] = -99.99
+    path = written(data.assign(y=["red", "blue", "?", "N/A", "red"] * 6, soil=["clay", "sand"] * 14 + ["clay", "NA"]))
+    examples = load_training(path, "y", missing=["-99.99"], drop_missing=True)
+    assert (examples.layout.classes, examples.layout.categories) == (("blue", "red"), {"soil": ["clay", "sand"]})
+    assert len(examples.x) == 15
 
 
 @pytest.mark.parametrize(
@@ -66,7 +85,7 @@ def test_other_uneven_columns_are_numbers(data, values):
 def test_the_codes_for_a_missing_value_can_be_replaced(data):
     path = written(data.assign(land=["NA", "DE", "unknown"] * 10, y=["NA", "EU"] * 15))
     assert "--missing" in refusal(load_training, path, "y")
-    assert "'NA' is a name, --missing" in load_training(path, "b", drop_missing=True).notes[0]
+    assert "'NA' is a name, list the words" in load_training(path, "b", drop_missing=True).notes[0]
     found = load_training(path, "y", missing=["unknown"], drop_missing=True)
     assert (len(found.x), found.layout.categories, found.layout.classes) == (20, {"land": ["DE", "NA"]}, ("EU", "NA"))
     path = written(data.astype(object).mask(data > 370, "none"), sep=";")
@@ -75,22 +94,24 @@ def test_the_codes_for_a_missing_value_can_be_replaced(data):
 
 @both_kinds
 @pytest.mark.parametrize("count", [range(1, 31), range(60, 0, -2), np.arange(30) * 7 % 30], ids=["up", "down", "mixed"])
-def test_a_column_that_numbers_the_rows_is_left_out_unless_it_is_wanted(data, name, count):
+def test_a_column_that_numbers_the_rows_is_refused_until_it_is_kept_or_ignored(data, name, count):
     path, column = written(data.assign(a=count), name), "a" if name == "data.csv" else "0"
-    found = load_training(path, "y")
+    assert re.search(f"column '?{column}.* --keep .* --ignore", refusal(load_training, path, "y"))
+    found = load_training(path, "y", ignore=[column])
     assert_allclose(found.x, data[["b"]], rtol=1e-6)
-    assert "only numbers the rows, so it is left out" in found.notes[0] and column in found.notes[0]
     assert load_like(path, Layout.from_json(found.layout.to_json())).x.tolist() == found.x.tolist()
     assert load_training(path, "y", keep=[column]).x[:, 0].tolist() == list(count)
     assert load_training(written(data.assign(a=count).drop(columns="b"), name), "y").x[:, 0].tolist() == list(count)
 
 
-def test_scattered_whole_numbers_are_left_out_only_if_dense_and_in_order_or_named_as_an_id(data, rng):
+def test_scattered_whole_numbers_are_left_out_if_named_as_an_id_and_doubted_if_dense_and_in_order(data, rng):
     numbers = rng.choice(1000, 30, replace=False)
     found = load_training(written(data.assign(grid=numbers, patient_id=numbers, rownames=numbers)), "y")
     assert found.layout.columns == ("a", "b", "grid")
+    assert "column 'patient_id' only numbers the rows, so it is left out" in found.notes[0]
     filtered = data.assign(dose=range(0, 150, 5), patient=np.cumsum([1, 4] * 15))
-    assert load_training(written(filtered), "y").layout.columns == ("a", "b", "dose")
+    assert "column 'patient'" in refusal(load_training, written(filtered), "y")
+    assert load_training(written(filtered), "y", ignore=["patient"]).layout.columns == ("a", "b", "dose")
 
 
 def test_a_column_that_is_constant_up_to_rounding_is_not_magnified(rng):

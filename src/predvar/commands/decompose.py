@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="*",
         action="extend",
         metavar="CODE",
-        help="what marks a missing value, in place of NA and the like",
+        help="what marks a missing value; numbers add to NA and the like, and words replace them",
     )
     parser.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: Unicode or Windows-1252")
     parser.add_argument("--sep", metavar="MARK", help="one character, `tab` or `space`; default: detected")
@@ -51,7 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="COLUMN",
-        help="columns that are features though they number the rows",
+        help="columns whose values are real, though they look like row numbers or codes",
     )
     parser.add_argument(
         "--task", choices=("auto", "classify", "regress"), default="auto", help="default: by the target"

@@ -88,9 +88,9 @@ class Reading(Section):
     encoding: str | None = None
     sep: str | None = None
     missing: list[str] | None = None
-    """The codes for a missing value, in place of the usual ones."""
+    """Codes for a missing value. Numbers add to the usual ones, and any other list replaces them."""
     keep: list[str] | None = None
-    """Columns to train on even if they number the rows."""
+    """Columns whose values are real, though they look like row numbers or codes."""
 
 
 WEIGHTS = "weights"

@@ -36,15 +36,15 @@ def examples(spec: PrepareSpec, files: Sequence[Path], like: Layout | None) -> p
 def _read(spec: PrepareSpec, like: Layout | None) -> Examples:
     assert spec.path
     path, options = Path(spec.path).expanduser(), dict(spec.options or {})
-    found = load_like(path, like, bool(spec.labelled), **options) if like else load_training(path, **options)
-    for note in found.notes:
+    loaded = load_like(path, like, bool(spec.labelled), **options) if like else load_training(path, **options)
+    for note in loaded.notes:
         print(note, file=sys.stderr)
-    return found
+    return loaded
 
 
-def _split(spec: PrepareSpec, found: Examples) -> prepared.PreparedSet:
-    y = np.zeros(len(found.x), np.int64) if found.y is None else found.y
-    data_set = prepared.PreparedSet(found.x, y, found.layout, np.array(found.rows))
+def _split(spec: PrepareSpec, loaded: Examples) -> prepared.PreparedSet:
+    y = np.zeros(len(loaded.x), np.int64) if loaded.y is None else loaded.y
+    data_set = prepared.PreparedSet(loaded.x, y, loaded.layout, np.array(loaded.rows))
     return _part(data_set.ordered(), spec.split) if spec.hold_out else data_set
 
 

@@ -27,7 +27,7 @@ Rows = slice | np.ndarray
 def read_training(path: Path, size: int | None, options: Reading) -> Examples:
     given, task = _inputs(path), options.task
     x = _fit(path, given, (size, size, given.shape[3])) if size is not None and given.ndim == 4 else given
-    y, skipped = _targets(path, len(x)), _counters(x, options.keep or ())
+    y, skipped = _targets(path, len(x)), _ignored(path, x, options)
     x = np.delete(x, skipped, axis=1) if skipped else x
     rows, notes = _whole_rows(path, [x, y], options)
     x, y, where = x[rows], y[rows], _where(path, np.arange(len(given))[rows])
@@ -42,8 +42,8 @@ def read_training(path: Path, size: int | None, options: Reading) -> Examples:
             _refuse_numbers_as_text(y, classes, where)
     else:
         y, classes = targets.from_numbers(y, task, where)
-    notes += values.left_out(path, list(map(str, skipped)))
-    return _examples(path, given, rows, x, y, Layout(x.shape[1:], classes=classes, skipped=skipped), notes)
+    layout = Layout(x.shape[1:], classes=classes, skipped=skipped, kept=tuple(options.keep or ()))
+    return _examples(path, given, rows, x, y, layout, notes)
 
 
 def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> Examples:
@@ -73,11 +73,19 @@ def _examples(
     return Examples(x, y, tuple(map(str, np.arange(len(given))[rows])), layout, notes=(*notes, *resized))
 
 
-def _counters(x: np.ndarray, keep: Sequence[str]) -> tuple[int, ...]:
+def _ignored(path: Path, x: np.ndarray, options: Reading) -> tuple[int, ...]:
+    """The columns to leave out. Refuses another that may only number the rows."""
     if x.ndim != 2:
         return ()
-    doubtful = {str(number): column for number, column in enumerate(x.T) if str(number) not in keep}
-    return tuple(map(int, values.counters(doubtful, len(doubtful) < x.shape[1])))
+    columns = {str(number): column for number, column in enumerate(x.T)}
+    for name in [name for name in options.ignore if name not in columns][:1]:
+        raise PredvarError(f"{path}: has no column {quote(name)}; an array's are numbered from 0 to {len(columns) - 1}")
+    features = [name for name in columns if name not in options.ignore]
+    if not features:
+        raise PredvarError(f"{path}: every column is ignored")
+    doubtful = {name: columns[name] for name in features if name not in (options.keep or ())}
+    values.counters(doubtful, len(doubtful) < len(features), lambda name: f"{path}, column {name}")
+    return tuple(int(name) for name in columns if name in options.ignore)
 
 
 def _whole_rows(path: Path, arrays: list[np.ndarray], options: Reading) -> tuple[Rows, list[str]]:
@@ -106,14 +114,14 @@ def _load(path: Path, names: tuple[str, ...]) -> np.ndarray:
     try:
         with zipfile.ZipFile(path) as archive:
             stored = {member.removesuffix(".npy"): member for member in archive.namelist()}
-            found = [name for name in stored if name.casefold() in names]
-            if len(found) != 1:
+            matches = [name for name in stored if name.casefold() in names]
+            if len(matches) != 1:
                 raise PredvarError(
                     f"{path}: needs exactly one array named {' or '.join(names)}, "
                     f"but holds {listing(list(stored)) or 'nothing'}"
                 )
-            with archive.open(stored[found[0]]) as stream:
-                return _read_array(stream, f"{path}, array {quote(found[0])}")
+            with archive.open(stored[matches[0]]) as stream:
+                return _read_array(stream, f"{path}, array {quote(matches[0])}")
     except PredvarError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:

@@ -9,7 +9,16 @@ import pandas as pd
 
 from predvar.data.own import limits, targets
 from predvar.data.own.names import fold, listing, quote, tidy
-from predvar.data.own.numbers import MISSING_OPTION, TRUTH, is_missing, is_number, missing_names, missing_value, place
+from predvar.data.own.numbers import (
+    REPLACE_CODES,
+    TRUTH,
+    is_missing,
+    is_number,
+    keeps_usual_codes,
+    missing_names,
+    missing_value,
+    place,
+)
 from predvar.errors import PredvarError
 from predvar.settings.data import Reading
 from predvar.wording import some
@@ -57,17 +66,17 @@ def whole_rows(
     if not options.drop_missing:
         row, column = np.argwhere(gaps.to_numpy())[0]
         cell = str(cells.iat[row, column])
-        could_be_name = cell and cells.columns[column] not in numbers and options.missing is None
-        remedy = f"{DROP}. If it is a name, {MISSING_OPTION} replaces the list of codes" if could_be_name else DROP
+        could_be_name = cell and cells.columns[column] not in numbers and keeps_usual_codes(options.missing)
+        remedy = f"{DROP}. If it is a name, {REPLACE_CODES}" if could_be_name else DROP
         raise missing_value(place(cells.iloc[:, column], row), cell, remedy)
     if len(dropped) == len(cells):
         raise PredvarError(f"{cells.index.name}: every row has a missing value ({counts})")
     # A code such as NA may be a name, as Namibia's is.
     words = {cell for name in cells.columns.difference(numbers.columns) for cell in cells[name][gaps[name]] if cell}
-    hint = f"; if {listing(sorted(words), 3)} is a name, {MISSING_OPTION} replaces the list of codes"
+    hint = f"; if {listing(sorted(words), 3)} is a name, {REPLACE_CODES}"
     return cells.index.drop(dropped), [
         f"{cells.index.name}: dropped {len(dropped):,} of {len(cells):,} rows for missing values ({counts}), "
-        f"on line(s) {some(map(str, dropped), 5)}{hint if words and options.missing is None else ''}"
+        f"on line(s) {some(map(str, dropped), 5)}{hint if words and keeps_usual_codes(options.missing) else ''}"
     ]
 
 
@@ -91,11 +100,11 @@ def one_hot(column: pd.Series, known: list[str]) -> tuple[np.ndarray, list[str]]
     """An input for each known category, and a note on the rows that are in none, whatever the letter case."""
     limits.check(place(column, 0), len(column) * len(known), limits.ARRAY_VALUES, "one-hot values")
     spelling = {fold(name): name for name in known} | {name: name for name in known}
-    found = pd.Categorical([spelling.get(tidy(cell)) or spelling.get(fold(cell)) for cell in column], known)
-    unseen, notes = column[found.isna()], []
+    matched = pd.Categorical([spelling.get(tidy(cell)) or spelling.get(fold(cell)) for cell in column], known)
+    unseen, notes = column[matched.isna()], []
     if len(unseen):
         notes.append(
             f"{place(unseen, 0)}: the training data has no category {listing(unseen.unique().tolist(), 5)}; "
             f"{len(unseen):,} row(s) count as none of its categories"
         )
-    return pd.get_dummies(found).to_numpy(np.float64), notes
+    return pd.get_dummies(matched).to_numpy(np.float64), notes

@@ -19,16 +19,19 @@ class Layout:
     unnamed: int = 0  # how many columns a table without a header has
     decimal_comma: bool = field(default=False, compare=False)  # then 1.234 is in doubt in the other files
     skipped: tuple[int, ...] = ()  # the columns of an array that are left out
+    dates: dict[str, str] = field(default_factory=dict)  # for each column of dates, its format
+    kept: tuple[str, ...] = ()  # the columns whose values are real, however much they look like codes
 
     def to_json(self) -> str:
-        """The last four fields are written only if they are set, so that other data keeps its bytes."""
-        optional = ("categories", "unnamed", "decimal_comma", "skipped")
+        """The fields from `categories` on are written only if they are set, so that other data keeps its bytes."""
+        optional = ("categories", "unnamed", "decimal_comma", "skipped", "dates", "kept")
         return json.dumps({key: value for key, value in asdict(self).items() if value or key not in optional})
 
     @classmethod
     def from_json(cls, text: str) -> "Layout":
         data = json.loads(text)
-        return cls(**data | {key: tuple(data.get(key, ())) for key in ("shape", "columns", "classes", "skipped")})
+        tuples = ("shape", "columns", "classes", "skipped", "kept")
+        return cls(**data | {key: tuple(data.get(key, ())) for key in tuples})
 
 
 @dataclass(frozen=True)

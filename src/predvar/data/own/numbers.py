@@ -17,6 +17,7 @@ SPACERS = " '\u2019\u00a0\u2009\u202f"  # these group thousands under either dec
 TRUTH = {"false": 0.0, "true": 1.0}
 MISSING = {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "?", "-", "--", "\u2013", "\u2014", ".", "\\n"}
 MISSING_OPTION = "--missing (config key missing)"
+REPLACE_CODES = f"list the words that do mark a missing value after {MISSING_OPTION}"
 SPELLING = {
     mark: re.compile(
         rf"[+\u2212-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{SPACERS}]\d{{3}})+(?![eE]))"
@@ -36,12 +37,18 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING or bool(SPREADSHEET_ERROR.fullmatch(cell))
 
 
+def keeps_usual_codes(codes: Sequence[str] | None) -> bool:
+    """Numbers after --missing add to the usual codes for a missing value. Any other list replaces them."""
+    return codes is None or (len(codes) > 0 and all(map(is_number, codes)))
+
+
 def missing_names(cells: Iterable[str], codes: Sequence[str] | None = None) -> set[str]:
-    """The marks for a missing value among names. `codes` replace the usual ones, in which a - beside + is a name."""
+    """The marks for a missing value among names. Under the usual codes, a - beside + is a name."""
     names = set(cells)
-    if codes is not None:
-        return {name for name in names if tidy(name) in ("", *codes) or SPREADSHEET_ERROR.fullmatch(name)}
-    return {name for name in names if is_missing(tidy(name))} - ({"-"} if "+" in names else set())
+    listed = {name for name in names if tidy(name) in ("", *(codes or ())) or SPREADSHEET_ERROR.fullmatch(name)}
+    if not keeps_usual_codes(codes):
+        return listed
+    return listed | ({name for name in names if is_missing(tidy(name))} - ({"-"} if "+" in names else set()))
 
 
 def is_number(cell: str) -> bool:

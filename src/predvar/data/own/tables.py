@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from predvar.data.own import columns, targets, values
+from predvar.data.own import columns, dates, targets, values
 from predvar.data.own.examples import Examples, Layout
 from predvar.data.own.names import fold, listing, quote, suggestion
 from predvar.data.own.numbers import is_missing, is_number, parse_columns, place
@@ -30,18 +30,21 @@ def read_training(path: Path, options: Reading) -> Examples:
     features = _select(table, features if options.no_header else sorted(features, key=fold))
     plain = _without_codes(table.cells, options)
     numeric = [name for name in features if columns.feature_is_numeric(plain[name])]
+    formats = {name: each for name in features if name not in numeric and (each := dates.format_of(plain[name]))}
     if columns.target_is_numeric(plain[target], options.task):
         numeric.append(target)
     # Spreadsheets write semicolons where the comma is the decimal mark.
     numbers, decimal_comma = _numbers(table, plain[numeric], table.separator == ";", options)
-    doubtful = numbers.columns.difference([target, *_select(table, options.keep or ())])
-    counters = values.counters(
-        {name: numbers[name].dropna().to_numpy() for name in doubtful}, len(doubtful) < len(features)
-    )
+    kept = tuple(_select(table, options.keep or ()))
+    doubtful = {name: numbers[name].dropna().to_numpy() for name in numbers.columns.difference([target, *kept])}
+    counters = values.counters(doubtful, len(doubtful) < len(features), lambda name: f"{path}, column {quote(name)}")
+    for name, date_format in formats.items():
+        numbers[name] = dates.days(plain[name], date_format)
     features, numbers = [name for name in features if name not in counters], numbers.drop(columns=counters)
     lines, notes = columns.whole_rows(table.cells[[*features, target]], numbers, {}, options)
     cells, numbers = table.cells.loc[lines], numbers.loc[lines]
-    notes += values.left_out(path, list(map(quote, counters)))
+    notes += values.left_out(path, counters)
+    notes += [f"{path}: column {quote(name)} holds dates, which count as numbers of days" for name in formats]
 
     written, where = cells[target].tolist(), partial(place, cells[target])
     if target in numbers:
@@ -53,7 +56,9 @@ def read_training(path: Path, options: Reading) -> Examples:
     categories = {name: columns.categories(cells[name]) for name in features if name not in numbers}
     inputs = len(features) + sum(len(names) - 1 for names in categories.values())
     unnamed = table.cells.shape[1] if options.no_header else 0
-    layout = Layout((inputs,), tuple(features), classes, target, categories, unnamed, decimal_comma)
+    layout = Layout(
+        (inputs,), tuple(features), classes, target, categories, unnamed, decimal_comma, dates=formats, kept=kept
+    )
     return _examples(cells, numbers, y, layout, table.notes + notes)
 
 
@@ -69,10 +74,13 @@ def read_like(path: Path, layout: Layout, labelled: bool, options: Reading) -> E
     wanted = [*layout.columns, layout.target] if labelled else list(layout.columns)
     cells = table.cells[_select(table, wanted)].set_axis(wanted, axis=1)
     known = {layout.target: layout.classes, **layout.categories}
-    text = {*layout.categories, *([] if all(map(is_number, layout.classes)) else [layout.target])}
+    text = {*layout.categories, *layout.dates, *([] if all(map(is_number, layout.classes)) else [layout.target])}
     numeric = [name for name in wanted if name not in text]
     comma_suspected = table.separator == ";" or layout.decimal_comma
     numbers, _ = _numbers(table, _without_codes(cells[numeric], options), comma_suspected, options)
+    for name, column in _without_codes(cells[list(layout.dates)], options).items():
+        usual = layout.dates[str(name)]
+        numbers[name] = dates.days(column, dates.format_of(column, usual) or usual)
     lines, notes = columns.whole_rows(cells, numbers, known, options)
     cells, numbers = cells.loc[lines], numbers.loc[lines]
     y = _labels(cells[layout.target], numbers.get(layout.target), layout.classes) if labelled else None
@@ -155,12 +163,12 @@ def _header(table: Sheet) -> str:
     names = table.cells.columns.tolist()
     if table.header_line is None:
         return f"without a header, a column is `last` or a number from 1 to {len(names)}"
-    found = f"the columns on line {table.header_line} are {listing(names) or 'unnamed'}"
+    header = f"the columns on line {table.header_line} are {listing(names) or 'unnamed'}"
     if len(names) == 1:
-        return f"{found}; {SEP}"
+        return f"{header}; {SEP}"
     if any(is_number(name) or column.eq(name).any() for name, column in table.cells.items()):
-        return f"{found}; {NO_HEADER}"
-    return found
+        return f"{header}; {NO_HEADER}"
+    return header
 
 
 def _select(table: Sheet, names: Sequence[str], repeats: bool = False) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from predvar.data.own import limits
 from predvar.data.own.names import fold, listing, quote, tidy
-from predvar.data.own.numbers import MISSING_OPTION, missing_names, missing_value
+from predvar.data.own.numbers import REPLACE_CODES, missing_names, missing_value
 from predvar.errors import PredvarError
 
 MOST_AUTO_CLASSES = 20
@@ -55,11 +55,7 @@ def text_names(cells: Sequence[str], where: Where, codes: Sequence[str] | None) 
     missing = missing_names(cells, codes)
     for cell, name in names.items():
         if cell in missing:
-            raise missing_value(
-                where(cells.index(cell)),
-                name,
-                f"delete it. If it is a name, {MISSING_OPTION} replaces the list of codes",
-            )
+            raise missing_value(where(cells.index(cell)), name, f"delete it. If it is a name, {REPLACE_CODES}")
         if "\n" in cell:
             raise PredvarError(f"{where(cells.index(cell))}: the class {quote(cell)} spans several lines")
     return [names[cell] for cell in cells]

@@ -1,7 +1,7 @@
 """What is wrong with values that were read rightly, whether from a table, an array or images."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -9,22 +9,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from predvar.data.own.columns import IGNORE
 from predvar.data.own.examples import Examples
 from predvar.data.own.names import quote
-from predvar.data.own.numbers import MISSING_OPTION
+from predvar.data.own.numbers import MISSING_OPTION, keeps_usual_codes
 from predvar.data.own.targets import PLAIN_NUMBER
 from predvar.data.subsets import is_constant
 from predvar.errors import PredvarError
 
-KEEP = "to train on it, name it after --keep (config key keep)"
+KEEP = "name it after --keep (config key keep)"
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no|nr)\.?|row.?(names?|num(ber)?|id)?|#)|.*[a-z](Id|ID)")
 NINES = re.compile(r"-?9{2,}(\.9+)?")
+"""What a code for a missing value looks like."""
 FAR = 3
-"""A code for a missing value lies this many times the range of the other values away from them."""
+"""Any other repeated value is pointed out if it lies this many times the range of the rest away from them."""
 
 
 def checked(path: Path, examples: Examples, codes: Sequence[str] | None, training: bool) -> Examples:
-    """The same examples, unless they are refused. Once `codes` are named, other far values are only noted."""
+    """The same examples, unless they are refused. `codes` are those that the user listed as missing."""
     notes = []
     if len(examples.x) > 1 and is_constant(examples.x, 0).all():
         cause = "all examples have the same inputs"
@@ -35,31 +37,30 @@ def checked(path: Path, examples: Examples, codes: Sequence[str] | None, trainin
         notes.append(f"{path}: {cause}")
     unit = "line" if examples.layout.columns else "index"
     for name, column in _columns(examples):
-        for value in _far_and_repeated(column)[:1]:
+        for value in _far_and_repeated(column) if name not in examples.layout.kept else ():
             rows = np.flatnonzero(column == value)
             fact = (
-                f"{path}, {unit} {examples.rows[rows[0]]}, {name}: {value:.7g} occurs {len(rows):,} times, "
-                "far outside the other values"
+                f"{path}, {unit} {examples.rows[rows[0]]}, column {quote(name)}: {_spelt(value)} "
+                f"occurs {len(rows):,} times, far outside the other values"
             )
-            if codes is None:
-                raise PredvarError(
-                    f"{fact}. If it means a missing value, list it after {MISSING_OPTION}; if not, give a list "
-                    "without it, such as `--missing NA`"
-                )
-            notes.append(f"{fact}; it is taken as a number")
+            remedy = f"If it means a missing value, list it after {MISSING_OPTION}"
+            if NINES.fullmatch(_spelt(value)) and keeps_usual_codes(codes):
+                raise PredvarError(f"{fact}. {remedy}; if the column's values are real, {KEEP}")
+            notes.append(f"{fact}, and is taken as a number. {remedy}")
     return replace(examples, notes=(*examples.notes, *notes))
 
 
 def _columns(examples: Examples) -> Iterator[tuple[str, np.ndarray]]:
-    """Each numeric input and target, with its name."""
+    """Each numeric input and target, with its name. An array's inputs are numbered, and its targets are `y`."""
     layout, y = examples.layout, examples.y
     if examples.x.ndim == 2:
-        names = [quote(name) for name in layout.columns for _ in layout.categories.get(name, [name])]
+        names = [name for name in layout.columns for _ in layout.categories.get(name, [name])]
         numbers = [
             str(number) for number in range(layout.shape[0] + len(layout.skipped)) if number not in layout.skipped
         ]
-        yield from zip((f"column {name}" for name in names or numbers), examples.x.T, strict=True)
-    target = f"column {quote(layout.target)}" if layout.target else "the targets"
+        inputs = zip(names or numbers, examples.x.T, strict=True)
+        yield from ((name, column) for name, column in inputs if name not in layout.dates)
+    target = layout.target or "y"
     if y is not None and not layout.classes:
         yield from ((target, column) for column in y.T)
     elif y is not None and examples.x.ndim == 2 and all(map(PLAIN_NUMBER.fullmatch, layout.classes)):
@@ -67,7 +68,7 @@ def _columns(examples: Examples) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _far_and_repeated(column: np.ndarray) -> list[float]:
-    """Up to two values at each end that look like codes. One that is all nines needs less evidence."""
+    """Up to two repeated values at each end that lie far from the rest. One that is all nines need not lie as far."""
     values, counts = np.unique(column, return_counts=True)
     # In a column that is mostly one value, the others say little of its range.
     varied = 2 * counts.max() <= len(column)
@@ -78,7 +79,7 @@ def _far_and_repeated(column: np.ndarray) -> list[float]:
 
         def is_far(index: int, rest: np.ndarray = rest) -> bool:
             gap = max(rest[0] - values[index], values[index] - rest[-1]) / (rest[-1] - rest[0])
-            if NINES.fullmatch(f"{values[index]:.7g}"):
+            if NINES.fullmatch(_spelt(values[index])):
                 return gap > 1 or (values[index] < 0 <= rest[0] and len(rest) >= 5)
             return gap > FAR and varied and len(rest) >= 5
 
@@ -87,19 +88,32 @@ def _far_and_repeated(column: np.ndarray) -> list[float]:
     return []
 
 
+def _spelt(value: float) -> str:
+    """A value as its file had it, also after rounding to float32."""
+    return f"{value:.15g}" if value % 1 == 0 else f"{value:.7g}"
+
+
 def is_code(values: np.ndarray, codes: Sequence[str] | None) -> np.ndarray:
     """Which values are among the codes, also after rounding to float32."""
     numbers = pd.to_numeric(np.array([code.replace(",", ".") for code in codes or ()], object), errors="coerce")
     return np.isin(values, [*numbers, *numbers.astype(np.float32)])
 
 
-def counters(columns: dict[str, np.ndarray], others: bool) -> list[str]:
-    """The columns that only number the rows. Any later row would look unfamiliar by them.
+def counters(columns: dict[str, np.ndarray], others: bool, where: Callable[[str], str]) -> list[str]:
+    """The columns that number the rows under the name of an ID. Any later row would look unfamiliar by them.
 
-    They stay if nothing else would be left, that is, unless there are `others` to train on.
+    Under another name, such a column may be a measurement on a grid, and is refused. A lone input stays, unless there
+    are `others` to train on.
     """
-    found = [name for name, column in columns.items() if _counts_rows(name, column)]
-    return found if others or len(found) < len(columns) else []
+    counting = [name for name, column in columns.items() if _counts_rows(name, column)]
+    ids = [name for name in counting if ID_NAME.fullmatch(name)]
+    if others or len(columns) - len(ids) > 1:
+        for name in [name for name in counting if name not in ids][:1]:
+            raise PredvarError(
+                f"{where(name)}: whole numbers that never repeat may only number the rows. If the column is a "
+                f"feature, {KEEP}; if not, {IGNORE}"
+            )
+    return ids if others or len(ids) < len(columns) else []
 
 
 def _counts_rows(name: str, column: np.ndarray) -> bool:
@@ -113,4 +127,7 @@ def _counts_rows(name: str, column: np.ndarray) -> bool:
 
 
 def left_out(path: Path, names: Sequence[str]) -> list[str]:
-    return [f"{path}: column {name} only numbers the rows, so it is left out; {KEEP}" for name in names]
+    return [
+        f"{path}: column {quote(name)} only numbers the rows, so it is left out; to train on it, {KEEP}"
+        for name in names
+    ]

@@ -41,8 +41,8 @@ class NnxNet(nnx.Module):
 class Linen:
     """One member, driven as Flax's guide to batch norm and dropout does it. `keep=None` is the bare model."""
 
-    def __init__(self, keep, member, seed=0):
-        self.net = predvar.isolate(LinenNet(), keep, seed) if keep else LinenNet()
+    def __init__(self, keep, member, seed=0, scale=1):
+        self.net = predvar.isolate(LinenNet(), keep, seed, scale=scale) if keep else LinenNet()
         self.state = self.net.init(jax.random.key(member), X)
         self.params = self.state.pop("params")
 
@@ -71,8 +71,8 @@ class Linen:
 
 
 class Nnx:
-    def __init__(self, keep, member, seed=0):
-        self.net = (predvar.isolate(NnxNet, keep, seed) if keep else NnxNet)(2, rngs=nnx.Rngs(member))
+    def __init__(self, keep, member, seed=0, scale=1):
+        self.net = (predvar.isolate(NnxNet, keep, seed, scale=scale) if keep else NnxNet)(2, rngs=nnx.Rngs(member))
 
     @property
     def params(self):
@@ -137,6 +137,59 @@ def test_with_the_function_kept_members_share_a_kernel_and_are_their_own_functio
     assert_allclose(kernel(api, "function", 0), kernel(api, "function", 1), atol=1e-4)
     # The seed picks that kernel, and it is not that of the member whose key has the same number.
     assert differ([kernel(api, "function", 0), kernel(api, "function", 0, seed=1), kernel(api, None, 0)])
+
+
+@both_apis
+@pytest.mark.long
+def test_the_controls_add_a_second_draw_of_each_member_and_the_scale_multiplies_what_is_added(api):
+    bare, added = [api(None, m)() for m in range(2)], [api("unpaired", m)() for m in range(2)]
+    assert differ([*bare, *added, 0 * bare[0]])
+    assert_allclose(api("function", 1, scale=0.3)(), 0.3 * bare[1], atol=1e-6)
+    assert_allclose(api("unpaired", 1, scale=0.3)(), 0.3 * added[1], atol=1e-6)
+    assert_allclose(api("prior", 1, scale=0.3)(), bare[1] + 0.3 * added[1], atol=1e-6)
+    assert_array_equal(flat(api("unpaired", 1).params), flat(api(None, 1).params))
+
+
+def test_members_that_are_built_from_one_stream_share_no_draw():
+    build, rngs = predvar.isolate(partial(nnx.Linear, 3, 16), "unpaired"), nnx.Rngs(0)
+    members = [build(rngs=rngs) for _ in range(2)]
+    assert differ(copy.kernel[...] for member in members for copy in member.frozen.values())
+
+
+@pytest.mark.parametrize("layer", ["norm", "drop"])
+def test_frozen_copies_follow_the_mode_of_each_trained_layer(layer):
+    model = Nnx("kernel", 0).net
+    model.train()
+    getattr(model.trained, layer).eval()
+    for _ in range(3):
+        assert_array_equal(model(X), 0)
+    model.eval()
+    assert_array_equal(model(X), 0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("head", "name"),
+    [(nn.softmax, "softmax"), (lambda z: z - jnp.log(jnp.exp(z).sum(-1, keepdims=True)), "log_softmax")],
+)
+def test_a_softmax_at_the_end_is_refused_even_under_jit(head, name):
+    linen = nn.Sequential([nn.Dense(2), head])
+
+    def build(rngs):
+        return nnx.Sequential(NnxNet(2, rngs=rngs), head)
+
+    for call in (
+        lambda keep: jax.jit(predvar.isolate(linen, keep).init)(jax.random.key(0), X),
+        lambda keep: nnx.jit(lambda net, x: net(x))(predvar.isolate(build, keep)(nnx.Rngs(0)), X),
+    ):
+        call("both")
+        with pytest.raises(predvar.PredvarError, match=f"ends in {name}, but"):
+            call("prior")
+
+
+def test_logits_that_start_at_the_log_of_the_class_shares_are_no_softmax():
+    net = nn.Dense(2, kernel_init=nn.initializers.zeros, bias_init=nn.initializers.constant(np.log(0.5)))
+    assert not predvar.isolate(net).init_with_output(jax.random.key(0), X)[0].any()
 
 
 @both_apis
@@ -260,6 +313,8 @@ def dense_with_another_keep(keep):
     ("call", "message"),
     [
         (lambda: predvar.isolate(nn.Dense(1), keep="functional"), "'kernel', 'function' or 'both'"),
+        (lambda: predvar.isolate(nn.Dense(1), "function", scale=0), "scale must be a number above 0"),
+        (lambda: predvar.isolate(nn.Dense(1), "kernel", scale=0.3), "adds no function, so it takes no scale"),
         (lambda: predvar.isolate(nn.Dense(1), seed=-1), "seed must be"),
         (lambda: predvar.isolate(nn.Dense), "pass an instance"),
         (lambda: predvar.isolate("model"), "pass an instance"),

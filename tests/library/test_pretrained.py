@@ -89,3 +89,18 @@ def test_a_pytorch_module_or_its_class_is_refused_at_once():
     for model in (Mine, Mine()):
         with pytest.raises(predvar.PredvarError, match="Mine is a PyTorch module"):
             predvar.isolate(model)
+
+
+def test_weights_without_their_batch_statistics_are_refused():
+    given = {"body": BODY, "norm": {"scale": np.ones(2), "bias": np.zeros(2)}}
+    with pytest.raises(predvar.PredvarError, match="weights of norm but not its batch_stats"):
+        predvar.isolate(LinenNet(), "both", pretrained=given).init(jax.random.key(1), X)
+    with pytest.raises(predvar.PredvarError, match="weights of norm but not its batch_stats"):
+        predvar.isolate(NnxNet, pretrained=nnx.state(NnxNet(nnx.Rngs(7)), nnx.Param))(nnx.Rngs(1))
+
+    def build(rngs):
+        norm = nnx.BatchNorm(2, use_scale=False, use_bias=False, rngs=rngs)
+        return nnx.Sequential(nnx.Sequential(nnx.Linear(3, 2, rngs=rngs), norm), nnx.Linear(2, 2, rngs=rngs))
+
+    with pytest.raises(predvar.PredvarError, match="weights of layers/0/layers/1 but not its batch_stats"):
+        predvar.isolate(build, pretrained={"layers": {0: {"layers": {0: BODY}}}})(nnx.Rngs(1))

@@ -50,6 +50,19 @@ class Nnx(nnx.Module):
         return self.out(self.drop(squash(self.norm(x @ self.waves))))
 
 
+class Asking(nn.Module):
+    stream: str
+
+    @nn.compact
+    def __call__(self, x):
+        drop = nn.Dropout(0.5, deterministic=not self.has_rng(self.stream), rng_collection=self.stream)
+        return drop(nn.Dense(3)(x))
+
+
+asks_for_dropout = lambda: Asking("dropout")
+asks_for_a_mask = lambda: nn.Sequential([Asking("mask")])
+probabilities = lambda: nn.Sequential([nn.Dense(3), nn.softmax])
+nnx_probabilities = lambda rngs: nnx.Sequential(Nnx(3, rngs=rngs), nnx.softmax)
 given = partial(Nnx, num_classes=3)
 instance = nn.Dense(3)
 two_outputs = lambda: nn.Dense(2)
@@ -153,6 +166,16 @@ def test_an_nnx_member_keeps_its_own_random_constants_and_learns_its_statistics(
     assert not np.allclose(first[0], second[0])
 
 
+@pytest.mark.parametrize("name", ["asks_for_dropout", "asks_for_a_mask"])
+def test_a_linen_model_that_asks_for_its_random_stream_drops_units_in_training_only(root, rng, name):
+    model, x = load(custom(name).factory, 0, 3), rng.normal(size=(100, 4)).astype(np.float32)
+    drawn = model.draw((4,), seed=0, member=1)
+    whole, _ = model.apply(drawn, x, False, rngs={}, mutable=True)
+    dropped, _ = model.apply(drawn, x, True, rngs={"dropout": jax.random.key(0)}, mutable=True)
+    assert whole.all() and 0.4 < np.mean(dropped == 0) < 0.6
+    assert_allclose(dropped, 2 * whole * (dropped != 0))
+
+
 def test_a_width_reaches_the_model_only_if_the_settings_give_one(root):
     for given, expected in (({}, 6), ({"width": 1}, 1)):
         config = configure(**settings(own={"network": custom("Linen").plain()} | given))
@@ -168,6 +191,8 @@ def test_a_width_reaches_the_model_only_if_the_settings_give_one(root):
         ("instance", "is a module already"),
         ("two_outputs", "returns shape (7, 2), but 3 classes need logits of shape (7, 3)"),
         ("pair", "returns a tuple"),
+        ("probabilities", "ends in softmax"),
+        ("nnx_probabilities", "ends in softmax"),
         ("no_weights", "no parameters"),
         ("no_module", "must return a Linen module"),
         ("always_drops", "an argument `train`"),

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from flax import nnx
 
 from predvar.errors import PredvarError
 
@@ -22,11 +21,18 @@ class Pure(NamedTuple):
     apply: Callable[[Any, Any, jax.Array], Any]
 
 
+def is_nnx(kind: Any) -> bool:
+    """Whether this is the class of an NNX module, found without importing NNX."""
+    return isinstance(kind, type) and any(
+        base.__name__ == "Module" and base.__module__.startswith("flax.nnx") for base in kind.__mro__
+    )
+
+
 def adapt(model: Any) -> Pure:
     """`model` is a Linen module, or a function from `nnx.Rngs` to an NNX module."""
     if isinstance(model, nn.Module):
         return _linen(model)
-    if isinstance(model, nnx.Module):
+    if is_nnx(type(model)):
         raise PredvarError(
             "a built NNX module has one fixed set of weights, so there is no noise to measure: "
             f"pass a function that builds it, such as `lambda rngs: {type(model).__name__}(..., rngs=rngs)`"
@@ -65,7 +71,10 @@ def _linen(module: nn.Module) -> Pure:
     return Pure(initialise, apply)
 
 
-def _nnx(factory: Callable[..., nnx.Module]) -> Pure:
+def _nnx(factory: Callable[..., Any]) -> Pure:
+    """The pure functions of the module that `factory` builds, in evaluation mode."""
+    from flax import nnx  # slow to import, and not needed for a Linen model
+
     def split(rngs: nnx.Rngs) -> Any:
         by_name = "rngs" in inspect.signature(factory.__init__ if isinstance(factory, type) else factory).parameters  # type: ignore[misc]
         module = factory(rngs=rngs) if by_name else factory(rngs)

@@ -8,6 +8,7 @@ import inspect
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -16,13 +17,11 @@ from typing import Any, NamedTuple
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from flax import nnx
 
 from predvar.errors import PredvarError
+from predvar.models.adapters import is_nnx
 from predvar.models.networks import generator
 from predvar.wording import suggestion
-
-NNX_PARTS = (nnx.Param, nnx.RngState, ...)
 
 
 class Parts(NamedTuple):
@@ -72,7 +71,7 @@ class _Linen(CustomClassifier):
 
     @partial(jax.jit, static_argnums=(0, 2))
     def initialise(self, key: jax.Array, example: tuple[int, ...]) -> Parts:
-        state = dict(self.module.init(key, jnp.zeros((1, *example)), **_mode(self.module, train=False)))
+        state = dict(self.module.init(key, jnp.zeros((1, *example)), **mode_arguments(self.module, train=False)))
         return Parts(state.pop("params", {}), state)
 
     def form(self, example: tuple[int, ...]) -> Parts:
@@ -80,52 +79,19 @@ class _Linen(CustomClassifier):
 
     def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
         params, state = self.form(x.shape[1:]).filled(variables)
-        # Linen falls back on the `params` key for a random stream of any name.
         streams, changing = ({"params": rngs["dropout"]}, list(state)) if train else ({}, [])
-        logits, changed = self.module.apply(
-            {"params": params, **state}, x, rngs=streams, mutable=changing, **_mode(self.module, train)
-        )
-        return logits, {"batch_stats": _updated(variables["batch_stats"], changed)}
+        with nn.intercept_methods(_with_every_stream) if train else nullcontext():
+            logits, changed = self.module.apply(
+                {"params": params, **state}, x, rngs=streams, mutable=changing, **mode_arguments(self.module, train)
+            )
+        return logits, {"batch_stats": updated(variables["batch_stats"], changed)}
 
 
-class _Nnx(CustomClassifier):
-    """The factory is never traced: NNX would then take an attribute that is a plain array for a constant."""
-
-    def __init__(self, factory: Callable[..., Any], width: int) -> None:
-        super().__init__(width)
-        self.factory = factory
-        self.graph, params, self.streams, state = self._split(jax.random.key(0))
-        self._form = Parts(params, state)
-
-    def _split(self, key: jax.Array) -> Any:
-        module = self.factory(rngs=nnx.Rngs(key))
-        if not isinstance(module, nnx.Module):
-            raise PredvarError(f"takes `rngs`, but returned {type(module).__name__} and not an NNX module")
-        return nnx.split(module, *NNX_PARTS)
-
-    def initialise(self, key: jax.Array, example: tuple[int, ...]) -> Parts:
-        _, params, _, state = self._split(key)
-        return Parts(params, state)
-
-    def form(self, example: tuple[int, ...]) -> Parts:
-        return self._form
-
-    def apply(self, variables: Any, x: jax.Array, train: bool, /, *, rngs: Any, mutable: Any) -> Any:
-        fresh = nnx.Rngs(rngs["dropout"] if train else 0)
-        streams = jax.tree.map(
-            lambda leaf: jax.random.split(fresh(), leaf.shape) if _is_key(leaf) else leaf, self.streams
-        )
-        module = nnx.merge(self.graph, streams, *self._form.filled(variables))
-        if train:
-            module.train()
-        else:
-            module.eval()
-        logits = module(x, **_mode(module, train))
-        return logits, {"batch_stats": _updated(variables["batch_stats"], nnx.state(module, *NNX_PARTS)[-1])}
-
-
-def _is_key(leaf: jax.Array) -> bool:
-    return jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+def _with_every_stream(method: Callable[..., Any], args: Any, kwargs: Any, context: Any) -> Any:
+    """Linen draws a random stream of any name from the `params` key, but `has_rng` would deny that it has one."""
+    if context.module.scope is not None:  # A bound layer is a copy, made for this call.
+        object.__setattr__(context.module, "has_rng", lambda name: True)
+    return method(*args, **kwargs)
 
 
 def _name(path: jax.tree_util.KeyPath) -> str:
@@ -141,13 +107,13 @@ def _filled(form: Any, values: dict[str, Any]) -> Any:
     return jax.tree.map_with_path(lambda path, _: values[_name(path)], form)
 
 
-def _updated(values: dict[str, Any], changed: Any) -> dict[str, Any]:
+def updated(values: dict[str, Any], changed: Any) -> dict[str, Any]:
     """What a call adds to the state, as `sow` does, is dropped."""
     new = _flat(changed)
     return {name: new.get(name, value) for name, value in values.items()}
 
 
-def _mode(module: Any, train: bool) -> dict[str, Any]:
+def mode_arguments(module: Any, train: bool) -> dict[str, Any]:
     """The arguments by which a module is told whether it trains, if it has any."""
     offered = dict.fromkeys(("train", "training", "is_training"), train)
     offered |= dict.fromkeys(("deterministic", "use_running_average"), not train)
@@ -168,8 +134,7 @@ def _parameters(function: Any) -> set[str]:
     """The names that a function or class takes. An NNX class hides them behind its metaclass."""
     if isinstance(function, partial):
         return _parameters(function.func) - function.keywords.keys()
-    is_nnx_class = isinstance(function, type) and issubclass(function, nnx.Module)
-    return set(inspect.signature(function.__init__ if is_nnx_class else function).parameters)
+    return set(inspect.signature(function.__init__ if is_nnx(function) else function).parameters)
 
 
 def load(factory_name: str, width: int, classes: int) -> CustomClassifier:
@@ -179,12 +144,14 @@ def load(factory_name: str, width: int, classes: int) -> CustomClassifier:
     defined = {key: value for key, value in definitions.items() if callable(value)}
     if name not in defined:
         raise PredvarError(f"{file} defines no function or class {name!r}; {suggestion(name, defined)}")
-    if isinstance(defined[name], nn.Module | nnx.Module):
+    if isinstance(defined[name], nn.Module) or is_nnx(type(defined[name])):
         raise PredvarError(f"{name} is a module already: name its class, or a function that builds it")
     takes, sizes = _parameters(defined[name]), {"classes": classes, "num_classes": classes, "width": width}
     factory = partial(defined[name], **{key: size for key, size in sizes.items() if size and key in takes})
     if "rngs" in takes:
-        return _Nnx(factory, width)
+        from predvar.models.nnx_classifier import NnxClassifier  # a Linen model needs no NNX
+
+        return NnxClassifier(factory, width)
     module = factory()
     if not isinstance(module, nn.Module):
         raise PredvarError(f"returned {type(module).__name__}: it must return a Linen module, or take `rngs` for NNX")

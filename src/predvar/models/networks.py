@@ -120,11 +120,20 @@ def forward(
 class MLP(Network):
     """Dense hidden layers of `width` neurons. Inputs of any shape are flattened.
 
-    >>> import numpy as np, predvar
-    >>> net, x = predvar.MLP(width=64, depth=2, activation="erf"), np.eye(4)
-    >>> nngp, ntk = predvar.infinite_kernels(net, x, x[:3])
-    >>> ntk.shape
-    (4, 3)
+    Args:
+        width: The number of neurons in each hidden layer.
+        depth: The number of hidden layers.
+        outputs: The number of outputs of the dense readout.
+        activation: The name of the activation, such as "relu", "erf" or "softplus".
+        sigma_w: The scale of the weights, in the NTK parametrisation.
+        sigma_b: The scale of the biases.
+
+    Example:
+        >>> import numpy as np, predvar
+        >>> net, x = predvar.MLP(width=64, depth=2, activation="erf"), np.eye(4)
+        >>> nngp, ntk = predvar.infinite_kernels(net, x, x[:3])
+        >>> ntk.shape
+        (4, 3)
     """
 
     @nn.nowrap
@@ -135,11 +144,21 @@ class MLP(Network):
 class CNN(Network):
     """3 x 3 convolutions of `width` channels with SAME padding, on images of shape (H, W, C).
 
-    >>> import numpy as np, predvar
-    >>> net, images = predvar.CNN(width=8, depth=1, stride=2), np.ones((5, 6, 6, 3))
-    >>> nngp, ntk = predvar.infinite_kernels(net, images, images)
-    >>> ntk.shape
-    (5, 5)
+    Args:
+        width: The number of channels in each hidden layer.
+        depth: The number of hidden layers.
+        outputs: The number of outputs of the dense readout.
+        activation: The name of the activation, such as "relu", "erf" or "softplus".
+        sigma_w: The scale of the weights, in the NTK parametrisation.
+        sigma_b: The scale of the biases.
+        stride: The stride of each convolution.
+
+    Example:
+        >>> import numpy as np, predvar
+        >>> net, images = predvar.CNN(width=8, depth=1, stride=2), np.ones((5, 6, 6, 3))
+        >>> nngp, ntk = predvar.infinite_kernels(net, images, images)
+        >>> ntk.shape
+        (5, 5)
     """
 
     convolutional: ClassVar[bool] = True

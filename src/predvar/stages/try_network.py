@@ -12,8 +12,10 @@ import jax
 import jax.numpy as jnp
 from flax.errors import InvalidRngError, ModifyScopeVariableError
 
+from predvar.choices.losses import LOSSES
 from predvar.errors import PredvarError
 from predvar.models.custom_classifier import load
+from predvar.models.heads import normalised_head
 from predvar.settings.sgd import SgdTraining
 
 BATCH = 7
@@ -46,9 +48,9 @@ def _trace(training: SgdTraining, width: int, classes: int, example: tuple[int, 
         x, rngs = jnp.zeros((BATCH, *example), precision), {"dropout": jax.random.key(0)}
         logits, _ = model.apply({"params": params, "batch_stats": state}, x, train, rngs=rngs, mutable=True)
         if getattr(logits, "shape", None) != (BATCH, classes):
-            found = f"shape {logits.shape}" if hasattr(logits, "shape") else f"a {type(logits).__name__}"
+            returned = f"shape {logits.shape}" if hasattr(logits, "shape") else f"a {type(logits).__name__}"
             raise PredvarError(
-                f"for {BATCH} inputs of shape {example} the model returns {found}, but {classes} classes need "
+                f"for {BATCH} inputs of shape {example} the model returns {returned}, but {classes} classes need "
                 f"logits of shape {(BATCH, classes)}"
             )
         return logits.sum()
@@ -60,6 +62,14 @@ def _trace(training: SgdTraining, width: int, classes: int, example: tuple[int, 
         variables = jax.tree.map(in_precision, (drawn["params"], drawn["batch_stats"]))
         jax.eval_shape(lambda params, state: total(params, state, train=False), *variables)
         jax.eval_shape(jax.grad(lambda params, state: total(params, state, train=True)), *variables)
+
+        def evaluate(weights: Any, x: jax.Array) -> Any:
+            return model.apply({"params": weights[0], "batch_stats": weights[1]}, x, False, rngs={}, mutable=False)[0]
+
+        head = normalised_head(evaluate, variables, jax.ShapeDtypeStruct((BATCH, *example), precision))
+    # The cross-entropy takes a softmax itself, for which log-probabilities are as good as logits.
+    if head == "softmax" or (head and not LOSSES[training.sgd.loss].probabilities):
+        raise PredvarError(f"the model ends in {head}, but must return its logits")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ import jax
 import jax.numpy as jnp
 
 from predvar.choices.constructions import Construction, Draw
-from predvar.ensembles.isolation import TRAINED, combine, shared_key
-from predvar.ensembles.isolation.pretrained import laid_over
+from predvar.ensembles.isolation import TRAINED, combine, prior_key, refuse_normalised, shared_key, uses
+from predvar.ensembles.isolation.pretrained import laid_over, refuse_lost_statistics
 from predvar.errors import PredvarError
 
 FROZEN = "frozen"
@@ -42,8 +42,16 @@ class Pretrained:
 
     def over(self, variables: Variables) -> Variables:
         if "params" in self.tree:
-            return laid_over(variables, self.tree)
-        return {**variables, "params": laid_over(variables["params"], self.tree)}
+            given, result = self.tree, laid_over(variables, self.tree)
+        else:
+            given, result = {"params": self.tree}, {**variables, "params": laid_over(variables["params"], self.tree)}
+        refuse_lost_statistics(
+            variables["params"],
+            variables.get("batch_stats", {}),
+            [given["params"], given.get("batch_stats", {})],
+            "name both collections, as in `pretrained={'params': {'body': ...}, 'batch_stats': {'body': ...}}`",
+        )
+        return result
 
 
 @dataclass(frozen=True)
@@ -84,11 +92,19 @@ class IsolatedLinen(nn.Module):
         # The keys as they were given, so that a member's draw is the one that the bare network would make.
         keys = {name: stream.as_jax_rng() for name, stream in self.scope.rngs.items()}
         drawn: dict[Draw, Variables] = {Draw.MEMBER: network.init(keys, *args, **kwargs)}
-        if construction.start == Draw.SHARED:
+        if uses(construction, Draw.PRIOR):
+            drawn[Draw.PRIOR] = network.init({name: prior_key(key) for name, key in keys.items()}, *args, **kwargs)
+        if uses(construction, Draw.SHARED):
             shared = {name: shared_key(self.blueprint.seed, name) for name in keys}
             drawn[Draw.SHARED] = network.init(shared, *args, **kwargs)
         if "params" not in drawn[Draw.MEMBER]:
             raise PredvarError("the model has no parameters, so there is no noise to remove")
+        if construction.frozen:
+
+            def forward(variables: Variables, call: Any) -> Any:
+                return network.apply(variables, *call[0], rngs=call[2], mutable=True, **call[1])[0]
+
+            refuse_normalised(forward, drawn[Draw.MEMBER], (args, kwargs, keys))
         if pretrained := self.blueprint.pretrained:
             drawn = {draw: pretrained.over(variables) for draw, variables in drawn.items()}
         start = drawn[construction.start]
@@ -122,6 +138,7 @@ class IsolatedLinen(nn.Module):
         # Some loops differentiate all of the variables at once.
         networks = {**jax.lax.stop_gradient(frozen), TRAINED: params}
         return {
-            name: {"params": own} | {collection: trees[name] for collection, trees in state.items() if name in trees}
-            for name, own in networks.items()
+            name: {"params": weights}
+            | {collection: trees[name] for collection, trees in state.items() if name in trees}
+            for name, weights in networks.items()
         }

@@ -1,11 +1,12 @@
 """Weights that were trained before, laid over a draw."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+from flax.traverse_util import flatten_dict
 
 from predvar.errors import PredvarError
 from predvar.wording import some
@@ -31,3 +32,20 @@ def laid_over(drawn: Any, given: Any, place: str = "pretrained") -> Any:
             raise PredvarError(f"{place} has {name!r}, but the model there has only {some(map(repr, drawn), 8)}")
         tree[keys[str(name)]] = laid_over(drawn[keys[str(name)]], branch, f"{place}[{name!r}]")
     return tree
+
+
+def refuse_lost_statistics(params: Any, statistics: Any, given: Sequence[Any], remedy: str) -> None:
+    """Refuse the trees `given` if they hold all parameters of a branch, but not its batch statistics."""
+    loaded, weights = set().union(*map(_paths, given)), _paths(params)
+    for path in sorted(_paths(statistics) - loaded):
+        # A normalisation may have no parameters. Then it belongs with the nearest branch that has some.
+        branches = ({each for each in weights if each[:length] == path[:length]} for length in range(len(path))[::-1])
+        if next(filter(None, branches)) <= loaded:
+            raise PredvarError(
+                f"pretrained has the weights of {'/'.join(path[:-1]) or 'the model'} but not its batch_stats, "
+                f"without which they compute another function: {remedy}"
+            )
+
+
+def _paths(tree: Any) -> set[tuple[str, ...]]:
+    return {tuple(map(str, path)) for path in flatten_dict(dict(tree))}

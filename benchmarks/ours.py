@@ -122,7 +122,7 @@ def plain_descent(case: Case) -> Job:
 def ensemble(case: Case) -> Job:
     net = _member(case)[0]
     arguments = case["x_train"], case["y"], case["x"], int(case["members"])
-    return lambda: predvar.decompose(net, *arguments, ridge=0, progress=False)["lin"].values
+    return lambda: predvar.decompose(net, *arguments, ridge=0, standardise_targets=False, progress=False)["lin"].values
 
 
 if __name__ == "__main__":

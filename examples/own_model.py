@@ -1,4 +1,4 @@
-"""Remove one noise source from the ensemble of your own CNN, and see whether detection improves.
+"""Remove one noise source from the ensemble of your own CNN, and compare it with a control and two baselines.
 
 Run `python own_model.py`. It trains on the digits 0 to 5, and takes 6 to 9 as unfamiliar.
 """
@@ -12,6 +12,7 @@ import optax
 import pandas as pd
 from scipy.special import softmax
 from sklearn.datasets import load_digits
+from sklearn.metrics.pairwise import cosine_distances
 
 import predvar
 
@@ -63,13 +64,19 @@ def main() -> pd.DataFrame:
     x_train, labels_train, x_test, labels_test = x[::2], labels[::2], x[1::2], labels[1::2]
 
     ensembles = {}
-    for keep in ("both", "function", "kernel"):
-        net = predvar.isolate(CNN(CLASSES), keep=keep)
+    # The control "unpaired" has frozen copies too, but removes nothing. A removal has to beat it.
+    for keep, scale in (("both", 1), ("kernel", 1), ("function", 0.3), ("unpaired", 0.3)):
+        net = predvar.isolate(CNN(CLASSES), keep=keep, scale=scale)
         members = train_ensemble(net, x_train, labels_train)
         on_test = np.array([softmax(net.apply(variables, x_test), axis=-1) for variables in members])
         on_unfamiliar = np.array([softmax(net.apply(variables, unfamiliar), axis=-1) for variables in members])
         ensembles[keep] = on_test, on_unfamiliar
-    return predvar.differences(ensembles, targets=labels_test)
+
+    def nearest(points: np.ndarray) -> np.ndarray:
+        return cosine_distances(points.reshape(len(points), -1), x_train.reshape(len(x_train), -1)).min(axis=1)
+
+    baselines = {"largest probability": ensembles["both"], "nearest input": (nearest(x_test), nearest(unfamiliar))}
+    return predvar.differences(ensembles | baselines, labels_test, score={"largest probability": "max_probability"})
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@
 class PredvarError(ValueError):
     """Bad input or an impossible request. Commands print the message alone, so it names the cause.
 
-    >>> import predvar
-    >>> try:
-    ...     predvar.detection([0.5], [0.9])
-    ... except predvar.PredvarError as error:
-    ...     print(error)
-    familiar must be members x points x outputs, but has shape (1,)
+    Example:
+        >>> import predvar
+        >>> try:
+        ...     predvar.detection([0.5], [])
+        ... except predvar.PredvarError as error:
+        ...     print(error)
+        unfamiliar needs at least one point, but has shape (0,)
     """

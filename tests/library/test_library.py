@@ -45,7 +45,8 @@ def test_importing_is_lazy_and_nothing_changes_jax_s_settings():
 def test_the_result_is_labelled_and_chunks_of_points_change_nothing(rng, monkeypatch):
     net, x, y = predvar.CNN(width=4, outputs=2, stride=2), rng.normal(size=(10, 4, 4, 1)), rng.normal(size=(3, 2))
     result = predvar.decompose(net, x[:3], y, x, members=5, ridge=0)
-    assert set(result) == {f"{name}{suffix}" for name in ("mean", *NAMES) for suffix in ("", "_se")}
+    sampled = {f"{name}{suffix}" for name in ("mean", *NAMES) for suffix in ("", "_se")}
+    assert set(result) == sampled | {"half_width", "limit"}
     assert dict(result.sizes) == {"point": 10, "output": 2}
     assert_allclose(result["mean"][:3], y, atol=1e-9)
     assert_allclose(result["lin"][:3], 0, atol=1e-15)
@@ -65,6 +66,18 @@ def test_standard_errors_match_the_spread_over_seeds_and_v_a_its_limit(data):
     q = cross @ PseudoInverse(ntk).matrix
     limit = linear.infinite_width_variance(infinite.prior_variance(net, points), nngp_cross, nngp, q)
     assert_allclose(results["v_a"].mean("seed"), limit, rtol=0.12)
+    assert_allclose(results["limit"][0], limit)
+
+
+@pytest.mark.long
+def test_a_linen_model_needs_no_nnx(tmp_path):
+    (tmp_path / "mine.py").write_text("from flax.linen import Dense\nnet = lambda classes: Dense(classes)\n")
+    code = (
+        "import sys; sys.modules['flax.nnx'] = None; import flax.linen as nn, predvar;"
+        "predvar.decompose(predvar.isolate(nn.Dense(1), 'both'), [[0.], [1.]], [0, 1], [[2.]], 2, reference_draws=1);"
+        "from predvar.models.custom_classifier import load; load('mine.py:net', 0, 2).draw((3,), 0, 0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
 
 
 class Wrapped(nn.Module):
@@ -112,7 +125,7 @@ class Lopsided(nn.Module):
 @pytest.mark.long
 def test_no_symmetry_is_assumed_of_a_model_with_a_non_zero_mean(data, rng):
     (x, _, points), y = data, rng.normal(size=(4, 2))
-    run = partial(predvar.decompose, Lopsided(), x, y, points, members=50, ridge=0)
+    run = partial(predvar.decompose, Lopsided(), x, y, points, members=50, ridge=0, standardise_targets=False)
     result, model, members = run(), CustomModel(Lopsided(), x, 0), []
     for index in range(50):
         kernel = model.kernel(index)
@@ -257,6 +270,9 @@ class Mixing(nn.Module):
     ("changes", "message"),
     [
         ({"members": 1}, "members must be a whole number of at least 2"),
+        ({"members": 10**9}, "members must be at most 10,000,000"),
+        ({"net": predvar.MLP(depth=10**9)}, "depth must be at most 250"),
+        ({"y_train": np.full(4, 2.5)}, "standardise_targets=False"),
         ({"y_train": np.ones((4, 2))}, r"y_train has shape \(4, 2\)"),
         ({"y_train": ["a", "b", "a", "b"]}, "y_train must be an array of real numbers"),
         ({"x_eval": np.ones((2, 5))}, r"points of x_eval have shape \(5,\)"),

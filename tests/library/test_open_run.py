@@ -119,7 +119,7 @@ def test_a_new_run(root, subtests, tmp_path):
         table = at_rows(root / "prices.csv", ridged["row"])
         x, y = ((part - part.mean()) / part.std(ddof=0) for part in (table.drop(columns="price"), table["price"]))
         expected = predvar.decompose(predvar.MLP(32, 1), x[sorted(x)], y, x[sorted(x)], members=3, ridge="auto")
-        assert run.table("ood_width_ridged")["ridge"].tolist() == pytest.approx(6 * [expected.ridge])
+        assert run.table("ood_width_ridged")["ridge"].unique().tolist() == pytest.approx([expected.ridge])
         found = ridged["lin_c"].var("member", ddof=1)[:, 0] / table["price"].var(ddof=0)
         assert_allclose(found, expected["lin_c"], rtol=1e-4)
 
@@ -150,7 +150,7 @@ def test_a_released_run_has_labelled_predictions_that_give_its_table(name, model
     assert_array_equal(at_rows(OLD / "far.csv", far["row"]).drop(columns="kind"), stored)
     for model in models:
         assert test[model].dims == ("member", "point", "output")
-        found = predvar.detection(test[model], far[model])["value"]
+        found = predvar.detection(test[model], far[model]).loc[["auroc", "fpr95"], "value"]
         assert_allclose(found, [table[model, "far", "auroc"], table[model, "far", "fpr95"]])
         right = test[model].mean("member").idxmax("output") == test["target"]
         assert right.mean() == pytest.approx(table[model, "test", "accuracy"])
@@ -228,9 +228,20 @@ def test_built_in_sets_have_their_indices_and_labels(built):
     # With one replicate, `detection` gives the pipeline's intervals too.
     test, digits = (run.predictions("ood_sgd_mnist", points)["sgd_c"] for points in ("test", "digits"))
     table = run.table("ood_sgd_mnist").query("model == 'sgd_c' and set == 'digits'").set_index("metric")
-    found = predvar.detection(test, digits)
+    found = predvar.detection(test, digits).loc[["auroc", "fpr95"]]
     assert_allclose(found, table.loc[found.index, found.columns], atol=1e-3)
 
     for name in run.experiments:
         predictions = run.predictions(name)
         assert all(values.dims[-3:] == ("member", "point", "output") for values in predictions.values())
+
+
+def test_the_conclusions_sum_up_the_claims_and_a_changed_file_is_refused(tmp_path):
+    shutil.copytree(ROOT / "results/reference-study", tmp_path / "results/copy", ignore=shutil.ignore_patterns("*.npz"))
+    run = predvar.open_run("copy", tmp_path)
+    helps = run.conclusions.query("claim == 'removal_helps'")
+    assert helps["rows"].sum() == run.claims["claim"].eq("removal_helps").sum() > 0
+    with (tmp_path / "results/copy/conclusions.csv").open("a") as file:
+        file.write("\n")
+    with pytest.raises(predvar.PredvarError, match="differs from its record"):
+        run.conclusions  # noqa: B018

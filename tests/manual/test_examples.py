@@ -1,6 +1,8 @@
 """The examples in public docstrings, and the script in examples/."""
 
 import doctest
+import inspect
+import re
 import runpy
 
 import pytest
@@ -26,15 +28,26 @@ def test_each_public_docstring_has_an_example_that_holds(name, monkeypatch):
     run_example(name)
 
 
+@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - {"PredvarError"}))
+def test_each_public_docstring_describes_every_argument_and_the_result(name):
+    subject = PUBLIC[name]
+    arguments = set(inspect.signature(getattr(subject, "fget", subject)).parameters) - {"self"}
+    if isinstance(subject, type):
+        arguments -= {"parent", "name"}  # which every Linen module has
+    else:
+        assert "Returns:" in subject.__doc__
+    assert arguments <= set(re.findall(r"^ +(\w+): ", subject.__doc__, re.MULTILINE)) and "Example:" in subject.__doc__
+
+
 def test_the_example_of_predictions_holds(built, monkeypatch):
     monkeypatch.chdir(built.root)
     run_example("predictions")
 
 
 @pytest.mark.long
-def test_the_own_model_example_trains_three_ensembles_that_detect():
+def test_the_own_model_example_sets_removals_beside_a_control_and_baselines():
     table = runpy.run_path(str(ROOT / "examples/own_model.py"))["main"]()
     values = table["value"].unstack()
-    assert set(values.index) == {"both", "function", "kernel"}
+    assert set(values.index) == {"both", "function", "kernel", "unpaired", "largest probability", "nearest input"}
     assert values["accuracy"].min() > 0.9 and values["auroc"].min() > 0.8 and values["auroc"].is_unique
     assert table.loc["both", "outcome"].eq("reference").all() and table.drop("both").eval("low < high").all()

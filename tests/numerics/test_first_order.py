@@ -1,6 +1,7 @@
 """The terms that need no solve for each member, against those that come with one, and against explicit matrices."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -75,20 +76,23 @@ def test_the_signals_follow_their_definitions(data):
 @pytest.mark.long
 def test_the_library_gives_the_same_terms_without_solving_and_on_a_large_set(data, monkeypatch):
     x, y, points = data
-    whole = predvar.decompose(NET, *data, members=4)
+    decompose = partial(predvar.decompose, NET, standardise_targets=False)
+    whole = decompose(*data, members=4)
     monkeypatch.delattr(linear, "fit")
-    terms = predvar.decompose(NET, *data, members=4, first_order=True)
-    assert set(terms) == {name + suffix for name in ("mean", *FIRST_ORDER) for suffix in ("", "_se")}
-    xr.testing.assert_allclose(terms[list(terms)[2:]], whole[list(terms)[2:]], rtol=1e-8, atol=0)
+    terms = decompose(*data, members=4, first_order=True)
+    sampled = {name + suffix for name in ("mean", *FIRST_ORDER) for suffix in ("", "_se")}
+    assert set(terms) == sampled | {"half_width", "limit"}
+    shared = list(terms.drop_vars(["mean", "mean_se", "half_width"]))
+    xr.testing.assert_allclose(terms[shared], whole[shared], rtol=1e-8, atol=0)
     assert_allclose(terms["mean"], BuiltInExpansion(NET, x, y, points, whole.ridge).mean)
 
     monkeypatch.setattr(library, "SPECTRUM_POINTS", 12)
     monkeypatch.setattr(library, "FIRST_ORDER_ENTRIES", 5 * 128)
-    large = predvar.decompose(NET, x, y, np.tile(points, (2, 1)), members=4, ridge=whole.ridge, first_order=True)
+    large = decompose(x, y, np.tile(points, (2, 1)), members=4, ridge=whole.ridge, first_order=True)
     xr.testing.assert_allclose(large.isel(point=slice(5, None)), terms)
     assert large.noise_variance == pytest.approx(whole.noise_variance)
     y, rows = np.sin(x) + 0.4 * y, np.random.default_rng(0).choice(24, 12, replace=False)
-    chosen = predvar.decompose(NET, x, y, points, members=2, first_order=True).ridge
+    chosen = decompose(x, y, points, members=2, first_order=True).ridge
     spectrum = library.Spectrum(infinite.ntk(NET, x[rows], x[rows]), y[rows], np.arange(len(rows)))
     assert chosen == library.best_ridge(spectrum) < 10
 

@@ -27,6 +27,7 @@ from predvar.kernels.solvers import PseudoInverse
 from predvar.models.networks import draw
 
 NET = predvar.MLP(width=16, outputs=2)
+AS_GIVEN = {"standardise_targets": False}
 
 pytestmark = pytest.mark.filterwarnings("ignore:The network is too narrow")
 
@@ -71,7 +72,7 @@ def test_the_closed_form_is_the_error_of_refitting_without_each_point(rng, share
 @pytest.mark.long
 def test_the_default_is_the_ridge_with_the_least_left_out_error(noisy):
     x, y, _ = noisy
-    result, ntk = predvar.decompose(NET, *noisy, members=2), predvar.infinite_kernels(NET, x)[1]
+    result, ntk = predvar.decompose(NET, *noisy, members=2, **AS_GIVEN), predvar.infinite_kernels(NET, x)[1]
     scale, kernel = ntk.diagonal().mean(), np.kron(ntk, np.eye(2))
     errors = {ridge: np.mean(refitted_errors(kernel, y, ridge * scale) ** 2) for ridge in CANDIDATES[::5]}
     assert result.noise_variance == pytest.approx(np.mean(refitted_errors(kernel, y, result.ridge * scale) ** 2))
@@ -134,7 +135,7 @@ def test_a_member_with_a_ridge_follows_the_definitions(noisy):
 def test_a_linear_model_gives_ridge_regression_and_its_variance(noisy):
     """Its kernel is x x' + 1 in every draw, and its initial function is w x, with w of variance 1/2."""
     x, y, points = noisy
-    result = predvar.decompose(nn.Dense(1), x, y[:, 0], points, members=400, ridge=0.5, reference_draws=1)
+    result = predvar.decompose(nn.Dense(1), x, y[:, 0], points, members=400, ridge=0.5, reference_draws=1, **AS_GIVEN)
     kernel = x @ x.T + 1
     q = (points @ x.T + 1) @ np.linalg.inv(kernel + 0.5 * kernel.diagonal().mean() * np.eye(len(x)))
     assert (abs(result["mean"][:, 0] - q @ y[:, 0]) < 4 * result["mean_se"][:, 0]).all()
@@ -146,7 +147,7 @@ def test_a_linear_model_gives_ridge_regression_and_its_variance(noisy):
 @pytest.mark.long
 def test_a_model_s_own_mean_is_no_part_of_its_left_out_error(noisy):
     (x, y, _), model = noisy, nn.Sequential([nn.Dense(8), nn.tanh, nn.Dense(2), lambda f: f + 50])
-    result = predvar.decompose(model, *noisy, members=2, ridge=0.1, reference_draws=2)
+    result = predvar.decompose(model, *noisy, members=2, ridge=0.1, reference_draws=2, **AS_GIVEN)
     sampled = CustomModel(model, x, 0)
     draws = [sampled.kernel(index, REFERENCES) for index in range(2)]
     kernel, mean = np.mean([d.gram() for d in draws], axis=0), np.mean([d.outputs for d in draws], axis=0)

@@ -49,7 +49,7 @@ def test_the_command_writes_the_library_s_numbers_and_their_auroc(tables):
     y = pd.get_dummies(tables["train"]["kind"]).to_numpy(float)
     expected = predvar.decompose(predvar.MLP(width=32, outputs=3), x, y, points, members=6, seed=3)
     assert_allclose(table[["mean[elm]", "mean[oak]", "mean[yew]"]], expected["mean"], rtol=1e-7)
-    for name in set(expected) - {"mean", "mean_se"}:
+    for name in set(expected) - {"mean", "mean_se", "half_width"}:
         assert_allclose(table[name], expected[name], rtol=1e-6)
     for row in pd.read_csv("out/auroc.csv").itertuples():
         assert row.auroc == pytest.approx(roc_auc_score(table["file"] == "far.csv", table[row.model]))
@@ -90,7 +90,7 @@ def test_first_order_outputs_can_be_traced_and_are_replaced_all_or_not_at_all(ta
     table = decompose(*arguments, "--ood", "far.csv")
     assert {"v_a", "v_cor_se"} < set(table) and not {"lin", "v_res"} & set(table)
     aurocs = pd.read_csv("out/auroc.csv").set_index("model")["auroc"]
-    expected = {term: roc_auc_score(table["file"] == "far.csv", table[term]) for term in ("v_a", "v_c", "v_i")}
+    expected = {term: roc_auc_score(table["file"] == "far.csv", table[term]) for term in ("v_a", "v_c", "v_i", "limit")}
     assert aurocs.to_dict() == pytest.approx(expected)
 
     def sha256(path):
@@ -143,6 +143,7 @@ def test_image_folders_and_awkward_names(tmp_path, rng, monkeypatch):
         (["--target", "kind", "--ood", "test.csv"], "named twice"),
         (["--target", "kind", "--ood", "absent.csv"], "absent.csv: no such file"),
         (["--target", "kind", "--members", "1"], "at least 2"),
+        (["--target", "kind", "--members", "1000000000"], "--members must be at most"),
         (["--target", "kind", "--network", "cnn"], "needs images"),
     ],
 )

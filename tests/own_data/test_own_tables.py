@@ -4,17 +4,21 @@ import csv
 import re
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 from test_own_files import refusal
 
 from predvar.cli import main
 from predvar.data.own.examples import Layout
 from predvar.data.own.load import load_like, load_training
 from predvar.settings.data import PrepareSpec, Reading
+from predvar.stages import prepare_own
+from predvar.store import prepared
 
 ROWS = [["6.10", "3.16", "oak"], ["1.13", "7.51", "elm"], ["5.85", "6.84", "oak"], ["8.48", "7.53", "elm"]]
 X = [[float(cell) for cell in row[:2]] for row in ROWS]
@@ -175,12 +179,8 @@ def test_dropped_rows_are_counted_and_gaps_in_ignored_columns_drop_nothing():
 def test_an_own_test_set_keeps_its_class_shares(rng):
     pd.DataFrame({"a": rng.normal(size=200), "y": ["ok"] * 190 + ["rare"] * 10}).to_csv("data.csv", index=False)
     spec = PrepareSpec(name="mine", split="test", path="data.csv", options=Reading(target="y"), hold_out=True)
-
-    class Task:
-        raw, outputs = (), (Path("prepared.npz"),)
-
-    prepare_own.run(spec, Task)
-    assert np.bincount(prepared.load(Task.outputs[0]).subset(20, None).labels).tolist() == [19, 1]
+    prepare_own.run(spec, SimpleNamespace(raw=()), [Path("prepared.npz")], None)
+    assert np.bincount(prepared.load(Path("prepared.npz")).subset(20, None).labels).tolist() == [19, 1]
 
 
 def decompose(capsys, arguments):
@@ -207,13 +207,19 @@ def test_a_fit_worse_than_the_mean_is_said_aloud_and_the_default_ridge_mends_it(
         points, fit, warnings = decompose(capsys, f"train.csv --target y --eval test.csv {ridge}")
         errors = points["mean"] - data["y"][100:].to_numpy()
         error = np.sqrt(np.mean(errors**2))
-        assert fit.to_numpy().tolist() == [["test.csv", "rmse", pytest.approx(error), pytest.approx(baseline)]]
+        assert fit.iloc[0].tolist() == ["test.csv", "rmse", pytest.approx(error), pytest.approx(baseline)]
         assert fit.columns.tolist() == ["file", "metric", "value", "baseline"]
         if ridge:
             assert error > baseline
             assert re.match("Warning: test.csv: the fit is worse than .* mean .* --ridge auto", warnings[-1])
     assert error < baseline and not warnings
-    assert 0.88 < np.mean(abs(errors) < 1.96 * np.sqrt(points["lin"] + points["noise_variance"])) < 1
+    deviation = np.sqrt(points["lin"] + points["noise_variance"])
+    expected = {
+        "nll": -norm.logpdf(errors, scale=deviation).mean(),
+        "coverage": np.mean(abs(errors) < 1.96 * deviation),
+    }
+    assert fit.set_index("metric")["value"][1:].to_dict() == pytest.approx(expected)
+    assert 0.9 <= expected["coverage"] < 1
 
     data[["x"]].to_csv("test.csv", index=False)
     points, fit, _ = decompose(capsys, "train.csv --target y --eval test.csv --ridge auto")
@@ -257,7 +263,9 @@ def test_one_output_s_unit_changes_no_other_output(rng, capsys, no_figure):
         found[units] = *decompose(capsys, "train.npz --eval test.npz --ood far.npz"), pd.read_csv("out/auroc.csv")
     (plain, plain_fit, _, plain_auroc), (first, fit, _, auroc), (second, *_) = found.values()
     assert_allclose(first[["mean[0]", "mean[1]"]], plain[["mean[0]", "mean[1]"]] * [1000, 1], rtol=1e-6)
-    assert_allclose(fit["value"], plain_fit["value"] * [1000, 1], rtol=1e-6)
+    assert_allclose(fit["value"][:2], plain_fit["value"][:2] * [1000, 1], rtol=1e-6)
+    widths = ["half_width[0]", "half_width[1]"]
+    assert_allclose(first[widths], plain[widths] * [1000, 1], rtol=1e-6)
     assert_allclose(auroc["auroc"], plain_auroc["auroc"])
     # A variance is the mean of the outputs' own.
     assert_allclose(first["lin"] + second["lin"], plain["lin"] * (1 + 1000**2), rtol=1e-6)

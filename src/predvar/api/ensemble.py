@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import tee
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -15,10 +14,12 @@ from tqdm.auto import tqdm
 
 from predvar.analysis.decomposition import FIRST_ORDER, MODELS, TERMS, Shares, Signals, shares
 from predvar.analysis.estimates import RunningMean
-from predvar.api import inputs
+from predvar.analysis.fit import Z95
+from predvar.api import inputs, standard_units
 from predvar.api.cautions import Cautions, clashing_rows
 from predvar.api.families import FIRST_ORDER_ENTRIES, BuiltIn, Sampled, refuse_bound
 from predvar.api.inputs import whole_number
+from predvar.api.order import Order
 from predvar.ensembles import linear
 from predvar.ensembles.first_order import Expansion
 from predvar.errors import PredvarError
@@ -37,6 +38,9 @@ from predvar.models.networks import architecture_of
 PROGRESS_AFTER = 3.0
 """Seconds of work before a progress bar appears."""
 
+MOST_DRAWS = 10_000_000
+"""More members or reference draws than this are a slip of the finger."""
+
 KEPT_VALUES = 2**24
 """Members' coefficients are kept for later ranges of points up to this many values, and else solved again."""
 
@@ -50,6 +54,7 @@ Observer = Callable[[int, slice, Shares], None]
 class Outcome(NamedTuple):
     result: xr.Dataset
     left_out_errors: Float[np.ndarray, "N C"]
+    """In the targets' own units, as the result is."""
     cautions: Cautions
 
 
@@ -64,7 +69,10 @@ class Reference(NamedTuple):
 
 
 class LinearEnsemble:
-    """Building one checks the arguments of `predvar.decompose`, before any long work."""
+    """Building one checks the arguments of `predvar.decompose`, before any long work.
+
+    If `standardise_targets` is None, targets are standardised unless they are classes.
+    """
 
     def __init__(
         self,
@@ -77,14 +85,18 @@ class LinearEnsemble:
         ridge: Ridge,
         reference_draws: int = 1,
         first_order: bool = False,
+        standardise_targets: bool | None = None,
     ) -> None:
-        whole_number("members", members, 2)
+        whole_number("members", members, 2, MOST_DRAWS)
         whole_number("seed", seed, 0)
-        whole_number("reference_draws", reference_draws, 1)
+        whole_number("reference_draws", reference_draws, 1, MOST_DRAWS)
         is_number = isinstance(ridge, Real) and not isinstance(ridge, bool)
         if not (0 <= float(ridge) < math.inf if is_number else isinstance(ridge, str) and ridge == "auto"):
             raise PredvarError(f"ridge must be 'auto' or a number of at least 0, not {ridge!r}")
         self.members, self.seed, self.ridge, self.first_order = members, seed, ridge, first_order
+        order = Order()
+        order.matched("x_train", x_train, "training")
+        y_train = order.matched("y_train", y_train, "training")
         train, self.points = inputs.matching(("x_train", "x_eval"), x_train, x_eval)
         whole = train.dtype.kind in "iu" and self.points.dtype.kind in "iu"
         self.train, y = train.astype(np.float64), inputs.points("y_train", y_train).astype(np.float64)
@@ -101,23 +113,21 @@ class LinearEnsemble:
             raise PredvarError(
                 f"y_train has shape {np.shape(y_train)}, but the model's output on x_train has shape {shape}"
             )
-        self.y = y.reshape(len(y), outputs)
+        standardise = not standard_units.are_classes(y) if standardise_targets is None else standardise_targets
+        self.y, self.units = standard_units.fitted_targets(y.reshape(len(y), outputs), standardise)
         self.original = originals(self.train, self.y)
         self._kept: dict[int, linear.Member] = {}
         self._deficient: set[int] = set()
 
-    def decompose(self, progress: bool = True, observe: Observer | None = None, units: ArrayLike = 1.0) -> Outcome:
-        """In the outcome, each output is multiplied by its entry of `units`.
-
-        `observe` is handed each member's index, a range of points, and its shares there without those units.
-        """
+    def decompose(self, progress: bool = True, observe: Observer | None = None) -> Outcome:
+        """`observe` is handed each member's index, a range of points, and its shares there in standard units."""
         ranges = self._ranges()
         work = len(ranges) * (self.members + self.family.draws) + self.family.draws
         hidden = None if progress else True  # None hides it unless there is a terminal or a notebook
         with tqdm(total=work, unit="network", delay=PROGRESS_AFTER, leave=False, disable=hidden) as bar:
             reference = self._reference(bar.update)
-            parts = [self._totals(part, reference, bar.update, observe, np.asarray(units)) for part in ranges]
-        errors = reference.left_out_errors * units
+            parts = [self._totals(part, reference, bar.update, observe) for part in ranges]
+        errors = reference.left_out_errors * self.units.spread
         remainder = _remainder(parts)
         attributes = {
             "members": self.members,
@@ -128,7 +138,14 @@ class LinearEnsemble:
             "remainder": remainder,
         }
         names = FIRST_ORDER if self.first_order else (*MODELS, *TERMS)
-        return Outcome(_dataset(parts, names, attributes), errors, self._cautions(reference, remainder))
+        result = _dataset(parts, names, attributes)
+        result["mean"] += self.units.centre
+        variance = np.concatenate([part["by_output"].mean for part in parts]) + np.mean(errors**2, axis=0)
+        result["half_width"] = ("point", "output"), Z95 * np.sqrt(variance)
+        if isinstance(self.family, BuiltIn):
+            limit = self.family.functional_noise(self.points, reference.inverse)
+            result["limit"] = "point", limit * np.mean(self.units.spread**2)
+        return Outcome(result, errors, self._cautions(reference, remainder))
 
     def _ranges(self) -> list[slice]:
         if not self.first_order:
@@ -178,26 +195,26 @@ class LinearEnsemble:
             yield {**signals, "mean": signals["lin_c" if self.family.symmetric else "lin"]}
 
     def _totals(
-        self, part: slice, reference: Reference, tick: Callable[[], object], observe: Observer | None, units: np.ndarray
+        self, part: slice, reference: Reference, tick: Callable[[], object], observe: Observer | None
     ) -> dict[str, RunningMean]:
         """Means over the members at one range of points."""
         totals: dict[str, RunningMean] = defaultdict(RunningMean)
-        symmetric = self.family.symmetric
+        spread = self.units.spread
 
-        def in_units(signals: Signals) -> Signals:
-            scaled = {name: units * values for name, values in signals.items()}
-            totals["mean"].add(scaled["mean"])
-            totals["next_order"].add(np.mean(scaled["second_f"] ** 2, axis=-1))
-            return scaled
+        def by_output(signals: Signals) -> Signals:
+            """`shares` averages over the last axis, so one more axis keeps the outputs apart."""
+            totals["mean"].add(spread * signals["mean"])
+            totals["next_order"].add(np.mean((spread * signals["second_f"]) ** 2, axis=-1))
+            return {name: values[..., None] for name, values in signals.items()}
 
         members = self._expanded if self.first_order else self._solved
-        streams = tee(members(self.points[part].astype(np.float64), reference, tick))
-        plain, scaled = (shares(stream, self.members, symmetric) for stream in (streams[0], map(in_units, streams[1])))
-        for index, (observed, share) in enumerate(zip(plain, scaled, strict=True)):
+        stream = map(by_output, members(self.points[part].astype(np.float64), reference, tick))
+        for index, share in enumerate(shares(stream, self.members, self.family.symmetric)):
+            totals["by_output"].add(spread**2 * share["v_a" if self.first_order else "lin"])
             for name, values in share.items():
-                totals[name].add(values)
+                totals[name].add(np.mean(spread**2 * values, axis=-1))
             if observe:
-                observe(index, part, observed)
+                observe(index, part, {name: values.mean(axis=-1) for name, values in share.items()})
         return totals
 
     def _cautions(self, reference: Reference, remainder: float) -> Cautions:

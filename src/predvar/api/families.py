@@ -8,15 +8,19 @@ import flax.linen as nn
 import jax
 import numpy as np
 
+from predvar.api.inputs import whole_number
 from predvar.choices.networks import Architecture
+from predvar.ensembles import linear
+from predvar.ensembles.custom import REFERENCES, CustomModel
 from predvar.errors import PredvarError
 from predvar.kernels import infinite
 from predvar.kernels.layerwise import LayerwiseKernel
-from predvar.kernels.solvers import EmpiricalKernel
+from predvar.kernels.solvers import EmpiricalKernel, PseudoInverse
 from predvar.models.networks import Network, draw, weight_shapes
 from predvar.models.sizes import RUNTIME_BYTES, linear_member_bytes, network_size
 from predvar.store.machine import require_memory
 
+MOST_LAYERS = 250
 FIRST_ORDER_ENTRIES = 2**27
 """The most entries of Tbar(x, X) that are held at once for the first-order terms, whose members are never kept."""
 
@@ -45,6 +49,7 @@ class BuiltIn:
         self.net, self.train, self.seed = net, train, seed
         self.output_shape: tuple[int, ...] = (net.outputs,)
         self.entries_per_point = max(len(train), 64 * net.outputs)
+        whole_number("depth", net.depth, 1, MOST_LAYERS)
         weight_shapes(net, train.shape[1:])
         outline = architecture.outline(net.width, net.depth, getattr(net, "stride", 1))
         size = network_size(outline, train.shape[1:], net.outputs)
@@ -63,6 +68,16 @@ class BuiltIn:
         """Tbar(x, X), and the mean of f(X) over draws."""
         return infinite.ntk(self.net, x, self.train), np.zeros(())
 
+    def functional_noise(self, x: np.ndarray, inverse: PseudoInverse) -> np.ndarray:
+        """The variance of one output at infinite width, given the inverse of Tbar(X, X) with its ridge."""
+        nngp, variance = infinite.kernels(self.net, self.train, self.train)[0], infinite.prior_variance(self.net, x)
+        for part in linear.chunks(len(x), len(self.train)):
+            nngp_cross, cross = infinite.kernels(self.net, x[part], self.train)
+            variance[part] = linear.infinite_width_variance(
+                variance[part], nngp_cross, nngp, inverse(cross.T[None])[0].T
+            )
+        return variance
+
 
 class Sampled:
     """Draws of any other model, with the mean kernel of separate draws as their reference."""
@@ -70,8 +85,6 @@ class Sampled:
     symmetric = False
 
     def __init__(self, model: Any, train: np.ndarray, x_eval: np.ndarray, seed: int, draws: int, whole: bool) -> None:
-        from predvar.ensembles.custom import CustomModel  # NNX is slow to import
-
         self.model, self.draws = CustomModel(model, train, seed, whole), draws
         self.kernel, self.takes_indices = self.model.kernel, self.model.takes_indices
         self.output_shape, outputs = self.model.output_shape, self.model.outputs
@@ -87,8 +100,6 @@ class Sampled:
         self.model.check()
 
     def reference(self, x: np.ndarray, tick: Callable[[], object]) -> tuple[np.ndarray, np.ndarray]:
-        from predvar.ensembles.custom import REFERENCES
-
         kernels = outputs = np.zeros(())
         for index in range(self.draws):
             kernel = self.model.kernel(index, REFERENCES)

@@ -1,10 +1,13 @@
 """Check the arrays and numbers that a user hands to the library."""
 
+import math
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
+from predvar.api.order import Order
 from predvar.errors import PredvarError
 from predvar.wording import some
 
@@ -34,7 +37,10 @@ def numbers(name: str, values: Any) -> np.ndarray:
 
 
 def matching(names: tuple[str, str], first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Two sets of points of one shape. The columns of two data frames are matched by name."""
+    """Two sets of points of one shape. The features of data frames and of `xarray` arrays are matched by name."""
+    if isinstance(first, xr.DataArray) and isinstance(second, xr.DataArray):
+        order, second = Order(), second.transpose(*first.dims) if set(first.dims) == set(second.dims) else second
+        first, second = order.matched(names[0], first, "first"), order.matched(names[1], second, "second")
     if hasattr(first, "columns") and hasattr(second, "columns") and list(first.columns) != list(second.columns):
         if odd := set(first.columns) ^ set(second.columns):
             raise PredvarError(f"only one of {' and '.join(names)} has the column {some(sorted(map(repr, odd)))}")
@@ -52,6 +58,8 @@ def refuse_torch(model: Any, instead: str) -> None:
         raise PredvarError(f"{kind.__name__} is a PyTorch module, but only Flax models can be used here: {instead}")
 
 
-def whole_number(name: str, value: Any, least: int) -> None:
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> None:
     if not isinstance(value, Integral) or value < least:
         raise PredvarError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > most:
+        raise PredvarError(f"{name} must be at most {most:,}, not {value:,}")

@@ -13,7 +13,8 @@ import pandas as pd
 from predvar.analysis import ood, scoring
 from predvar.analysis.decomposition import MODELS, SOURCES, Shares
 from predvar.analysis.fit import Fit
-from predvar.api.ensemble import LinearEnsemble
+from predvar.api.ensemble import MOST_DRAWS, LinearEnsemble
+from predvar.api.inputs import whole_number
 from predvar.commands import own_fit, own_lineage, own_output
 from predvar.commands.own_output import file_name
 from predvar.data import subsets
@@ -27,10 +28,11 @@ from predvar.wording import some
 
 def run(options: Namespace) -> None:
     """Every file is read and checked before any work, and nothing is written until all of it is done."""
+    whole_number("--members", options.members, 2, MOST_DRAWS)
     _check_paths(options)
     train, sets, truths = _read(options)
     classes = train.layout.classes
-    y, centre, spread = _targets(options.train, train)
+    y = _targets(options.train, train)
     net = _network(options, y.shape[1])
     task = f"{len(classes)} classes ({some(classes, 5)})" if classes else "regression"
     line = (
@@ -52,10 +54,19 @@ def run(options: Namespace) -> None:
             scores[model].add(member, points, shares[model])
 
     ensemble = LinearEnsemble(
-        net, standardise(train.x), y, x, options.members, options.seed, options.ridge, first_order=options.first_order
+        net,
+        standardise(train.x),
+        y,
+        x,
+        options.members,
+        options.seed,
+        options.ridge,
+        first_order=options.first_order,
+        standardise_targets=not classes,
     )
-    result, left_out_errors, cautions = ensemble.decompose(observe=observe, units=spread)
-    result["mean"] += centre
+    result, left_out_errors, cautions = ensemble.decompose(observe=observe)
+    if classes:
+        result = result.drop_vars("half_width")
     lineage.steps[0].settings["chosen"]["ridge"] = result.ridge
     if result.ridge:
         line += f" Ridge {result.ridge:.3g}."
@@ -64,13 +75,15 @@ def run(options: Namespace) -> None:
     table = own_output.points_table(result, sets, classes)
     files, fits = table["file"].to_numpy(), dict[str, list[Fit]]()
     for path, truth in truths.items():
-        mean = result["mean"].values[files == file_name(path)]
-        fits[file_name(path)] = own_fit.measure(mean, sets[path].rows, truth, train)
+        at_file = result.isel(point=files == file_name(path))
+        fits[file_name(path)] = own_fit.measure(at_file, sets[path].rows, truth, train)
     if not fits:
-        rows = own_fit.measure(centre + spread * y - left_out_errors, train.rows, train, train)
+        rows = own_fit.of_mean(y - left_out_errors, train, train)
         fits[file_name(options.train)] = [row._replace(metric=f"leave_one_out_{row.metric}") for row in rows]
     fit_table = pd.DataFrame([{"file": file, **row._asdict()} for file in fits for row in fits[file]])
-    aurocs = pd.DataFrame(_aurocs(scores, files, list(map(file_name, options.ood)), options.seed))
+    aurocs = pd.DataFrame(
+        _aurocs(scores, result["limit"].values, files, list(map(file_name, options.ood)), options.seed)
+    )
     tables = {own_output.POINTS: table, own_output.FIT: fit_table.drop(columns="worse"), own_output.AUROC: aurocs}
     written = own_output.write(options.out, tables, scored, line, lineage)
 
@@ -138,15 +151,14 @@ def _read(options: Namespace) -> tuple[Examples, dict[Path, Examples], dict[Path
     return train, sets, truths
 
 
-def _targets(path: Path, train: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What the members are trained on, and the centre and spread that turn each output back into its own units."""
+def _targets(path: Path, train: Examples) -> np.ndarray:
+    """A target for each example and output."""
     y = np.asarray(train.y)
     if train.layout.classes:
-        return subsets.encode(y, len(train.layout.classes)), np.zeros(()), np.ones(())
-    varies = ~subsets.is_constant(y, 0)[0]
-    if not varies.any():
+        return subsets.encode(y, len(train.layout.classes))
+    if subsets.is_constant(y, 0).all():
         raise PredvarError(f"{path}: every target is the same, so there is nothing to learn")
-    return subsets.standardiser(y, "channel")(y), y.mean(axis=0), y.std(axis=0) * varies
+    return y
 
 
 def _network(options: Namespace, outputs: int) -> Network:
@@ -157,10 +169,13 @@ def _network(options: Namespace, outputs: int) -> Network:
 
 
 def _aurocs(
-    scores: Mapping[str, scoring.StreamedScore], files: np.ndarray, unfamiliar: list[str], seed: int
+    scores: Mapping[str, scoring.StreamedScore], limit: np.ndarray, files: np.ndarray, unfamiliar: list[str], seed: int
 ) -> Iterator[dict[str, Any]]:
     familiar = ~np.isin(files, unfamiliar)
     for file in unfamiliar:
-        for model, score in scores.items():
-            share = ood.measure(ood.auroc, score.at(familiar), score.at(files == file), seed=seed).share()
+        sides = familiar, files == file
+        by_model = {model: [score.at(points) for points in sides] for model, score in scores.items()}
+        by_model["limit"] = [scoring.fixed(limit[points]) for points in sides]
+        for model, pair in by_model.items():
+            share = ood.measure(ood.auroc, *pair, seed=seed).share()
             yield {"file": file, "model": model, "auroc": share.pop("value"), **share}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from predvar.analysis import fit
 from predvar.data.own.examples import Examples
@@ -14,16 +15,26 @@ from predvar.errors import PredvarError
 
 def labelled(path: Path, train: Examples, reading: dict[str, Any]) -> Examples:
     """The examples of an evaluation file that have a target."""
-    found = load_like(path, train.layout, labelled=True, **reading | {"drop_missing": True})
-    if np.asarray(found.y).shape[1:] != np.asarray(train.y).shape[1:]:
+    examples = load_like(path, train.layout, labelled=True, **reading | {"drop_missing": True})
+    if np.asarray(examples.y).shape[1:] != np.asarray(train.y).shape[1:]:
         raise PredvarError(f"{path}: has another number of targets per example than the training set")
-    return found
+    return examples
 
 
-def measure(mean: np.ndarray, rows: tuple[str, ...], truth: Examples, train: Examples) -> list[fit.Fit]:
-    """`mean` is in the targets' units, at `rows` of the file that `truth` comes from."""
+def measure(result: xr.Dataset, rows: tuple[str, ...], truth: Examples, train: Examples) -> list[fit.Fit]:
+    """The fit of the mean and, for regression, of its interval. `result` is at these `rows` of the file of `truth`."""
     index = {row: number for number, row in enumerate(rows)}
-    mean, y, train_y = mean[[index[row] for row in truth.rows]], np.asarray(truth.y), np.asarray(train.y)
+    result = result.isel(point=[index[row] for row in truth.rows])
+    mean = result["mean"].values
+    if train.layout.classes:
+        return of_mean(mean, truth, train)
+    intervals = fit.intervals(mean, result["half_width"].values, np.asarray(truth.y), np.asarray(train.y))
+    return of_mean(mean, truth, train) + intervals
+
+
+def of_mean(mean: np.ndarray, truth: Examples, train: Examples) -> list[fit.Fit]:
+    """The accuracy, or each output's error, of a prediction for each example of `truth`."""
+    y, train_y = np.asarray(truth.y), np.asarray(train.y)
     return [fit.accuracy(mean, y, train_y)] if train.layout.classes else fit.errors(mean, y, train_y)
 
 

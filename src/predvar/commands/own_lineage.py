@@ -37,8 +37,8 @@ def of_command(options: Namespace, chosen: dict[str, Any]) -> Lineage:
 
 
 def with_outputs(lineage: Lineage, outputs: dict[str, str | None]) -> Lineage:
-    own, *read = lineage.steps
-    return Lineage(steps=[own.model_copy(update={"outputs": outputs}), *read])
+    command, *read = lineage.steps
+    return Lineage(steps=[command.model_copy(update={"outputs": outputs}), *read])
 
 
 def _plain(value: Any) -> Any:

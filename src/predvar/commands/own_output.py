@@ -33,16 +33,17 @@ def file_name(path: Path | str) -> str:
 
 
 def points_table(result: xr.Dataset, sets: Mapping[Path, Examples], classes: tuple[str, ...]) -> pd.DataFrame:
-    """A row per point. With several outputs, `mean` becomes a column for each."""
+    """A row per point. With several outputs, `mean` and `half_width` become a column for each."""
     columns: dict[str, list[str] | np.ndarray | float] = {
         "file": [file_name(path) for path, examples in sets.items() for _ in examples.rows],
         "row": [file_name(row) for examples in sets.values() for row in examples.rows],
     }
     outputs = result.sizes["output"]
     suffixes = [""] if outputs == 1 else [f"[{name}]" for name in classes or range(outputs)]
+    by_output = [str(name) for name, values in result.items() if "output" in values.dims]
     for index, suffix in enumerate(suffixes):
-        columns |= {name + suffix: result[name].values[:, index] for name in ("mean", "mean_se")}
-    columns |= {str(name): values.values for name, values in result.drop_vars(["mean", "mean_se"]).items()}
+        columns |= {name + suffix: result[name].values[:, index] for name in by_output}
+    columns |= {str(name): values.values for name, values in result.drop_vars(by_output).items()}
     columns |= {"ridge": result.ridge, "noise_variance": result.noise_variance}
     ignored = pd.concat([_ignored(examples, set(columns)) for examples in sets.values()], ignore_index=True)
     return pd.concat([pd.DataFrame(columns), ignored], axis=1)

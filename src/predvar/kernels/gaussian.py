@@ -3,6 +3,8 @@
 Each function takes the variances `q1`, `q2` and the covariance `c`, which broadcast against each other.
 """
 
+import math
+from collections.abc import Callable
 from pkgutil import resolve_name
 
 import numpy as np
@@ -17,6 +19,8 @@ and hide the null space of a kernel with duplicate rows."""
 
 SERIES_TERMS = 500
 SERIES_TOLERANCE = 1e-16
+SERIES_VARIANCES = 512
+"""A series takes at most this many variances at once. That bounds its memory, and it ends sooner where they are small."""
 
 
 def correlation(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> np.ndarray:
@@ -59,31 +63,52 @@ def softplus(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
     softplus(z) = E[relu(z + logistic noise)], so these are the ReLU's kernels averaged over an added
     variance V, and the coefficients are those of arcsin(rho), damped by E[(q / (q + V))^(m + 1/2)].
     """
+    if max(q1.size, q2.size) > SERIES_VARIANCES:
+        return _in_halves(softplus, q1, q2, c)
     rho = correlation(q1, q2, c)
-    t1, t2 = (q[..., None] / (q[..., None] + _VARIANCES) for q in (q1, q2))
-
-    def bound(m: int) -> float:
-        return float(largest_rho ** (2 * m + 1) * np.prod(largest_t ** (m + 0.5) @ _WEIGHTS))
-
-    largest_rho = np.abs(rho).max()
     largest_t = np.array([q.max() / (q.max() + _VARIANCES) for q in (q1, q2)])
-    if bound(SERIES_TERMS) > SERIES_TOLERANCE:
+    orders = np.arange(SERIES_TERMS + 1)
+    bounds = np.abs(rho).max() ** (2 * orders + 1) * np.prod(largest_t ** (orders[:, None, None] + 0.5) @ _WEIGHTS, 1)
+    if bounds[-1] > SERIES_TOLERANCE:
         return _softplus_by_mixture(q1, q2, c)
 
-    value, slope, power, square = np.zeros_like(rho), np.zeros_like(rho), rho.copy(), rho**2
-    damp1, damp2, coefficient, m = np.sqrt(t1), np.sqrt(t2), 1 / (2 * np.pi), 0
-    while bound(m) > SERIES_TOLERANCE:
-        term = coefficient * (damp1 @ _WEIGHTS) * power
-        term *= damp2 @ _WEIGHTS
+    orders = orders[bounds > SERIES_TOLERANCE]
+    arcsine = np.cumprod(np.where(orders, (2 * orders - 1) ** 2 / np.maximum(2 * orders * (2 * orders + 1), 1), 1))
+    damping1, damping2 = _damping(q1, len(orders)), _damping(q2, len(orders))
+    value, slope, term, square = np.zeros_like(rho), np.zeros_like(rho), np.empty_like(rho), rho**2
+    # Horner's scheme, in place.
+    for m in reversed(orders):
+        np.multiply(arcsine[m] * damping1[m], damping2[m], out=term)
+        slope *= square
         slope += term
-        term /= 2 * m + 2
+        term *= 1 / (2 * m + 2)
+        value *= square
         value += term
-        power *= square
-        damp1, damp2 = damp1 * t1, damp2 * t2
-        coefficient *= (2 * m + 1) ** 2 / ((2 * m + 2) * (2 * m + 3))
-        m += 1
     mean1, mean2 = (np.sqrt((q[..., None] + _VARIANCES) / (2 * np.pi)) @ _WEIGHTS for q in (q1, q2))
-    return mean1 * mean2 + c * (0.25 + value), 0.25 + slope
+    return mean1 * mean2 + c * (0.25 + rho * value / (2 * np.pi)), 0.25 + rho * slope / (2 * np.pi)
+
+
+def _in_halves(function: Callable[..., Moments], *arrays: np.ndarray) -> Moments:
+    """Apply a function to two halves of arrays that have the same number of axes, and broadcast against each other."""
+    axis = next(axis for axis in range(arrays[0].ndim) if any(array.shape[axis] > 1 for array in arrays))
+    halves = [np.array_split(array, 2, axis) if array.shape[axis] > 1 else [array, array] for array in arrays]
+    values, slopes = zip(*map(function, *halves), strict=True)
+    return np.concatenate(values, axis), np.concatenate(slopes, axis)
+
+
+def _damping(q: np.ndarray, terms: int) -> np.ndarray:
+    """E[t^(m + 1/2)] for t = q / (q + V) and each m below `terms`, along a new first axis.
+
+    With m = step i + j, the sum over V is a product of two small matrices, which takes far fewer powers.
+    """
+    distinct, place = np.unique(q, return_inverse=True)
+    t, step = distinct[:, None] / (distinct[:, None] + _VARIANCES), math.isqrt(terms) + 1
+    low, high = np.empty((2, step, *t.shape))
+    low[0], high[0], stride = np.sqrt(t) * _WEIGHTS, 1, t**step
+    for i in range(1, step):
+        low[i], high[i] = low[i - 1] * t, high[i - 1] * stride
+    sums = (high.transpose(1, 0, 2) @ low.transpose(1, 2, 0)).reshape(len(t), -1)
+    return np.ascontiguousarray(sums.T[:terms]).take(place.reshape(q.shape), axis=1)
 
 
 def _softplus_by_mixture(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:

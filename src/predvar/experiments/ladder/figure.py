@@ -47,20 +47,25 @@ def draw(table: pd.DataFrame, labels: style.Labels) -> Figure:
         axes.axhline(rows.loc[rows["rung"].isin(rungs.PAPER), "line"].nunique() - 0.5, color=style.BLACK, lw=0.5)
     for title, answers in questions.items():
         by_set = {name: grid[places[title, name]] for name in sets}
-        _label(by_set, sets, is_change=answers["metric"].isin(detection.CHANGES).any())
+        _label(
+            by_set,
+            sets,
+            (style.page_width() - 0.45 - RUNG_WORDS) / across,
+            is_change=answers["metric"].isin(detection.CHANGES).any(),
+        )
         style.heading(next(iter(by_set.values())), title)
     return figure
 
 
-def _label(panels: dict[str, Axes], titles: dict[str, str], is_change: bool) -> None:
+def _label(panels: dict[str, Axes], titles: dict[str, str], inches_each: float, is_change: bool) -> None:
     """Give one question's panels, which are by set, their titles and axes."""
     for name, axes in panels.items():
         quantity = "accuracy" if name == "test" else "AUROC"
         axes.set_title("accuracy" if name == "test" else style.plain(titles[name]), pad=3)
-        if cramped := style.page_width() < RUNG_WORDS + 0.45 + 1.1 * len(panels):
+        if inches_each < 1.1:
             axes.title.set_fontsize("small")
         axes.set_xlabel(f"change in\n{quantity}" if is_change else quantity, labelpad=1)
-        axes.locator_params(axis="x", nbins=3 if cramped else 4, steps=[1, 2, 5, 10])
+        axes.locator_params(axis="x", nbins=min(int(inches_each / 0.3), 4), steps=[1, 2, 5, 10])
         axes.xaxis.set_major_formatter("{x:g}")
     if aurocs := [axes for name, axes in panels.items() if name != "test"]:
         (detection.no_change if is_change else detection.chance)(aurocs, "x")

@@ -10,7 +10,7 @@ import predvar
 from predvar.analysis import survival
 from predvar.analysis.claims import UNCONVERGED
 from predvar.analysis.estimates import Estimate
-from predvar.experiments.shared.removal import REMOVAL_HELPS
+from predvar.experiments.shared.removal import BEATS_CONTROL, REMOVAL_HELPS
 from predvar.experiments.survival.settings import SURVIVAL
 from predvar.pipeline import summary
 from predvar.settings.present import ClaimRow, ClaimsSpec
@@ -30,12 +30,10 @@ def judged(folder, findings, claim=REMOVAL_HELPS, includes=None):
     estimates = {str(i): StoredEstimate.of(finding) for i, (_, finding) in enumerate(findings)}
     Evidence(estimates=estimates, includes=includes or {}).write(folder / "evidence")
     outputs = [folder / "claims.csv", folder / "conclusions.csv"]
-    task = SimpleNamespace(inputs=[rows[0].file], input=lambda key: folder / "evidence", outputs=outputs)
-    claims.run(ClaimsSpec(claims=[claim], rows=rows), task)
+    claims.run(ClaimsSpec(claims=[claim], rows=rows), {rows[0].file: folder / "evidence"}, outputs, None)
     run = SimpleNamespace(path=folder.joinpath)
-    return *(pd.read_csv(path, keep_default_na=False) for path in outputs), summary.verdicts(run) + summary.conclusions(
-        run
-    )
+    said = summary.verdicts(run, claim.origin) + summary.conclusions(run, claim.origin)
+    return *(pd.read_csv(path, keep_default_na=False) for path in outputs), said
 
 
 @pytest.mark.parametrize(("spread", "expected"), [(0.4, "neither detects"), (0.97, "neither detects"), (2.5, "worse")])
@@ -61,7 +59,7 @@ def test_a_row_where_neither_detects_keeps_its_difference_and_supports_nothing(t
 def test_each_kind_of_training_has_its_own_conclusion(tmp_path):
     planted = [("flow", HELPS), ("flow", HARMS), ("sgd_cross_entropy", HARMS)]
     _, conclusions, said = judged(tmp_path, planted)
-    assert conclusions.drop(columns="claim").to_numpy().tolist() == [
+    assert conclusions.drop(columns=["claim", "origin"]).to_numpy().tolist() == [
         ["flow", 2, 1, "reproduced", ""],
         ["sgd_cross_entropy", 1, 0, "not reproduced", ""],
     ]
@@ -106,3 +104,10 @@ def test_intervals_cover_the_shared_draw(rng):
         covered.append([low < truth < high for (low, high), truth in zip([*gaps, error], truths, strict=True)])
     between_draws, between_members, of_error = np.mean(covered, axis=0)
     assert min(between_draws, of_error) >= 0.9 > between_members
+
+
+def test_our_own_checks_never_count_among_the_verdicts_on_the_paper(tmp_path):
+    rows, conclusions, said = judged(tmp_path, [("flow", Finding(HELPS, 0.9))], BEATS_CONTROL)
+    assert rows["origin"].item() == conclusions["origin"].item() == "ours" and "beats_control" in said
+    run = SimpleNamespace(path=tmp_path.joinpath)
+    assert summary.verdicts(run, "paper") + summary.conclusions(run, "paper") == ""

@@ -41,7 +41,9 @@ def test_the_effects_shown_are_the_largest_whose_sign_is_known():
     assert [each["estimate"] for each in found.extremes.values()] == ["0.1", "-0.2"]
     assert found.outcomes == {"better": 2, "worse": 2, "unresolved": 1, "not run": 1}
     assert (found.statistics, found.cautions) == (["AUROC"], {"unconverged members": 1})
-    assert list(by_experiments([found, Conclusion(CLAIM, rows[-1:], None), found])) == [("one", "two"), ()]
+    conclusions = [found, Conclusion(CLAIM, rows[-1:], None), found]
+    assert list(by_experiments(conclusions, ours=False)) == [("one", "two"), ()]
+    assert not by_experiments(conclusions, ours=True)
 
 
 def test_the_range_shown_leaves_out_an_estimate_that_could_be_anything():

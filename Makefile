@@ -11,10 +11,14 @@ BIN = .venv/bin
 HERE := $(shell pwd | cksum | cut -d' ' -f1)
 SYNCED = .venv/.synced-$(shell echo $(EXTRAS) | cksum | cut -d' ' -f1)
 
-.PHONY: all setup test test-fast test-all lint benchmark reference envs
+.PHONY: all figures docs setup test test-fast test-all lint benchmark reference envs
 
 all: setup
 	@$(BIN)/predvar run $(ARGS)
+
+# The study's figures, verdicts and report, from its published scores. It needs no data.
+figures: setup
+	@$(BIN)/predvar run --config preset=study reuse=reference-study
 
 setup: .venv/.at-$(HERE) $(SYNCED)
 
@@ -42,6 +46,9 @@ benchmark: setup .tools/peer/.installed
 reference: setup
 	$(BIN)/predvar run --config require_all=true
 	$(BIN)/predvar publish
+
+docs: setup
+	$(BIN)/python docs/write_tables.py
 
 envs: setup
 	$(BIN)/python envs/generate.py

@@ -10,6 +10,8 @@ BIN = .venv/bin
 # A virtual environment holds its own path, so a moved or copied folder gets a new stamp, and a new one.
 HERE := $(shell pwd | cksum | cut -d' ' -f1)
 SYNCED = .venv/.synced-$(shell echo $(EXTRAS) | cksum | cut -d' ' -f1)
+NEEDS_COMPILER = On Python 3.14, Snakemake's dependency immutables has no wheel, and needs a C compiler and Python's \
+	headers. Install those, or delete .venv and run: make PYTHON=python3.13
 
 .PHONY: all figures docs setup test test-fast test-all lint benchmark reference envs
 
@@ -64,6 +66,7 @@ $(UV):
 	@touch $@
 
 $(SYNCED): .venv/.at-$(HERE) pyproject.toml uv.lock
+	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info >= (3, 14))' || command -v cc >/dev/null || { echo "$(NEEDS_COMPILER)" >&2; exit 1; }
 	@echo Installing the locked packages in .venv
 	@$(UV) sync --quiet --frozen --inexact --compile-bytecode $(addprefix --extra ,$(EXTRAS))
 	@touch $@

@@ -91,7 +91,6 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
-      - pooch==1.9.0
       - prometheus-client==0.27.0
       - propcache==0.5.4
       - proto-plus==1.29.0

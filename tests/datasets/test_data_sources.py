@@ -50,7 +50,7 @@ def test_locating_imports_nothing_heavy():
         "import sys; from predvar.data.sources import locate, obtain\n"
         "assert locate('mnist_5k', 'train').origin == obtain('digits', 'test').origin == 'embedded'\n"
         "assert 'PREDVAR_OFFLINE' in obtain('svhn', 'test')\n"
-        "assert not {'numpy', 'pooch', 'requests', 'sklearn', 'mlxtend'} & set(sys.modules)"
+        "assert not {'numpy', 'requests', 'sklearn', 'mlxtend'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

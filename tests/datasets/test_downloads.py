@@ -3,7 +3,10 @@
 import hashlib
 import os
 import socket
+import stat
 import struct
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import replace
@@ -34,9 +37,11 @@ class Handler(BaseHTTPRequestHandler):
             return
         body = self.server.files[name]
         body = {"html": b"<!DOCTYPE html><html>Sign in</html>", "changed": body[::-1]}.get(behaviour, body)
-        self.send_response({"gone": 404, "moved": 302, "busy": 503}.get(behaviour, 200))
+        self.send_response({"gone": 404, "moved": 302, "busy": 503, "limited": 429}.get(behaviour, 200))
         if behaviour == "moved":
             self.send_header("Location", f"/good/{name}")
+        if behaviour == "limited":
+            self.send_header("Retry-After", "17")
         if behaviour == "html":
             self.send_header("Content-Type", "text/html; charset=utf-8")
         if behaviour == "encoded":
@@ -44,7 +49,9 @@ class Handler(BaseHTTPRequestHandler):
         if behaviour != "cut-unsized":
             self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body[:-10] if behaviour.startswith("cut") else body)
+        self.wfile.write(body[:-10] if behaviour.startswith(("cut", "stalled")) else body)
+        if behaviour == "stalled":
+            self.connection.recv(1)
 
     def log_message(self, *args):
         pass
@@ -78,7 +85,7 @@ def server(tmp_path, monkeypatch):
 
 
 def cached(folders):
-    return {file.name: file.read_bytes() for file in folders.cache.rglob("[!.]*") if file.is_file()}
+    return {file.name: file.read_bytes() for file in folders.cache.rglob("*") if file.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -120,6 +127,37 @@ def test_failed_download_leaves_nothing(behaviour, cause, server, folders):
     assert not cached(folders)
     server.publish("good")
     assert isinstance(obtain("kmnist", "test"), Source)
+
+
+def test_a_server_s_request_to_wait_is_honoured(server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.publish("limited-once")
+    assert isinstance(obtain("kmnist", "test"), Source)
+    assert waits == [17, 17]
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664)])
+def test_a_downloaded_file_has_the_mode_that_the_umask_gives(server, umask, mode):
+    server.publish("good")
+    before = os.umask(umask)
+    try:
+        source = obtain("kmnist", "test")
+    finally:
+        os.umask(before)
+    assert {stat.S_IMODE(file.stat().st_mode) for file in source.files} == {mode}
+
+
+def test_a_killed_download_leaves_nothing(server, folders):
+    server.publish("stalled")
+    script = (
+        "from pathlib import Path; from predvar.data.download import Remote, fetch;"
+        f"fetch('KMNIST', {CATALOGUE['kmnist'].remotes['test']}, Path({str(folders.cache)!r}))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline().startswith("Downloading KMNIST")
+        process.kill()
+    assert not cached(folders)
 
 
 def test_cifar_falls_back_to_its_binary_version(server, folders):

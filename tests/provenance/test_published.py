@@ -107,7 +107,8 @@ def test_the_printed_command_restores_it(reference, capsys):
     ("names", "meant"),
     [
         ("", "default"),
-        ("reference reference-study", "reference"),
+        ("reference reference-study", "reference-study"),
+        ("reference reference-mine", "reference"),
         ("reference-study mine", "mine"),
         ("mine default yours", "default"),
         ("reference-study mine yours", None),

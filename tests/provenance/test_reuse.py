@@ -145,6 +145,15 @@ def test_a_piece_never_takes_away_what_was_published(first, tmp_path):
     assert contents(root, "**/*.*", run="reference-mine") == contents(first, "**/*.*", run="reference-mine")
 
 
+@pytest.mark.parametrize("piece", [True, False])
+def test_a_run_of_other_experiments_never_replaces_the_published_ones(first, tmp_path, piece):
+    root, more = clone(tmp_path, of=first), {"width_scaling": SCALING, "experiments": ["width_scaling_trees"]}
+    build(root, configure(**settings(1, reuse="reference-mine", **more)), without=())
+    with chdir(root), pytest.raises(PredvarError, match=r"lacks .*tables/ood_width_trees\.csv.*first delete"):
+        publish(RunFolder("mine"), piece)
+    assert contents(root, "**/*.*", run="reference-mine") == contents(first, "**/*.*", run="reference-mine")
+
+
 @pytest.mark.parametrize("change", ["training data", "ood data", "seed", "damaged scores"])
 def test_what_does_not_match_is_computed(first, tmp_path, change):
     root = clone(tmp_path, of=first)

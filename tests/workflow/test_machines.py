@@ -13,7 +13,8 @@ import pytest
 from official_files import write
 
 from predvar.errors import PredvarError
-from predvar.pipeline import devices
+from predvar.pipeline import costs, devices
+from predvar.pipeline.config.schema import Compute
 from predvar.pipeline.job import Resources
 from predvar.stages import environment
 from predvar.store import machine, records
@@ -115,6 +116,12 @@ def test_other_jobs_get_no_device(tmp_path):
     os.environ.update(JAX_PLATFORMS="cuda", CUDA_VISIBLE_DEVICES="0")
     environment.prepare("")
     assert (os.environ["JAX_PLATFORMS"], machine.gpus()) == ("cpu", [])
+
+
+def test_a_gpu_job_asks_for_cuda_s_host_memory_too():
+    job, cost = SimpleNamespace(uses_jax=True), costs.Cost(seconds=3600, bytes=1e9)
+    asked = [costs.resources(job, cost, Compute(gpu=gpu)) for gpu in (False, True)]
+    assert [(request.gpu, request.mem_mb) for request in asked] == [(0, 1000), (1, 5000)]
 
 
 def test_a_cluster_that_gives_no_gpu_is_refused():

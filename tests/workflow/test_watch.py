@@ -29,14 +29,27 @@ def test_a_bare_cores_means_all(given, passed):
     assert for_snakemake(given.split())[2:] == passed.split()
 
 
-@pytest.mark.parametrize("first", ["-C seed=7", "-Cseed=7", "-nCseed=7", "--config=seed=7", "--config seed=7"])
-def test_a_second_config_is_refused_since_snakemake_would_drop_the_first(first):
+@pytest.mark.parametrize("first", ["-C seed=7", "-Cseed=7", "--config=seed=7", "--config seed=7"])
+def test_repeated_settings_are_joined_since_snakemake_would_drop_the_first(first):
+    passed = for_snakemake(f"toy_gap --configfile a.yaml {first} -n --config run=mine --configfile b.yaml".split())
+    assert passed[:6] == ["--config", "seed=7", "run=mine", "--configfile", "a.yaml", "b.yaml"]
+    assert passed[8:] == ["toy_gap", "-n"]
+
+
+def test_a_config_that_is_bundled_with_other_letters_cannot_be_joined():
     with pytest.raises(PredvarError, match="--config is given twice"):
-        for_snakemake([*first.split(), "--config", "run=mine"])
-    assert for_snakemake([*first.split(), "--configfile", "-my-Config.yaml"])
+        for_snakemake(["-nCseed=7", "--config", "run=mine"])
 
 
-def test_plain_snakemake_refuses_it_too(fresh):
+def test_a_dry_run_gives_a_short_plan(fresh):
+    said = fresh.run("predvar", "run", "toy_gap", "-n", "--config", "preset=quick", "--config", "run=mine").stdout
+    new, plan, stages = said.splitlines()
+    assert "preset 'quick'" in new and plan.startswith("Run 'mine': 3 jobs for toy_gap, about ")
+    assert stages.startswith("Jobs: 1 train, 1 decompose, 1 plot.")
+    assert not (fresh.root / "results").exists()
+
+
+def test_plain_snakemake_refuses_a_second_config(fresh):
     done = fresh.snakemake("-n", "--config", "seed=7", "--config", "run=mine", check=False)
     assert (done.returncode, "--config is given twice" in done.stdout) == (1, True)
 

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,8 +35,11 @@ def publish(source: RunFolder, piece: bool = False) -> RunFolder:
     unbuilt = [name for name in plan.experiments if not plan.of_experiment(name).keys() <= finished.keys()]
     if audit(source).mend or (unbuilt and not piece) or len(unbuilt) == len(plan.experiments):
         raise PredvarError(f"the run {source.name!r} is incomplete or out of date, {stays}")
-    if lost := [key for key in jobs if key not in finished and target.path(key).exists()]:
-        raise PredvarError(f"this piece lacks {some(lost)}, {stays}: build those too, with reuse={target.name}")
+    if lost := _lost(target, finished, piece):
+        raise PredvarError(
+            f"the run {source.name!r} lacks {some(lost)}, {stays}: build those too, with reuse={target.name}. "
+            f"To withdraw them, first delete {target.results} and {target.figures}"
+        )
     # The earlier publication goes only once the new one is whole.
     with TemporaryDirectory(prefix=".", dir=source.results.parent) as scratch:
         draft = RunFolder(target.name, Path(scratch))
@@ -62,6 +66,13 @@ def _finished(jobs: dict[str, Job], status: Status) -> dict[str, Job]:
         else:
             missing.update(job.outputs)
     return finished
+
+
+def _lost(target: RunFolder, finished: Collection[str], piece: bool) -> list[str]:
+    """What the earlier publication would lose: any experiment's table and, to a piece, any replicate's scores."""
+    patterns = ["scores/*/[!.]*.npz", "tables/[!.]*.csv"] if piece else ["tables/[!.]*.csv"]
+    published = [path for pattern in patterns for path in sorted(target.results.glob(pattern))]
+    return [key for path in published if (key := path.relative_to(target.results).as_posix()) not in finished]
 
 
 def _copy(job: Job, source: RunFolder, draft: RunFolder) -> None:

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from predvar.store.folders import RunFolder, default_run
+from predvar.store.folders import DEFAULT_RUN_HELP, RunFolder, default_run
 from predvar.wording import some
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ SHOWN_FINDINGS = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
+    parser.add_argument("--run", metavar="NAME", help=DEFAULT_RUN_HELP)
     parser.add_argument("--json", action="store_true", help="print every finding as JSON")
 
 

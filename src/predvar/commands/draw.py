@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from predvar.errors import PredvarError
-from predvar.store.folders import RunFolder, default_run
+from predvar.store.folders import DEFAULT_RUN_HELP, RunFolder, default_run
 
 HELP = "draw one figure from a run's table alone, as PNG, PDF or SVG, or typeset the table"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="FIGURE", help="as `predvar list` names it")
-    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
+    parser.add_argument("--run", metavar="NAME", help=DEFAULT_RUN_HELP)
     parser.add_argument(
         "--out",
         type=Path,

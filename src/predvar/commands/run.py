@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -22,7 +22,7 @@ Build these figures, or else all of them, the verdicts and the report. `predvar 
   --configfile FILE ...   settings from YAML
   --cores [N]             use N cores; all of them unless given
   -d, --directory DIR     build in this folder
-  -n                      list the jobs that would run, and run none
+  -n                      run nothing, and give the plan: its jobs, its time, and what it reuses
   -f                      draw the named figures again
   --verbose               show Snakemake's full output; twice, its debugging output too
 
@@ -42,7 +42,9 @@ def start(arguments: Sequence[str]) -> int:
     from predvar.pipeline.watch import watching
 
     try:
-        parser, options = _parse(for_snakemake(arguments))
+        # The workflow looks for repeated options on the command line, and Snakemake logs it.
+        sys.argv[1:] = for_snakemake(arguments)
+        parser, options = _parse(sys.argv[1:])
         # Snakemake reads these before the workflow can, and has no limit on their size.
         reading.read_overrides(options.configfile, options.config or ())
         if _wants_full_output(options):
@@ -64,13 +66,21 @@ def for_snakemake(arguments: Sequence[str]) -> list[str]:
     """The same request, in the form that Snakemake takes."""
     from predvar.pipeline.config.reading import refuse_repeated_options
 
-    refuse_repeated_options(arguments)
-    translated = ["--snakefile", str(WORKFLOW / "Snakefile")]
+    # Snakemake keeps only the last of a repeated option, so the values of each are joined.
+    parser = ArgumentParser(
+        prog="predvar run", usage="%(prog)s [FIGURE ...] [OPTION ...]", add_help=False, allow_abbrev=False
+    )
+    parser.add_argument("--config", "-C", nargs="*", action="extend", default=[])
+    parser.add_argument("--configfile", "--configfiles", nargs="+", action="extend", default=[])
+    settings, arguments = parser.parse_known_args(arguments)
+    translated = [word for name, values in vars(settings).items() if values for word in (f"--{name}", *values)]
+    translated += ["--snakefile", str(WORKFLOW / "Snakefile")]
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
         # An installed package keeps its profiles beside its Snakefile.
         translated.append(str(WORKFLOW / SLURM) if argument == SLURM and not Path(SLURM).exists() else argument)
         if argument in ("--cores", "-c") and not re.fullmatch(r"all|[-+]?[\d.]+", following):
             translated.append("all")
+    refuse_repeated_options(translated)
     return translated
 
 
@@ -93,5 +103,5 @@ def _wants_full_output(options: Namespace) -> bool:
 
     is_quietened = bool(set(options.quiet or ()) - {Quietness.HOST})
     is_debugged = options.printshellcmds or options.debug or options.debug_dag or options.logger
-    builds_nothing = options.dryrun or options.touch or options.executor in ("dryrun", "touch")
+    builds_nothing = options.touch or options.executor in ("dryrun", "touch")
     return bool(options.verbose or builds_nothing or is_quietened or is_debugged)

@@ -4,7 +4,7 @@ import secrets
 from argparse import ArgumentParser, Namespace
 
 from predvar.errors import PredvarError
-from predvar.store.folders import RunFolder, default_run, existing_run
+from predvar.store.folders import DEFAULT_RUN_HELP, RunFolder, default_run, existing_run
 from predvar.wording import counted, some
 
 HELP = "compute a run's OOD tables and verdicts again, then train a few of its members again"
@@ -15,7 +15,7 @@ For those, build the run and use `predvar compare`. Whether the files are intact
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--run", metavar="NAME", help="unless given: `default`, or your only run, or `reference`")
+    parser.add_argument("--run", metavar="NAME", help=DEFAULT_RUN_HELP)
     parser.add_argument(
         "--sample", type=int, metavar="K", help="how many members, or 0; unless given, one an experiment"
     )

@@ -33,6 +33,8 @@ CG_ITERATIONS = 60
 DESCENT_STEPS = {"momentum": 3000, "flow": 200}
 GPU_THREADS = 100
 """How many CPU threads a GPU is assumed to be worth."""
+CUDA_BYTES = 4e9
+"""An allowance for the host memory that CUDA's driver, libraries and compiler take. It has not been measured."""
 
 SAFETY = 3
 """The time asked of a scheduler, over the time expected."""
@@ -66,7 +68,7 @@ def resources(job: Job, cost: Cost, compute: Compute) -> Resources:
     speed = GPU_THREADS if gpu else threads**0.8
     return Resources(
         threads=min(threads, 2) if gpu else threads,
-        mem_mb=math.ceil(cost.bytes / 1e8) * 100,
+        mem_mb=math.ceil((cost.bytes + gpu * CUDA_BYTES) / 1e8) * 100,
         runtime=10 + math.ceil(SAFETY * cost.at(speed) / 60),
         gpu=int(gpu),
     )

@@ -35,16 +35,19 @@ class Overview(NamedTuple):
     figures: list[Listed]
     cores: int
     seconds: float
+    jobs: int
+    reuse: str | None
+    """How much comes from the run that `reuse` names, in words."""
 
 
-def overview(folder: RunFolder) -> Overview:
-    config, cores = _settings(folder), available_cpu_count()
+def overview(config: Config) -> Overview:
+    folder, cores = RunFolder(config.run), available_cpu_count()
     # Nothing is built in a published run, so its cost is that of a new one.
     building = RunFolder(f".{folder.name}", folder.root) if folder.is_published else folder
     status = Status(building, Hashes(), config.reuse, taking=True)
     inventory = Inventory(config.model_copy(update={"require_all": False}), status, may_download=False)
     here, complete = Plan(config, building, inventory.have), Plan(config, building, lambda job: True)
-    listed, remaining = [], dict[str, forecast.Work]()
+    listed, remaining, planned = [], dict[str, forecast.Work](), dict[str, Job]()
     for name, experiment in here.experiments.items():
         possible = here.of_experiment(name)
         jobs = possible or complete.of_experiment(name)
@@ -52,6 +55,7 @@ def overview(folder: RunFolder) -> Overview:
         work = _work(jobs, due, config, inventory, cores)
         if possible:
             remaining |= work
+            planned |= possible
         if folder.is_published:
             state = "published" if name in figures.names(folder) else "not published"
         else:
@@ -61,10 +65,11 @@ def overview(folder: RunFolder) -> Overview:
             if lacking:
                 state += f"; {'lacks' if possible else 'needs'} the data of {some(dict.fromkeys(lacking))}"
         listed.append(Listed(name, experiment.kind, state, forecast.wall_seconds(work.values(), cores)))
-    return Overview(listed, cores, forecast.wall_seconds(remaining.values(), cores))
+    seconds = forecast.wall_seconds(remaining.values(), cores)
+    return Overview(listed, cores, seconds, len(remaining), status.reuse_in_words(planned, remaining))
 
 
-def _settings(folder: RunFolder) -> Config:
+def settings_of(folder: RunFolder) -> Config:
     """A preset's run answers to the preset, whether or not it has been started."""
     if folder.name in PRESETS:
         reuse = None

@@ -13,6 +13,7 @@ A set that is missing is downloaded then, before any job starts.
 import atexit
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import chdir
 from datetime import datetime
@@ -132,6 +133,8 @@ class Schedule:
                 self._require_memory(key, self.resources[key].mem_mb * 1e6)
         if not self._started:
             self._start()
+            if notice := self.status.reuse_in_words(jobs, self.out_of_date):
+                print(notice, file=sys.stderr)
         self.jobs = jobs
         self.to_make = {output for key in self.out_of_date for output in jobs[key].outputs}
         if self.live:

@@ -76,6 +76,7 @@ class Session:
     def schedule(self) -> Schedule | None:
         """None in a cluster's job. That parses the Snakefile again, and reads the job file that submitted it."""
         workflow = self.workflow
+        self._keep_outputs_of_failed_jobs()
         if not workflow.is_main_process:
             return None
         live = workflow.execution_settings is not None and not workflow.dryrun
@@ -85,6 +86,17 @@ class Session:
         if live and schedule.local:
             self._cap_resources()
         return schedule
+
+    def _keep_outputs_of_failed_jobs(self) -> None:
+        """Have Snakemake leave this run's outputs alone. A job replaces them whole or not at all, so none is corrupt.
+
+        Snakemake deletes a failed job's outputs unless it can restore a backup of them. On a cluster there is none:
+        a refused job has made no backup, and a failed one has used it up on its node.
+        """
+        files = self.workflow.persistence
+        back_up, restore = files.backup_output, files.restore_output
+        files.backup_output = lambda path: None if self.folder.key(path) else back_up(path)
+        files.restore_output = lambda path: path.exists() if self.folder.key(path) else restore(path)
 
     def _cap_resources(self) -> None:
         """Keep a local run within the machine's memory and GPUs, unless `--resources` has set those."""
@@ -184,8 +196,9 @@ class Jobs:
     def resources(self) -> dict[str, Any]:
         asked = {
             "mem_mb": lambda wildcards: self._asked(wildcards).mem_mb,
-            # A job that was cut off may have no checkpoint, so each further attempt asks for more time.
-            "runtime": lambda wildcards, attempt: attempt * self._asked(wildcards).runtime,
+            # A job that was cut off may have no checkpoint, so a retry asks for twice the time. More than that
+            # could pass the partition's limit, and Slurm would refuse the job.
+            "runtime": lambda wildcards, attempt: min(attempt, 2) * self._asked(wildcards).runtime,
             "gpu": lambda wildcards: self._asked(wildcards).gpu,
         }
         for_gpus, for_others = map(self.session.default_resource, ("gpu_partition", "slurm_partition"))

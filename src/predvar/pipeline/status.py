@@ -1,6 +1,6 @@
 """Is each job's output still what the plan asks for? The audit reports this, and the workflow acts on it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
 from predvar.trees import differences, flatten
-from predvar.wording import some
+from predvar.wording import duration, some
 
 DAMAGED, STALE, UNCHECKABLE, UNBUILT = "damaged", "stale", "not checkable", "not built"
 
@@ -87,13 +87,43 @@ class Status:
     def _can_serve(self, job: Job, needed: set[str]) -> bool:
         """Whether a job that runs today can read a current job's files.
 
-        Stored members are evaluated with initial weights that are drawn again, so they need the code that trained them.
+        Stored members are evaluated with initial weights that are drawn again, so they need the code and the
+        packages that trained them.
         """
         record, spec = self._records[job.key], job.spec
         if not needed.isdisjoint(record.absent):
             return False
         is_evaluated_later = isinstance(spec, TrainSpec) and spec.evaluate is None
-        return not (record.reused and is_evaluated_later and record.code.digest != job.digest().digest)
+        return not (record.reused and is_evaluated_later and record.code != job.digest())
+
+    def reuse_in_words(self, jobs: Mapping[str, Job], out_of_date: Collection[str]) -> str | None:
+        """How much of the training and scoring comes from the run `reuse`. If none does, why not."""
+        costly = [job for job in jobs.values() if job.uses_jax]
+        if not self.reuse or not costly:
+            return None
+        standing = [self._records[job.key] for job in costly if job.key not in out_of_date]
+        if reused := [record for record in standing if record.reused]:
+            seconds = sum(record.execution.seconds * record.execution.threads for record in reused if record.execution)
+            return (
+                f"Reused from {self.reuse!r}: {len(reused):,} of the {len(costly):,} jobs that train or evaluate "
+                f"members, which took {duration(seconds)} of one core."
+            )
+        if len(standing) == len(costly):
+            return None
+        return f"Nothing can be reused from {self.reuse!r}: {self._obstacle_to_reuse(jobs, out_of_date)}."
+
+    def _obstacle_to_reuse(self, jobs: Mapping[str, Job], out_of_date: Collection[str]) -> str:
+        source = RunFolder(self.reuse or "", self.folder.root)
+        if not source.results.is_dir():
+            return "that run is no longer in this folder"
+        due = [job for job in jobs.values() if job.key in out_of_date]
+        offers = [(job, record) for job in due if (record := offered(source, job, self.hashes))]
+        for job, record in offers:
+            if changes := [finding.reason for finding in self._changes(job, record) if finding.is_fault]:
+                return f"for {job.key}, {changes[0]}"
+        if any(job.stage == "train" for job, _ in offers):
+            return "this run needs its members' weights, which it does not keep, or which other code has trained"
+        return f"it has no intact result such as {next(job.key for job in due if job.uses_jax)}"
 
     def _offer(self, job: Job) -> Record | None:
         if not (self.reuse and self.taking):

@@ -20,6 +20,8 @@ def opening(config: Config, folder: RunFolder) -> str | None:
         return None
     if not folder.config.exists():
         notice = f"The run {config.run!r} is new, and starts from the preset {config.preset!r}."
+        if config.reuse:
+            notice = f"The run {config.run!r} is new, and reuses {config.reuse!r}, with the preset {config.preset!r}."
         if others := difflib.get_close_matches(config.run, run_names(folder.root)):
             notice += f" Of the runs in this folder, {suggestion(config.run, others)}."
         return notice

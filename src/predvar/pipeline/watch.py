@@ -7,6 +7,7 @@ import logging
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -18,6 +19,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from predvar.pipeline import forecast, progress
 from predvar.pipeline.costs import Costs
+from predvar.pipeline.job import SPECS
 from predvar.pipeline.progress import Bar, Lines
 from predvar.pipeline.schedule import Schedule
 from predvar.pipeline.session import Session
@@ -26,6 +28,7 @@ from predvar.wording import counted, duration, some
 
 OWN_RULE = forecast.Work("a rule that is not in the plan", seconds=5)
 SHOWN_FAILURES = 3
+NOTHING_TO_DO = "Nothing to do: all that was asked for is current."
 
 
 @contextmanager
@@ -51,7 +54,7 @@ class Watch(logging.Filter):
         self.failed: set[str] = set()
         self.errors: list[logging.LogRecord] = []
         """Kept as records, since the session may still reword one."""
-        self.interrupted = False
+        self.announced = self.interrupted = False
 
     @property
     def schedule(self) -> Schedule:
@@ -71,11 +74,11 @@ class Watch(logging.Filter):
         return not record.getMessage().startswith("Assuming unrestricted shared filesystem")
 
     def _follow(self, event: LogEvent | None, record: Any) -> None:
-        if event == LogEvent.RUN_INFO and not self.display:
+        if event == LogEvent.RUN_INFO and not self.announced:
             self._announce()
-        elif event == LogEvent.JOB_INFO:
+        elif event == LogEvent.JOB_INFO and self.display:
             self._start(record)
-        elif event == LogEvent.JOB_FINISHED:
+        elif event == LogEvent.JOB_FINISHED and self.display:
             self._finish(self.outputs.pop(record.job_id))
         elif event == LogEvent.JOB_ERROR:
             self._fail(record)
@@ -88,7 +91,11 @@ class Watch(logging.Filter):
         workflow = self.session.workflow
         self.forecast = forecast.Forecast(workflow.cores if workflow.local_exec else 1)
         self._plan()
-        print(self._plan_in_words(), f"Log: {self.log}", sep="\n", file=self.terminal)
+        self.announced = True
+        print(self._plan_in_words(), file=self.terminal)
+        if workflow.dryrun:
+            return
+        print(f"Log: {self.log}", file=self.terminal)
         self.began, has_bar = time.monotonic(), self.terminal.isatty() and os.environ.get("TERM") != "dumb"
         self.display = Bar(self.terminal) if has_bar else Lines(self.terminal)
         self.cleanup.callback(self.display.close)
@@ -158,12 +165,20 @@ class Watch(logging.Filter):
             return None
         if not succeeded:
             return self._why_it_stopped()
+        if self.session.workflow.dryrun:
+            return self._jobs_by_stage() if self.announced else NOTHING_TO_DO
         targets = self.session.workflow.dag_settings.targets
         paths = [self.session.root / path for name, path in self._figures().items() if name in targets]
-        said = "Nothing to do: all that was asked for is current."
+        said = NOTHING_TO_DO
         if self.display:
             said = f"Ran {counted(self.forecast.finished, 'job')} in {duration(time.monotonic() - self.began)}."
         return "\n".join([said, *(f"Figure: {path}" for path in paths)])
+
+    def _jobs_by_stage(self) -> str:
+        jobs = self.schedule.jobs.values()
+        stages = Counter[str](job.stage for job in jobs if self.session.path(job.key) in self.forecast.unfinished)
+        counts = ", ".join(f"{stages[stage]:,} {stage}" for stage in SPECS if stages[stage])
+        return f"Jobs: {counts or 'none of the plan'}. This dry run has started none; with --verbose it lists each."
 
     def _why_it_stopped(self) -> str:
         again = "Finished jobs are kept, so the same command goes on from here."

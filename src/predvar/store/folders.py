@@ -77,14 +77,17 @@ def run_names(root: Path = Path()) -> list[str]:
     return sorted({path.parent.name for name in ("config.yaml", "records") for path in root.glob(f"results/*/{name}")})
 
 
+DEFAULT_RUN_HELP = f"unless given: `default`, or your only run, or `{STUDY}`"
+
+
 def default_run(root: Path = Path()) -> str:
-    """The run that is meant where none is named: `default`, or else the user's only run, or else `reference`."""
+    """The run that is meant where none is named: `default`, or else the user's only run, or else the study."""
     names = run_names(root)
     own = [name for name in names if not RunFolder(name, root).is_published]
     if "default" in own or not names:
         return "default"
-    if not own and REFERENCE in names:
-        return REFERENCE
+    if not own and (published := [name for name in (STUDY, REFERENCE) if name in names]):
+        return published[0]
     if len(choices := own or names) > 1:
         raise PredvarError(f"choose a run with --run: {', '.join(names)}")
     return choices[0]

@@ -47,7 +47,8 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
     """The settings for one call of the workflow.
 
     A config file describes a run afresh, on top of its preset. Without one, or with one that asks for no
-    other numbers, `run=NAME` goes on from the settings which that run stored.
+    other numbers, `run=NAME` goes on from the settings which that run stored. A run that reuses another and names no
+    preset has that run's settings in place of a preset's.
     """
     run = validate({"run": overrides["run"]}).run if "run" in overrides else None
     if run is None and overrides.get("preset") in PRESETS:
@@ -69,16 +70,22 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
             f"overwrite: give results/{run} and figures/{run} another name"
         )
     owner = run if run in PRESETS else earlier.preset if earlier else None
-    name = overrides.get("preset", owner or "default")
+    reused = _reused_settings(overrides, earlier, root)
+    name = overrides.get("preset", owner or (reused.preset if reused else "default"))
     base = preset(name)
     if owner and name != owner:
         raise PredvarError(f"run: {run!r} belongs to the preset {owner!r}; for {name!r}, choose another run name")
-    start = earlier.plain() if earlier and not afresh and run not in PRESETS else base
+    if run is None or run in PRESETS:
+        start = base
+    elif earlier and not afresh:
+        start = earlier.plain()
+    else:
+        start = reused.plain() if reused and reused.preset == name else base
     config = validate(_without_spent_nulls(merge(start, overrides), base))
     _refuse_conflicts(config, overrides)
     if config.reuse == config.run:
         raise PredvarError("reuse: names the run itself, whose results are used anyway")
-    if config.reuse:
+    if config.reuse and not (earlier and earlier.reuse == config.reuse):
         existing_run(config.reuse, root)
     if config.run == config.preset and (changed := numerical_differences(validate(base), config)):
         raise PredvarError(
@@ -86,6 +93,19 @@ def resolve(overrides: Mapping[str, Any], from_file: bool = False, root: Path = 
             "Give the run a name of its own: add `run: NAME` to the config file, or run=NAME after --config"
         )
     return config
+
+
+def _reused_settings(overrides: Mapping[str, Any], earlier: Config | None, root: Path) -> Config | None:
+    """The settings of the run that `reuse` names, unless a preset is named too.
+
+    A run keeps what it has taken, so if the reused run has been deleted since, the run's own settings stand in.
+    """
+    name = validate({"reuse": overrides.get("reuse")}).reuse
+    if name is None or "preset" in overrides or name == overrides.get("run"):
+        return None
+    if earlier and earlier.reuse == name and not RunFolder(name, root).config.exists():
+        return earlier
+    return stored(RunFolder(name, root))
 
 
 def _refuse_conflicts(config: Config, overrides: Mapping[str, Any]) -> None:

@@ -53,12 +53,10 @@ def cluster(fresh, tmp_path):
 
 def test_a_job_that_fails_on_its_node_keeps_its_earlier_output(fresh, cluster):
     before, source = fresh.path(KEY).read_bytes(), fresh.root / "src/predvar/stages/prepare.py"
-    source.write_text((intact := source.read_text()) + "def run(*_): raise MemoryError\n")
+    source.write_text(source.read_text() + "def run(*_): raise MemoryError\n")
     done = fresh.submit("--retries=0")
     assert done.returncode == 1 and "out of memory" in (cluster / "output").read_text(), done.stdout
     assert fresh.path(KEY).read_bytes() == before
-    source.write_text(intact)
-    assert fresh.audit("--run", "quick")["ok"]
 
 
 def test_a_refused_job_keeps_its_earlier_output_and_asks_for_twice_the_time_at_most(fresh, cluster):

@@ -107,7 +107,7 @@ ood_trained:
   scale:
     data: {name: mnist, train: 200, test: 1000}
     constructions: [plain, a, unpaired]
-    replicates: 2
+    replicates: 4
     fresh_data: true
     keep_predictions: false
     baselines: [max_output, nearest_cosine]

@@ -38,7 +38,7 @@ ood_trained:
   mnist: &ood_trained
     data: {train: 1000}
     constructions: [plain, a, c]
-    baselines: [gp, norm]
+    baselines: [gp, norm, nearest, nearest_cosine, roughness]
     replicates: 6
     ensembles:
       mlp: {width: 512}
@@ -50,13 +50,14 @@ ood_trained:
 ood_sgd:
   mnist: &ood_sgd
     data: {train: 5000}
-    constructions: [plain, a, c]
-    baselines: [entropy, norm, mutual_information, max_probability]
     replicates: 4
     fresh_data: true
     block: 1
     sgd: {epochs: 60, learning_rate: 0.04}
-  cifar10: *ood_sgd
+  cifar10:
+    <<: *ood_sgd
+    constructions: [plain, a, c]
+    baselines: [entropy, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
   rate: null
 
 ladder:

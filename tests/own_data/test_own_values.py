@@ -46,7 +46,9 @@ def test_a_repeated_far_value_is_refused_until_it_is_named(data, name, column, c
     assert "--missing" in refusal(load_like, path, found.layout, True)
     assert load_like(path, found.layout, True, missing=missing, drop_missing=True).rows == found.rows
     assert "--keep" in refusal(load_training, path, "y", missing=["12345"])
-    kept = load_training(path, "y", keep=["0" if (name, column) == ("data.npz", "a") else column])
+    keep = ["0" if (name, column) == ("data.npz", "a") else column]
+    assert len(load_like(path, found.layout, True, keep=keep).x) == 30
+    kept = load_training(path, "y", keep=keep)
     assert len(kept.x) == len(load_like(path, Layout.from_json(kept.layout.to_json()), True).x) == 30
 
 

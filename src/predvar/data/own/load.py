@@ -30,7 +30,7 @@ def load_training(
             examples = arrays.read_training(path, size, reading)
         else:
             examples = tables.read_training(path, reading)
-    return values.checked(path, examples, reading.missing, training=True)
+    return values.checked(path, examples, reading, training=True)
 
 
 def load_like(path: Path, layout: Layout, labelled: bool = False, **options: Any) -> Examples:
@@ -41,7 +41,7 @@ def load_like(path: Path, layout: Layout, labelled: bool = False, **options: Any
             examples = folders.read_like(path, layout, labelled)
         else:
             examples = (tables if kind == "table" else arrays).read_like(path, layout, labelled, reading)
-    return values.checked(path, examples, reading.missing, training=False)
+    return values.checked(path, examples, reading, training=False)
 
 
 def files_of(path: Path) -> list[Path]:

@@ -11,11 +11,12 @@ import pandas as pd
 
 from predvar.data.own.columns import IGNORE
 from predvar.data.own.examples import Examples
-from predvar.data.own.names import quote
+from predvar.data.own.names import fold, quote
 from predvar.data.own.numbers import MISSING_OPTION, keeps_usual_codes
 from predvar.data.own.targets import PLAIN_NUMBER
 from predvar.data.subsets import is_constant
 from predvar.errors import PredvarError
+from predvar.settings.data import Reading
 
 KEEP = "name it after --keep (config key keep)"
 ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|idx|index|no|nr)\.?|row.?(names?|num(ber)?|id)?|#)|.*[a-z](Id|ID)")
@@ -25,9 +26,9 @@ FAR = 3
 """Any other repeated value is pointed out if it lies this many times the range of the rest away from them."""
 
 
-def checked(path: Path, examples: Examples, codes: Sequence[str] | None, training: bool) -> Examples:
-    """The same examples, unless they are refused. `codes` are those that the user listed as missing."""
-    notes = []
+def checked(path: Path, examples: Examples, options: Reading, training: bool) -> Examples:
+    """The same examples, unless they are refused."""
+    notes, kept = [], set(map(fold, (*examples.layout.kept, *(options.keep or ()))))
     if len(examples.x) > 1 and is_constant(examples.x, 0).all():
         cause = "all examples have the same inputs"
         if examples.x.ndim == 4:
@@ -37,14 +38,14 @@ def checked(path: Path, examples: Examples, codes: Sequence[str] | None, trainin
         notes.append(f"{path}: {cause}")
     unit = "line" if examples.layout.columns else "index"
     for name, column in _columns(examples):
-        for value in _far_and_repeated(column) if name not in examples.layout.kept else ():
+        for value in _far_and_repeated(column) if fold(name) not in kept else ():
             rows = np.flatnonzero(column == value)
             fact = (
                 f"{path}, {unit} {examples.rows[rows[0]]}, column {quote(name)}: {_spelt(value)} "
                 f"occurs {len(rows):,} times, far outside the other values"
             )
             remedy = f"If it means a missing value, list it after {MISSING_OPTION}"
-            if NINES.fullmatch(_spelt(value)) and keeps_usual_codes(codes):
+            if NINES.fullmatch(_spelt(value)) and keeps_usual_codes(options.missing):
                 raise PredvarError(f"{fact}. {remedy}; if the column's values are real, {KEEP}")
             notes.append(f"{fact}, and is taken as a number. {remedy}")
     return replace(examples, notes=(*examples.notes, *notes))

@@ -154,6 +154,8 @@ def test_a_released_run_has_labelled_predictions_that_give_its_table(name, model
         assert_allclose(found, [table[model, "far", "auroc"], table[model, "far", "fpr95"]])
         right = test[model].mean("member").idxmax("output") == test["target"]
         assert right.mean() == pytest.approx(table[model, "test", "accuracy"])
+        compared = predvar.differences(dict.fromkeys("ab", (test[model], far[model])), test["target"])
+        assert compared.loc[("a", "accuracy"), "value"] == pytest.approx(table[model, "test", "accuracy"])
 
 
 def test_a_released_toy_has_its_places_in_the_plane():

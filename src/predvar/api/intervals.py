@@ -49,3 +49,11 @@ class _OfFew(ood.Measured):
         quantile = (1 + self.level) / 2
         weight = (stdtrit(count - 1, quantile) / stdtrit(dof, quantile)) ** 2
         return estimate._replace(se=float(np.sqrt(estimate.se**2 + (weight - 1) * over_trainings)), dof=dof)
+
+    def share(self) -> dict[str, float]:
+        """At 0 or 1, Wilson's interval counts only the points, so it is widened to Student's."""
+        share = super().share()
+        if 0 < share["value"] < 1:
+            return share
+        low, high = np.clip(self.estimate().interval(), 0, 1)
+        return share | {"low": min(share["low"], low), "high": max(share["high"], high)}

@@ -20,7 +20,7 @@ and hide the null space of a kernel with duplicate rows."""
 SERIES_TERMS = 500
 SERIES_TOLERANCE = 1e-16
 SERIES_VARIANCES = 512
-"""A series takes at most this many variances at once. That bounds its memory, and it ends sooner where they are small."""
+"""A series takes at most so many variances at once, which bounds its memory and lets it end early on small ones."""
 
 
 def correlation(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The control `unpaired`, and the scale of the added function."""
 
+import flax.linen as nn
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,7 +11,8 @@ from predvar.ensembles.by_descent import DescentEnsemble
 from predvar.ensembles.by_sgd import SgdEnsemble
 from predvar.ensembles.descent import DescentOptions
 from predvar.ensembles.optimisers import Recipe
-from predvar.models.classifiers import DenseClassifier
+from predvar.errors import PredvarError
+from predvar.models.classifiers import BuiltInClassifier, DenseClassifier
 from predvar.models.networks import MLP, draw, forward
 
 pytestmark = pytest.mark.long
@@ -86,3 +88,26 @@ def test_members_start_as_their_formulas_say_under_sgd(problem):
     for name, added in {"sgd_a": Draw.MEMBER, "sgd_unpaired": Draw.PRIOR}.items():
         expected = model.apply(model.draw((3,), 0, added.index_for(2)), points, False)
         assert_allclose(start.sel(model=name), 0.3 * expected, atol=1e-5)
+
+
+class Normalised(BuiltInClassifier):
+    @nn.compact
+    def __call__(self, x, train):
+        x = nn.BatchNorm(use_running_average=not train)(nn.Dense(self.width)(x))
+        return nn.Dense(self.classes)(nn.Dropout(0.5, deterministic=not train)(x))
+
+
+def test_a_new_network_with_modes_starts_at_zero_when_its_initial_function_is_subtracted(problem):
+    x, y, _ = problem
+    ensemble = SgdEnsemble(Normalised(8, 1, 1), x, y, [KERNEL], Recipe(loss="squared_error", epochs=1))
+    assert ensemble.train(0).fits["sgd_c"]["losses"][0] == pytest.approx(np.mean(y**2))
+
+
+def test_a_new_network_s_own_parameter_is_not_silently_drawn_as_zero():
+    class Gained(BuiltInClassifier):
+        @nn.compact
+        def __call__(self, x, train):
+            return self.param("gain", nn.initializers.ones, (1,)) * x
+
+    with pytest.raises(PredvarError, match="'gain', so it needs a `draw`"):
+        Gained(8, 1, 1).draw((3,), 0, 0)

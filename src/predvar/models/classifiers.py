@@ -14,6 +14,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float
 
 from predvar.choices.networks import NETWORKS
+from predvar.errors import PredvarError
 from predvar.models import networks
 from predvar.models.convolution import convolve
 
@@ -56,16 +57,19 @@ class BuiltInClassifier(nn.Module):
 
     @property
     def has_modes(self) -> bool:
-        return self.dropout > 0
+        """True is right for any network. One that says otherwise saves passes of its frozen copies."""
+        return True
 
     @nn.nowrap
     def draw(self, example: tuple[int, ...], seed: int, member: int) -> dict[str, Any]:
-        """Initial variables: He-normal kernels, the readout's too; scales and variances of 1; the rest 0."""
+        """Initial variables: He-normal kernels, the readout's too; scales and variances 1; biases and means 0."""
         rng = networks.generator(seed, self.width, member)
 
         def initial(name: str, shape: tuple[int, ...]) -> np.ndarray:
             if name == "kernel":
                 return rng.standard_normal(shape, np.float32) * math.sqrt(2 / math.prod(shape[:-1]))
+            if name not in ("scale", "var", "bias", "mean"):
+                raise PredvarError(f"{type(self).__name__} has a variable {name!r}, so it needs a `draw` of its own")
             return np.full(shape, name in ("scale", "var"), np.float32)
 
         leaves = {path: initial(path[-1], shape) for path, shape in variable_shapes(self, example).items()}
@@ -82,7 +86,13 @@ def variable_shapes(model: BuiltInClassifier, example: tuple[int, ...]) -> dict[
     return {path: leaf.shape for path, leaf in sorted(flatten_dict(traced).items())}
 
 
-class DenseClassifier(BuiltInClassifier):
+class _WithoutBatchNorm(BuiltInClassifier):
+    @property
+    def has_modes(self) -> bool:
+        return self.dropout > 0
+
+
+class DenseClassifier(_WithoutBatchNorm):
     """`depth` ReLU layers of `width` neurons."""
 
     @nn.compact
@@ -97,7 +107,7 @@ def _strided(x: Array, w: Array, strides: tuple[int, int], *_: Any, **__: Any) -
     return convolve(x, w, strides[0])
 
 
-class SmallCNN(BuiltInClassifier):
+class SmallCNN(_WithoutBatchNorm):
     """`depth` stride-2 convolutions whose channels double from `width`, then one dense ReLU layer."""
 
     @nn.compact
@@ -110,10 +120,6 @@ class SmallCNN(BuiltInClassifier):
 
 class WideResNet(BuiltInClassifier):
     """WRN-`depth`-`width` of Zagoruyko and Komodakis: three groups of (depth - 4) / 6 pre-activation blocks."""
-
-    @property
-    def has_modes(self) -> bool:
-        return True
 
     @nn.compact
     def __call__(self, x: Float[Array, "n H W c"], train: bool) -> Float[Array, "n classes"]:

@@ -18,6 +18,7 @@ from predvar.pipeline.job import Job, Resources
 from predvar.settings.data import WEIGHTS, FeaturesSpec, Points, SetPoints, Subset
 from predvar.settings.gd import GdTraining
 from predvar.settings.members import EnsembleSpec, PredictSpec, ScoreSpec, TableSpec, TrainSpec
+from predvar.settings.networks import NetworkSettings
 from predvar.settings.sgd import SgdTraining
 
 PRODUCTS_PER_SECOND = defaultdict(lambda: 2e10, cnn=1.2e10, wrn=4e10)
@@ -29,8 +30,11 @@ START_SECONDS = 2.5
 DRAWS_PER_SECOND = 1e8
 KERNEL_VALUES_PER_SECOND = 1e7
 """Of an infinite-width kernel: one for each pair of points, layer and pixel."""
-CG_ITERATIONS = 60
 DESCENT_STEPS = {"momentum": 3000, "flow": 200}
+CNN_STEPS = 3
+"""A CNN moves its kernel further than an MLP does, so its descent takes about this many times the steps."""
+MEMBER_SECONDS, STEP_SECONDS = 1e-3, 4e-4
+"""What Python spends on any member, and on any step of training, however small they are."""
 GPU_THREADS = 100
 """How many CPU threads a GPU is assumed to be worth."""
 CUDA_BYTES = 4e9
@@ -46,6 +50,8 @@ class Cost(NamedTuple):
     seconds: float
     bytes: float
     host: float = 0.0
+    longest: float = 0.0
+    """The seconds if SGD runs to its last epoch, and never reaches its tolerance."""
 
     def at(self, speed: float) -> float:
         """The seconds with a device that is worth this many threads."""
@@ -69,9 +75,27 @@ def resources(job: Job, cost: Cost, compute: Compute) -> Resources:
     return Resources(
         threads=min(threads, 2) if gpu else threads,
         mem_mb=math.ceil((cost.bytes + gpu * CUDA_BYTES) / 1e8) * 100,
-        runtime=10 + math.ceil(SAFETY * cost.at(speed) / 60),
+        runtime=10 + math.ceil(max(SAFETY * cost.at(speed), cost.longest / speed) / 60),
         gpu=int(gpu),
     )
+
+
+def _cg_iterations(network: NetworkSettings, width: int) -> float:
+    """A wider member's kernel is closer to the preconditioner. These rules are fitted to the study's timings."""
+    return max(120, 27_000 / width) if network.architecture.needs_images else 60 * math.sqrt(512 / width)
+
+
+def _expected_epochs(training: SgdTraining, most: int) -> float:
+    """The epochs to a tolerance, as the published runs took them. For other recipes, a third of the `most`."""
+    sgd, by_probabilities = training.sgd, training.gives_probabilities
+    if not sgd.tolerance:
+        return most
+    if sgd.optimiser != "sgd" or (sgd.augments and not training.network.ntk):
+        return most / 3
+    if training.network.ntk:
+        return min(most, (30 if by_probabilities else 80) * (5 if sgd.augments else 1))
+    rate = 0.02 if sgd.learning_rate == "auto" else sgd.learning_rate
+    return min(most, (0.25 if by_probabilities else 0.55) / rate)
 
 
 class Costs:
@@ -148,37 +172,41 @@ class Costs:
         rate = PRODUCTS_PER_SECOND[training.network.kind]
         data = 24 * points * values + (self._stored(spec.data.file) if isinstance(spec.data, Subset) else 0)
         if isinstance(training, SgdTraining):
-            # A construction takes three passes, and has one frozen copy on average. With a tolerance it
-            # usually stops early, and the time that it asks for still covers the last epoch.
-            epochs = training.sgd.epochs_on(points) / (SAFETY if training.sgd.tolerance else 1)
             spared = (
                 max(values - points, 0) * spec.width
                 if training.stays_in_span and not training.network.architecture.needs_images
                 else 0
             )
-            seconds = 4 * len(training.constructions) * epochs * points * (size.products - spared) / rate
             bytes_each = 8 if training.sgd.precision == "float64" else 4
+            # A construction takes three passes, and has one frozen copy on average.
+            epoch = points * (bytes_each * (size.products - spared) / rate + STEP_SECONDS / training.sgd.batch)
+            epochs, trainings = training.sgd.epochs_on(points), members * len(training.constructions)
+            seconds = START_SECONDS + trainings * epoch * _expected_epochs(training, epochs)
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
-            return Cost(START_SECONDS + members * seconds * bytes_each / 4, RUNTIME_BYTES + data + bytes_each * floats)
+            return Cost(seconds, RUNTIME_BYTES + data + bytes_each * floats, longest=trainings * epoch * epochs)
         # An MLP's first layer trains in the span of its inputs. Under flow, its twins are solved there too.
         spared = 0 if training.network.architecture.needs_images else max(values - points, 0) * spec.width
         flows = isinstance(training, GdTraining) and training.descent.method == "flow"
         sweep, kernel = points * (size.products - (spared if flows else 0)), points * outputs
         solve = kernel**2 * (size.units + size.filters + kernel) if outputs == 1 or kernel <= 1200 else 0
-        products: float = 6 * sweep + (solve or CG_ITERATIONS * 4 * sweep)
+        iterating = _cg_iterations(training.network, spec.width) * 4 * points * (size.products - spared)
+        products, overhead = 6 * sweep + (solve or iterating), MEMBER_SECONDS
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if isinstance(training, GdTraining):
             steps = min(DESCENT_STEPS[training.descent.method] / training.descent.step_size, training.descent.max_steps)
+            steps *= CNN_STEPS if training.network.architecture.needs_images else 1
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)
             # A finer training takes twice the steps.
             trainings = len(training.constructions) + (2 if training.finer else 0)
-            products = 2 * products + trainings * steps * step
+            # The twins take one solve, which a narrow CNN's own descent dwarfs.
+            products = 12 * sweep + 2 * (solve or min(iterating, steps * step)) + trainings * steps * step
+            overhead += trainings * steps * STEP_SECONDS / 4
             need += (80 + (0 if spec.evaluate else 24 * members)) * size.weights
         count = self._points(spec.evaluate) if spec.evaluate else 0
         products += 8 * count * size.products
         # Kernels are factorised on the host too.
         host = self._kernel(spec, points + count) + members * (
-            size.weights / DRAWS_PER_SECOND + bool(solve) * kernel**3 / 6 / rate
+            overhead + size.weights / DRAWS_PER_SECOND + bool(solve) * kernel**3 / 6 / rate
         )
         return Cost(START_SECONDS + host + members * products / rate, need, START_SECONDS + host)
 
@@ -213,8 +241,10 @@ class Costs:
 
     def _kernel(self, spec: TrainSpec | EnsembleSpec, count: int) -> float:
         """The seconds of the infinite-width kernel between the training set and this many points."""
-        size, points, _, values = self._dimensions(spec, 1)
-        return count * points * (size.units / KERNEL_VALUES_PER_SECOND + values / PRODUCTS_PER_SECOND["mlp"])
+        size, points, outputs, values = self._dimensions(spec, 1)
+        return (
+            count * points * ((size.units - outputs) / KERNEL_VALUES_PER_SECOND + values / PRODUCTS_PER_SECOND["mlp"])
+        )
 
     def _results(self, ensemble: EnsembleSpec, points: Points) -> float:
         """The bytes of an ensemble's predictions, at up to nine signals a member."""
@@ -236,7 +266,7 @@ class Costs:
                 device += (
                     ensemble.members * passes * size.products / PRODUCTS_PER_SECOND[ensemble.training.network.kind]
                 )
-                host += ensemble.members * size.weights / DRAWS_PER_SECOND
+                host += ensemble.members * (MEMBER_SECONDS + size.weights / DRAWS_PER_SECOND)
                 need = max(need, working + 60 * size.weights + 24 * (count + points) * values)
             host += 0 if by_sgd else self._kernel(ensemble, count + points)
         return Cost(device + host, need + 2 * results, host)

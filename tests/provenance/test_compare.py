@@ -102,7 +102,9 @@ def test_rows_that_lack_their_data_are_no_difference(pair):
     table, claims = pair.table(SGD), pair.table("claims.csv")
     pair.rebuild(SGD, table[table["set"] != "far"])
     pair.expect(1, "has lost")
-    pair.rebuild(SGD, table[table["set"] != "far"], predictions={"test": "predict/ood_sgd_trees/test.npz"})
+    pair.rebuild(
+        SGD, table[table["set"] != "far"], predictions={"test": "predict/ood_sgd_trees/test.npz"}, sets=["test"]
+    )
     pair.rebuild("claims.csv", claims.assign(verdict=claims["verdict"].where(claims.index > 0, "not run")))
     pair.expect(0, "agree where both have data")
 
@@ -120,7 +122,7 @@ def test_the_columns_that_both_runs_have_are_compared(pair):
     table.insert(1, "data.standardise", "channel")
     pair.rebuild(SGD, table, swept="standardise")
     pair.rebuild("claims.csv", pair.table("claims.csv").assign(outcome="same"), outcomes=True)
-    pair.expect(0, "a lacks the column(s) data.standardise, replicates")
+    pair.expect(0, "a lacks the column(s) data.standardise")
     pair.rebuild(SGD, table.assign(low=table["low"] - 1))
     pair.expect(1, "of `low` differ")
 
@@ -140,21 +142,21 @@ def test_conclusions_are_compared_if_they_rest_on_the_same_rows(pair):
 @pytest.mark.parametrize(
     ("key", "share", "processor", "precision", "status"),
     [
-        (SGD, 0.1, "another", "float32", 0),
-        (SGD, 0.5, "another", "float32", 1),
+        (SGD, 0.5, "another", "float32", 0),
+        (SGD, 1.5, "another", "float32", 1),
         (SGD, 0.1, None, "float32", 1),
-        (SGD, 0.001, "another", "float64", 1),
+        (SGD, 0.5, "another", "float64", 0),
         (LINEAR, 0.001, "another", "float32", 1),
     ],
     ids=["rounding", "too far", "same machine", "float64", "linear"],
 )
-def test_only_float32_training_on_another_machine_may_differ_more(pair, key, share, processor, precision, status):
+def test_only_training_in_steps_on_another_machine_may_differ_more(pair, key, share, processor, precision, status):
     for run in (pair.a, pair.b):
         for path in (run.records / "train/ood_sgd_trees").rglob("*.json"):
             record = records.read(path)
-            record.settings["sgd"]["precision"] = precision
+            record.settings["training"]["sgd"]["precision"] = precision
             moved = {"processor": processor} if processor and run is pair.b else {}
-            records.write(path, replace(record, execution=replace(record.execution, **moved)))
+            records.write(path, replace(record, execution=replace(record.execution, **moved), format=records.FORMAT))
     claims = pair.table("claims.csv")
     own = claims["setting"].str.startswith(key.removeprefix("tables/").removesuffix(".csv"))
     claims["estimate"] += share * (claims["high"] - claims["low"]).where(own, 0)

@@ -4,7 +4,6 @@ import base64
 import os
 import shutil
 from contextlib import chdir
-from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -16,8 +15,11 @@ from releases import FORMAT_1, FORMAT_2
 
 from predvar.analysis import metrics, scoring
 from predvar.audit import verify
+from predvar.audit.rounding import FLOAT64
 from predvar.cli import main
-from predvar.ensembles import linear
+from predvar.ensembles import linear, optimisers
+from predvar.errors import PredvarError
+from predvar.models import networks
 from predvar.pipeline.config import runs
 from predvar.store import records
 from predvar.store.evidence import Evidence, Fingerprints
@@ -156,15 +158,15 @@ def test_a_fingerprint_follows_any_change_but_not_rounding(rng):
     def noisy(size):
         return lambda member: {model: each + size * rng.normal(size=each.shape) for model, each in member.items()}
 
-    assert distances(noisy(1e-9)).max() < verify.TOLERANCE / 3
+    assert distances(noisy(1e-9)).max() < FLOAT64.tolerance / 3
     assert 0.5e-3 < np.median(distances(noisy(1e-3))) < 1e-3
-    assert distances(lambda member: member | {"new": member["gd"]}).max() < verify.TOLERANCE
+    assert distances(lambda member: member | {"new": member["gd"]}).max() < FLOAT64.tolerance
     for change in (
         lambda member: member | {"gd": member["gd"][::-1]},
         lambda member: {"gd": member["gd_c"], "gd_c": member["gd"]},
         lambda member: {"gd": member["gd"]},
     ):
-        assert distances(change).min() > verify.TOLERANCE
+        assert distances(change).min() > FLOAT64.tolerance
 
 
 @pytest.mark.long
@@ -218,7 +220,8 @@ def test_a_changed_fingerprint_fails(run, command, points):
 def test_another_seed_trainer_or_data_set_fails(run, command, monkeypatch, change):
     keep_only(run, "ood_width")
     if change == "seed":
-        run.config.write_text(run.config.read_text().replace("seed: 0", "seed: 1"))
+        generator = networks.generator
+        monkeypatch.setattr(networks, "generator", lambda seed, *rest: generator(seed + 1, *rest))
     elif change == "trainer":
         fit = linear.fit
         monkeypatch.setattr(
@@ -245,15 +248,36 @@ def test_missing_data_is_named_and_checking_nothing_is_no_pass(tiny, run, comman
 
 
 @pytest.mark.long
-def test_float32_members_are_checked_only_where_they_can_repeat(run):
+def test_intact_results_pass_after_a_rebuild_has_failed(tiny, tmp_path, command):
+    root, settings = shutil.copytree(tiny, tmp_path / "copy"), yaml.safe_load(TINY) | {"seed": 1}
+    settings["ood_trained"]["trees"]["descent"] = {"method": "momentum", "step_size": 1000}
+    with pytest.raises(PredvarError, match="diverged"):
+        build(root, runs.validate(settings), without=("plot", "report"))
+    status, output = command(RunFolder("tiny", root), "--seed", "0")
+    assert status == 0 and "4 of its 16 members" in output, output
+    assert "left out: claims.csv: a later build has replaced its inputs" in output
+
+
+@pytest.mark.long
+def test_a_member_that_would_overrun_the_budget_takes_only_its_first_steps(run, command, monkeypatch):
     keep_only(run, "ood_sgd")
-    (path,) = (run.records / "train/ood_sgd_trees").rglob("*.json")
-    record = records.read(path)
-    record.settings["training"]["sgd"]["precision"] = "float32"
-    for processor, members in ((record.execution.processor, 3), ("another", 0)):
-        records.write(path, replace(record, execution=replace(record.execution, processor=processor)))
-        with chdir(run.root):
-            assert len(verify.Verification(RunFolder("tiny")).sample(0, 9)) == members
+    monkeypatch.setattr(verify, "_seconds", lambda record: 900 * (record.stage == "train"))
+    status, output = command(run)
+    assert status == 0 and "its losses up to step 32 agree" in output and "starts (1)" in output, output
+    monkeypatch.setattr(optimisers, "SGD_RATE", 1.001 * optimisers.SGD_RATE)
+    assert command(run)[0] == 1
+
+
+@pytest.mark.long
+def test_float32_members_are_checked_too(tmp_path, command, monkeypatch):
+    for file in OLD.glob("*.csv"):
+        shutil.copy(file, tmp_path)
+    settings = yaml.safe_load(TINY.replace("float64", "float32")) | {"experiments": ["ood_sgd_trees"]}
+    build(tmp_path, runs.validate(settings))
+    monkeypatch.setattr(records.machine, "processor", lambda: "another")
+    assert command(RunFolder("tiny", tmp_path))[0] == 0
+    monkeypatch.setattr(optimisers, "SGD_RATE", 1.05 * optimisers.SGD_RATE)
+    assert command(RunFolder("tiny", tmp_path))[0] == 1
 
 
 @pytest.mark.parametrize(

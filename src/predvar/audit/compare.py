@@ -7,32 +7,37 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from predvar.audit.tables import Damaged, RecordedTable, RunTables
+from predvar.audit.rounding import loss_gaps
+from predvar.audit.tables import Damaged, RecordedTable, RunTables, SensitiveTraining
 from predvar.errors import PredvarError
 from predvar.store.folders import RunFolder
 from predvar.store.run import CLAIMS, CONCLUSIONS
 from predvar.wording import some
 
-ESTIMATES = ("value", "estimate", "low", "high")
-INTERVAL_SHARE = 0.25
-"""How far float32 training on another machine may move an estimate, over its interval: about one standard error."""
+FIRST_LOSSES = 5
+"""Those up to step 8, where no training has yet amplified rounding."""
+WIDTH_OVER_SE = 3.92
+"""Of a 95 % interval."""
 
 
 @dataclass
 class Comparison:
     """`lacking` lists what only one run was asked for, or had the data for; that is no disagreement.
 
-    `float32` names the ensembles that were trained in float32 on different machines. `rounded` counts their
-    numbers that agree only within `INTERVAL_SHARE`, and `worst` is the largest share among those.
+    `may_drift` names the ensembles that the runs trained in steps, or on features, with different arithmetic, and
+    `unchecked` those of them for which no first losses could be compared. `drifted` counts their rows that agree only
+    within their intervals, and `moved` lists the verdicts and outcomes that differ in those rows.
     """
 
     rtol: float
     atol: float
     numbers: int = 0
     tables: int = 0
-    float32: list[str] = field(default_factory=list)
-    rounded: int = 0
-    worst: float = 0.0
+    may_drift: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    drifted: int = 0
+    drifted_claims: set[str] = field(default_factory=set)
+    moved: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
 
@@ -40,14 +45,13 @@ class Comparison:
 def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
     """Numbers agree if |a - b| <= atol + rtol max(|a|, |b|); text must be equal.
 
-    Float32 training amplifies rounding, so its results on two machines may differ by a share of their interval.
+    Training may amplify rounding. If two machines took the same first steps, their intervals need only overlap.
     """
     for name, tolerance in (("rtol", rtol), ("atol", atol)):
         if not 0 <= tolerance < math.inf:
             raise PredvarError(f"--{name}: should be a finite number, and not below 0; it is {tolerance}")
     result, runs = Comparison(rtol, atol), (RunTables(a), RunTables(b))
-    ours, theirs = (run.float32_training() for run in runs)
-    result.float32 = sorted(name for name in ours.keys() & theirs.keys() if ours[name] != theirs[name])
+    _compare_first_steps(result, *(run.sensitive_training() for run in runs))
     read: dict[str, list[RecordedTable]] = {}
     for key in sorted(runs[0].keys | runs[1].keys):
         read[key] = tables = []
@@ -62,11 +66,32 @@ def compare(a: RunFolder, b: RunFolder, rtol: float, atol: float) -> Comparison:
         if len(tables) == 2 and key == CONCLUSIONS and tables[0].labels != tables[1].labels:
             result.lacking.append("only one run has a conclusion for each kind of training, so none is compared")
         elif len(tables) == 2:
-            skipped_claims = _unlike_claims(read.get(CLAIMS, [])) if key == CONCLUSIONS else set()
+            skipped_claims = (
+                _unlike_claims(read.get(CLAIMS, [])) | result.drifted_claims if key == CONCLUSIONS else set()
+            )
             _compare_tables(result, tables[0], tables[1], skipped_claims)
     if not result.numbers and not result.differences:
         raise PredvarError(f"the runs {a.name!r} and {b.name!r} have no number in common")
     return result
+
+
+def _compare_first_steps(
+    result: Comparison, ours: dict[str, SensitiveTraining], theirs: dict[str, SensitiveTraining]
+) -> None:
+    """Decide which ensembles may drift. One whose first losses differ was trained in another way, and may not."""
+    for name in sorted(name for name in ours.keys() & theirs.keys() if ours[name].machines != theirs[name].machines):
+        a, b = ours[name], theirs[name]
+        gaps = {
+            member: loss_gaps({model: losses[model] for model in common}, b.losses[member])[:FIRST_LOSSES].max()
+            for member, losses in a.losses.items()
+            if (common := losses.keys() & b.losses.get(member, {}).keys())
+        }
+        if unlike := [member for member, gap in gaps.items() if gap > max(a.tolerance, b.tolerance)]:
+            result.differences.append(f"{name}: the first steps of training differ, as in {unlike[0]}")
+            continue
+        result.may_drift.append(name)
+        if not gaps:
+            result.unchecked.append(name)
 
 
 def _unlike_claims(tables: list[RecordedTable]) -> set[str]:
@@ -100,47 +125,69 @@ def _compare_tables(result: Comparison, a: RecordedTable, b: RecordedTable, skip
     if left.empty and key.startswith("tables/"):
         result.differences.append(f"{key}: the runs have no row in common")
     if skipped := skipped_claims.intersection(left.get("claim", ())):
-        result.lacking.append(f"the conclusions on {some(sorted(skipped))} rest on other rows, and are not compared")
+        result.lacking.append(
+            f"the conclusions on {some(sorted(skipped))} rest on other rows, or on drifted ones, and are not compared"
+        )
         left = left[~left["claim"].isin(skipped)]
     if left.empty:
         return
     right = right.loc[left.index]
     result.tables += 1
-    allowance = _allowance(key, left, right, result.float32)
+    drifted = _drifted(result, key, left, right)
+    result.drifted += int(drifted.sum())
+    if key == CLAIMS:
+        result.drifted_claims |= set(left["claim"][drifted])
     for column in left.columns.intersection(right.columns).difference(labels, sort=False):
-        _compare_column(result, key, left[column], right[column], allowance * (column in ESTIMATES))
+        x, y = left[column], right[column]
+        result.numbers += int(pd.to_numeric(x, errors="coerce").notna().sum())
+        unequal = ~_close(result, x, y)
+        if len(bad := np.flatnonzero(unequal & ~drifted)):
+            result.differences.append(f"{key}: {len(bad)} value(s) of `{column}` differ, such as {_both(x, y, bad[0])}")
+        if column in ("verdict", "outcome"):
+            result.moved += [f"{key}: {_both(x, y, int(row))}" for row in np.flatnonzero(unequal & drifted)]
 
 
-def _allowance(key: str, left: pd.DataFrame, right: pd.DataFrame, float32: list[str]) -> np.ndarray:
-    """The length of each row's interval if it is one of the `float32` ensembles', and else 0."""
-    if not float32 or not {"low", "high"} <= set(left.columns) & set(right.columns):
-        return np.zeros(len(left))
+def _drifted(result: Comparison, key: str, left: pd.DataFrame, right: pd.DataFrame) -> np.ndarray:
+    """The rows of ensembles that may drift, whose estimates differ, but by less than their intervals allow."""
+    estimate = "estimate" if key == CLAIMS else "value"
+    if not result.may_drift or estimate not in left or estimate not in right:
+        return np.zeros(len(left), bool)
     if key == CLAIMS:
         names = list(left["experiment"] + "/" + left["ensemble"])
     else:
         experiment = re.sub(r"^tables/|\.csv$", "", key)
-        names = [f"{experiment}/{ensemble}" for ensemble in left.get("ensemble", [""] * len(left))]
-    allowed = {*float32, *(name.partition("/")[0] for name in float32)}
-    return np.array([name in allowed for name in names]) * np.maximum(_lengths(left), _lengths(right))
+        names = (
+            [f"{experiment}/{name}" for name in left["ensemble"]] if "ensemble" in left else [experiment] * len(left)
+        )
+    may_drift = np.isin(names, [*result.may_drift, *(name.partition("/")[0] for name in result.may_drift)])
+    # An accuracy or an AUROC may stay as it is while the ends of its interval move.
+    columns = [column for column in (estimate, "low", "high", "se") if column in left and column in right]
+    has_moved = ~np.all([_close(result, left[column], right[column]) for column in columns], axis=0)
+    gap = np.abs(_numbers(left[estimate]) - _numbers(right[estimate]))
+    return may_drift & has_moved & (gap <= (_widths(left) + _widths(right)) / 2)
 
 
-def _lengths(table: pd.DataFrame) -> np.ndarray:
-    """Of each row's interval. An unbounded one allows no difference."""
-    return np.nan_to_num((table["high"].astype(float) - table["low"].astype(float)).to_numpy(), posinf=0)
+def _widths(table: pd.DataFrame) -> np.ndarray:
+    """Of each row's 95 % interval. A row without a bounded one allows no difference."""
+    if "low" in table and "high" in table:
+        return np.nan_to_num(_numbers(table["high"]) - _numbers(table["low"]), posinf=0)
+    return WIDTH_OVER_SE * np.nan_to_num(_numbers(table["se"]), posinf=0) if "se" in table else np.zeros(len(table))
 
 
-def _compare_column(result: Comparison, key: str, x: pd.Series, y: pd.Series, allowance: np.ndarray) -> None:
-    u, v = (pd.to_numeric(values, errors="coerce").to_numpy(float) for values in (x, y))
+def _numbers(cells: pd.Series) -> np.ndarray:
+    return pd.to_numeric(cells, errors="coerce").to_numpy(float)
+
+
+def _close(result: Comparison, x: pd.Series, y: pd.Series) -> np.ndarray:
+    u, v = _numbers(x), _numbers(y)
     with np.errstate(invalid="ignore"):
         gap = np.abs(u - v)
         close = np.isfinite(gap) & (gap <= result.atol + result.rtol * np.maximum(np.abs(u), np.abs(v)))
-    near = ~close & (gap < INTERVAL_SHARE * allowance)
-    result.numbers += int((~np.isnan(u)).sum())
-    result.rounded += int(near.sum())
-    result.worst = max([result.worst, *(gap[near] / allowance[near])])
-    if len(bad := np.flatnonzero(~close & ~near & (x.to_numpy() != y.to_numpy()))):
-        example = f"{_row(x, bad[0])}: {x.iloc[bad[0]]} against {y.iloc[bad[0]]}"
-        result.differences.append(f"{key}: {len(bad)} value(s) of `{x.name}` differ, such as {example}")
+    return close | (x.to_numpy() == y.to_numpy())
+
+
+def _both(x: pd.Series, y: pd.Series, place: int) -> str:
+    return f"{_row(x, place)}: {x.iloc[place]} against {y.iloc[place]}"
 
 
 def _row(table: pd.DataFrame | pd.Series, place: int) -> str:

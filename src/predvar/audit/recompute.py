@@ -11,8 +11,8 @@ import pandas as pd
 
 from predvar.analysis import detectors
 from predvar.errors import PredvarError
+from predvar.experiments.kind import KINDS, Kind
 from predvar.pipeline.config import runs
-from predvar.pipeline.job import Job
 from predvar.pipeline.plan import Plan
 from predvar.settings.members import ScoreSpec, TableSpec
 from predvar.settings.present import ClaimsSpec
@@ -30,64 +30,83 @@ FIRST_NUMBERS = ("value", "estimate", "rows")
 
 
 class Recomputed(NamedTuple):
-    """`fault` says how a file differs from what it should be, if it does."""
+    """`fault` says how a file differs from what it should be, if it does.
+
+    A file is `superseded` if a later build has replaced one of its inputs, and has not yet reached the file itself.
+    """
 
     key: str
-    fault: str | None
+    fault: str | None = None
+    superseded: bool = False
+
+
+def kind_of(experiment: str) -> Kind:
+    """The kind of an experiment such as `toy_gap` or `ood_sgd_mnist`."""
+    return next(kind for kind in KINDS if f"{experiment}_".startswith(f"{kind.name}_"))
 
 
 def recompute(folder: RunFolder) -> Iterator[Recomputed]:
     """Each table that has scores, and then the verdicts. Nothing is trained, and the run is left as it is."""
-    recorded, jobs = records.RunRecords(folder).by_output, Plan(runs.stored(folder), folder, lambda job: True).jobs()
-    for key, job in jobs.items():
-        record = recorded.get(key)
-        if record and (record.settings.get("scores") or (key == CLAIMS and "fingerprints" not in record.lacks)):
-            try:
-                yield Recomputed(key, next(_faults(folder, job, recorded), None))
-            except PredvarError as error:
-                yield Recomputed(key, str(error))
+    recorded = records.RunRecords(folder).by_output
+    keys = [key for key, record in recorded.items() if key.startswith("tables/") and record.settings.get("scores")]
+    if CLAIMS in recorded and "fingerprints" not in recorded[CLAIMS].lacks:
+        keys.append(CLAIMS)
+    for key in keys:
+        inputs = recorded[key].inputs.items()
+        if any(name in recorded and recorded[name].outputs[name] != sha for name, sha in inputs):
+            yield Recomputed(key, superseded=True)
+            continue
+        try:
+            yield Recomputed(key, next(_faults(folder, key, recorded), None))
+        except PredvarError as error:
+            yield Recomputed(key, str(error))
 
 
-def _faults(folder: RunFolder, job: Job, recorded: dict[str, Record]) -> Iterator[str]:
-    hashes, record, run = Hashes(), recorded[job.key], StoredRun(folder)
-    for key, sha in (record.inputs | record.outputs).items():
-        if hashes(folder.path(key)) != sha:
-            yield f"{key} is missing, or has changed since {job.key} was made"
+def _faults(folder: RunFolder, key: str, recorded: dict[str, Record]) -> Iterator[str]:
+    hashes, record, run = Hashes(), recorded[key], StoredRun(folder)
+    for name, sha in (record.inputs | record.outputs).items():
+        if hashes(folder.path(name)) != sha:
+            yield f"{name} is missing, or has changed since {key} was made"
     spec: ClaimsSpec | TableSpec
-    if isinstance(job.spec, ClaimsSpec):
-        spec = _as_recorded(job.spec, record)
+    if key == CLAIMS:
+        spec, variant = _claims(folder, record), None
     else:
-        # The run may lack sets that its settings name.
-        spec = TableSpec.model_validate(record.settings)
+        spec, variant = (
+            TableSpec.model_validate(record.settings),
+            import_module(kind_of(Path(key).stem).module("table")),
+        )
         for file in spec.scores.values():
             yield from _formulas(folder, file, recorded.get(file))
     # Today's code may give more rows and columns than an earlier release did.
-    is_older = record.format < records.FORMAT
+    is_older, (_, second_key) = record.format < records.FORMAT, record.outputs
     with TemporaryDirectory(prefix="predvar-") as scratch:
-        first, second = outputs = [Path(scratch, Path(key).name) for key in job.outputs]
-        variant = import_module(job.variant) if job.variant else None
-        inputs = Inputs({key: folder.path(key) for key in record.inputs})
-        import_module(job.module).run(spec, inputs, outputs, Workspace(job.key, folder, record, variant, Path(scratch)))
-        stored = run.cells(job.key)
+        first, second = outputs = [Path(scratch, Path(name).name) for name in record.outputs]
+        inputs = Inputs({name: folder.path(name) for name in record.inputs})
+        stage = import_module(f"predvar.stages.{record.stage}")
+        stage.run(spec, inputs, outputs, Workspace(key, folder, record, variant, Path(scratch)))
+        stored = run.cells(key)
         if "conclusion_by_training" in record.lacks:
             stored = stored.drop(columns="training", errors="ignore")
-        yield from _differences(job.key, stored, read_cells(first), is_older)
-        if job.key == CLAIMS:
+        yield from _differences(key, stored, read_cells(first), is_older)
+        if key == CLAIMS:
             yield from _differences(CONCLUSIONS, run.cells(CONCLUSIONS), read_cells(second), is_older)
         else:
-            evidence = job.outputs[1]
-            yield from _differences(evidence, _estimates(folder.path(evidence)), _estimates(second), is_older)
+            yield from _differences(second_key, _estimates(folder.path(second_key)), _estimates(second), is_older)
 
 
-def _as_recorded(spec: ClaimsSpec, record: Record) -> ClaimsSpec:
-    """Today's claims, on the rows that the release of this record tested, and concluded as that release did."""
+def _claims(folder: RunFolder, record: Record) -> ClaimsSpec:
+    """Today's claims, on the rows that this record tested, and concluded as its release did."""
+    today = next(Plan(runs.stored(folder), folder, lambda job: False).summaries()).spec
+    assert isinstance(today, ClaimsSpec)
     if record.format == records.FORMAT:
-        return spec
+        # The stored settings may be those of a later build, with other rows.
+        spec, claims = ClaimsSpec.model_validate(record.settings), {claim.name: claim for claim in today.claims}
+        return spec.model_copy(update={"claims": [claims.get(claim.name, claim) for claim in spec.claims]})
     tested = {(row["experiment"], row["key"]) for row in record.settings["rows"]}
-    rows = [row for row in spec.rows if (row.experiment, row.key) in tested]
+    rows = [row for row in today.rows if (row.experiment, row.key) in tested]
     if "conclusion_by_training" in record.lacks:
         rows = [row.model_copy(update={"training": ""}) for row in rows]
-    return spec.model_copy(update={"rows": rows})
+    return today.model_copy(update={"rows": rows})
 
 
 def _formulas(folder: RunFolder, file: str, record: Record | None) -> Iterator[str]:

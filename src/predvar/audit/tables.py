@@ -1,14 +1,15 @@
-"""A run's tables as `compare` reads them, and which of them can repeat only on the machine that trained them."""
+"""A run's tables as `compare` reads them, and which of them may repeat only on the machine that trained them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from predvar.store import records
+from predvar.audit import rounding
+from predvar.store import curves, records
 from predvar.store.folders import RunFolder
 from predvar.store.hashing import Hashes
 from predvar.store.records import Record
@@ -50,6 +51,22 @@ class RecordedTable:
         return np.zeros(len(rows), bool)
 
 
+@dataclass
+class SensitiveTraining:
+    """The arithmetic of an ensemble's jobs, and the recorded losses of its members, by their folder and number."""
+
+    machines: set[str] = field(default_factory=set)
+    losses: dict[str, rounding.Losses] = field(default_factory=dict)
+    tolerance: float = 0.0
+
+    def add(self, key: str, record: Record) -> None:
+        self.machines.add(rounding.arithmetic(record))
+        self.tolerance = max(self.tolerance, rounding.precision(record).tolerance)
+        recorded = rounding.recorded_losses(record)
+        for member in recorded:
+            self.losses[f"{PurePosixPath(key).parent}, member {member}"] = curves.of_member(recorded, int(member))
+
+
 class RunTables:
     """`keys` are those of the tables that are there, and of those that a record says once were."""
 
@@ -81,32 +98,22 @@ class RunTables:
         not_run = cells["verdict"] == "not run" if key == CLAIMS else np.zeros(len(cells), bool)
         return RecordedTable(self.folder.name, key, record, labels, cells[~not_run], cells[not_run])
 
-    def float32_training(self) -> dict[str, set[str]]:
-        """For each `experiment/ensemble` whose table rests on float32 training: the arithmetic that it had."""
-        machines = defaultdict(set)
+    def sensitive_training(self) -> dict[str, SensitiveTraining]:
+        """Each `experiment/ensemble` whose numbers may depend on the processor, beyond their last digits."""
+        ensembles: dict[str, SensitiveTraining] = defaultdict(SensitiveTraining)
         for key in self.keys - {CLAIMS, CONCLUSIONS}:
             if table := self._records.get(key):
                 groups = table.settings["groups"].items()
-                ensembles = {part: name for name, group in groups for parts in group["replicates"] for part in parts}
-                for block, record in self._ancestors(table).items():
-                    if trains_in_float32(record):
-                        # A block's key is train/<experiment>/<part>/...
-                        machines[f"{PurePosixPath(key).stem}/{ensembles[block.split('/')[2]]}"].add(arithmetic(record))
-        return machines
+                labels = {part: name for name, group in groups for parts in group["replicates"] for part in parts}
+                for output, record in self._ancestors(table).items():
+                    if rounding.trains_in_steps(record) or rounding.reads_features(record):
+                        # The keys are train/<experiment>/<part>/h<width>/... and scores/<experiment>/<part>.npz.
+                        part = output.split("/")[2].removesuffix(".npz")
+                        for label in [labels[part]] if part in labels else labels.values():
+                            ensembles[f"{PurePosixPath(key).stem}/{label}"].add(output, record)
+        return ensembles
 
     def _ancestors(self, record: Record) -> dict[str, Record]:
         """The records that led to this one, as far as they are there."""
         parents = {key: self._records[key] for key in record.inputs if key in self._records}
         return parents | {key: older for parent in parents.values() for key, older in self._ancestors(parent).items()}
-
-
-def trains_in_float32(record: Record) -> bool:
-    settings = flatten(record.settings["training"]) if record.stage == "train" else {}
-    return any(key.endswith(".precision") and value == "float32" for key, value in settings.items())
-
-
-def arithmetic(record: Record) -> str:
-    """All that a record says of how its job's numbers were rounded."""
-    ran = record.execution
-    assert ran
-    return repr([ran.device, ran.processor, ran.threads, record.xla_flags, record.code.packages])

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from predvar.store.folders import RunFolder, existing_run
+from predvar.wording import counted, some
 
 HELP = "check that two runs agree, number by number"
 
@@ -16,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    from predvar.audit.compare import INTERVAL_SHARE, compare
+    from predvar.audit.compare import compare
 
     a, b = _folder(options.a), _folder(options.b)
     result = compare(a, b, options.rtol, options.atol)
@@ -24,14 +25,21 @@ def main(options: Namespace) -> int:
         print("Both names lead to one folder, so this shows only that its tables match their records.")
     for line in (*result.lacking, *result.differences):
         print(line)
-    if result.rounded:
+    if result.drifted:
         print(
-            f"Trained in float32 on different machines, which amplifies rounding: {', '.join(result.float32)}. "
-            f"{result.rounded} of their numbers are within the allowed {INTERVAL_SHARE:.0%} of their interval "
-            f"(at most {result.worst:.1%}). SGD can drift further; float64 does not."
+            f"{counted(result.drifted, 'row')} agree only within their intervals. Training can amplify rounding, "
+            f"and the runs used different arithmetic for {some(result.may_drift, 8)}."
         )
+        if result.unchecked:
+            print(f"Their first steps agree, but for {some(result.unchecked, 8)}, where no recorded losses can say so.")
+        else:
+            print("Their first steps agree.")
+    for line in result.moved:
+        print(f"moved with its interval: {line}")
     if result.differences:
         outcome = "The runs differ"
+    elif result.drifted:
+        outcome = "The runs agree as far as rounding allows"
     elif result.lacking:
         outcome = "The runs agree where both have data"
     else:

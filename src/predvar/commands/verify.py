@@ -2,6 +2,7 @@
 
 import secrets
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 
 from predvar.errors import PredvarError
 from predvar.store.folders import DEFAULT_RUN_HELP, RunFolder, default_run, existing_run
@@ -9,7 +10,7 @@ from predvar.wording import counted, some
 
 HELP = "compute a run's OOD tables and verdicts again, then train a few of its members again"
 MEANING = """\
-This shows that today's code, with the run's settings, gives these members' predictions.
+This shows that today's code, with the recorded settings, trains these members as the run did.
 It does not check the other members, or the arithmetic from members to the tables that have no scores.
 For those, build the run and use `predvar compare`. Whether the files are intact is for `predvar audit` to say."""
 
@@ -44,19 +45,22 @@ def _recompute(folder: RunFolder, alone: bool) -> bool:
     """Whether all that can be computed again agrees."""
     from predvar.audit.recompute import recompute
 
-    found = []
-    for each in recompute(folder):
-        found.append(each)
-        print(f"DIFFERS  {each.key}: {each.fault}" if each.fault else f"agrees   {each.key}", flush=True)
-    tables, faults = sum(each.key.startswith("tables/") for each in found), sum(bool(each.fault) for each in found)
+    files = []
+    for file in recompute(folder):
+        if file.superseded:
+            print(f"left out: {file.key}: a later build has replaced its inputs; see `predvar audit`")
+            continue
+        files.append(file)
+        print(f"DIFFERS  {file.key}: {file.fault}" if file.fault else f"agrees   {file.key}", flush=True)
+    tables, faults = sum(file.key.startswith("tables/") for file in files), sum(bool(file.fault) for file in files)
     if faults:
-        print(f"Run {folder.name!r} fails: {faults} of {len(found)} files do not follow from what the run keeps.")
+        print(f"Run {folder.name!r} fails: {faults} of {len(files)} files do not follow from what the run keeps.")
         print(f"`predvar audit --run {folder.name}` names damaged files, and the code that has changed.")
-    elif found:
+    elif files:
         of_scores = (
             f"{counted(tables, 'OOD table')} from its scores" if tables else "no table, since it keeps no scores"
         )
-        verdicts = ", and every verdict from its evidence" if len(found) > tables else ""
+        verdicts = ", and every verdict from its evidence" if len(files) > tables else ""
         print(f"Run {folder.name!r}: today's code gives {of_scores}{verdicts}.")
     elif alone:
         raise PredvarError(f"the run {folder.name!r} has neither scores nor verdicts that can be computed again")
@@ -64,7 +68,8 @@ def _recompute(folder: RunFolder, alone: bool) -> bool:
 
 
 def _retrain(folder: RunFolder, size: int | None, seed: int) -> int:
-    from predvar.audit.verify import TOLERANCE, Verification
+    from predvar.audit import judge
+    from predvar.audit.verify import Verification
 
     verification = Verification(folder)
     if verification.damaged:
@@ -76,22 +81,28 @@ def _retrain(folder: RunFolder, size: int | None, seed: int) -> int:
         print(f"left out: {some(names, 8)}: {reason}")
     if not sample:
         raise PredvarError(f"no member of the run {folder.name!r} can be checked here, for the reasons above")
-    minutes = max(1, round(sum(each.seconds for each in sample) / 60))
+    minutes = max(1, round(sum(candidate.seconds for candidate in sample) / 60))
     print(f"Training {len(sample)} member(s) again, chosen by --seed {seed}: about {minutes} min.", flush=True)
 
-    differing = []
-    for each, distance in zip(sample, verification.distances(sample), strict=True):
-        if distance > TOLERANCE:
-            differing.append(each)
-        print(f"{'DIFFERS' if distance > TOLERANCE else 'agrees '}  {distance:7.1e}  {each.label}", flush=True)
-    if differing:
-        print(f"Run {folder.name!r} fails: {len(differing)} of {len(sample)} members differ by over {TOLERANCE:g}.")
-        if sets := sorted({name for each in differing for name in verification.other_raw_data(each)}):
+    by_word = defaultdict(list)
+    for candidate, outcome in zip(sample, verification.outcomes(sample), strict=True):
+        by_word[outcome.word].append(candidate)
+        note = f"\n{'':18}{outcome.note}" if outcome.note else ""
+        print(f"{outcome.word:7}  {outcome.distance:7.1e}  {candidate.label}{note}", flush=True)
+    if differing := by_word[judge.DIFFERS]:
+        print(f"Run {folder.name!r} fails: {len(differing)} of {len(sample)} members differ by more than rounding.")
+        if sets := sorted({name for candidate in differing for name in verification.other_raw_data(candidate)}):
             print(f"The raw files of {some(sets)} on this machine are not those that the run read.")
         print(f"`predvar audit --run {folder.name}` names the code that has changed since the run was made.")
         return 1
-    print(
-        f"Run {folder.name!r} passes: {len(sample)} of its {verification.members:,} members were trained again, "
-        f"and agree within {TOLERANCE:g}.\n{MEANING}"
-    )
+    print(f"Run {folder.name!r} passes: {len(sample)} of its {verification.members:,} members were trained again.")
+    meanings = {
+        judge.AGREES: "the predictions repeat, to 1e-6; under SGD to 1e-5, and in float32 to 1e-4",
+        judge.STARTS: "only the first steps were taken, to save time, and their losses repeat",
+        judge.DRIFTS: "training amplifies rounding, so the predictions need not repeat; the line above says what does",
+    }
+    for word, meaning in meanings.items():
+        if by_word[word]:
+            print(f"  {word} ({len(by_word[word])}): {meaning}")
+    print(MEANING)
     return 0

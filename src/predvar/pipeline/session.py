@@ -85,7 +85,17 @@ class Session:
         schedule.include(key for target in workflow.dag_settings.targets if (key := self._key_of(target)))
         if live and schedule.local:
             self._cap_resources()
+            self._lift_rate_limit()
         return schedule
+
+    def _lift_rate_limit(self) -> None:
+        """Drop Snakemake's default of 100 jobs a second, which no local build comes near.
+
+        With any limit, each finished job leaves a timer that wakes the scheduler every second until the build ends.
+        """
+        settings = self.workflow.scheduling_settings
+        if (limit := settings.max_jobs_per_timespan) and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
 
     def _keep_outputs_of_failed_jobs(self) -> None:
         """Have Snakemake leave this run's outputs alone. A job replaces them whole or not at all, so none is corrupt.

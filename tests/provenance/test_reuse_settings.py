@@ -105,7 +105,7 @@ def test_members_of_the_same_code_are_scored_without_training(root):
 
 
 @pytest.mark.parametrize("change", ["module", "package"])
-def test_members_of_other_code_are_trained_again_before_they_are_scored(root, monkeypatch, change):
+def test_members_of_other_code_are_trained_again_before_they_are_scored(root, monkeypatch, listed, change):
     generator, parse, version = networks.generator, code._parse, code._version
     monkeypatch.setattr(networks, "generator", lambda seed, *rest: generator(seed + 1, *rest))
     if change == "package":
@@ -116,6 +116,7 @@ def test_members_of_other_code_are_trained_again_before_they_are_scored(root, mo
             code, "_parse", lambda file, words: ("0", parse(file, words)[1]) if file == edited else parse(file, words)
         )
     assert build(root, described(root, run="same", reuse="a")) == [TABLE]
+    assert "which other code trained" in listed(root, run="b", reuse="a", **SCORED_AGAIN)
     config = described(root, run="b", reuse="a", **SCORED_AGAIN)
     assert BLOCK in build(root, config) and not out_of_date(root, config)
     build(root, config.model_copy(update={"run": "alone", "reuse": None}))

@@ -8,6 +8,7 @@ import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
+from unittest import mock
 
 import jax
 import numpy as np
@@ -100,6 +101,17 @@ def test_the_lineage_names_the_weights(root, capsys):
     assert main(["trace", "--full", str(root / "results/mine/tables/ood_trained_own.csv")]) == 0
     said = capsys.readouterr().out
     assert all(words in said for words in ("timm/resnet18.a1_in1k", "Apache-2.0", PRETRAINED["resnet18"].sha256))
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1e-6, 0), (0.1, 1)], ids=["rounding", "other features"])
+def test_verify_computes_the_features_again_and_allows_for_their_rounding(root, monkeypatch, capsys, factor, status):
+    def moved(weights, images, features=resnet.features):
+        noise = np.random.default_rng(0).standard_normal((len(images), 512), np.float32)
+        return features(weights, images) * (1 + factor * noise)
+
+    monkeypatch.setattr(resnet, "features", moved)
+    with mock.patch.dict(os.environ):
+        assert main(["verify", "--sample", "1", "--seed", "0", "--directory", str(root)]) == status, capsys.readouterr()
 
 
 def test_a_further_replicate_needs_only_the_features_of_its_own_images(root):

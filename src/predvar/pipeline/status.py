@@ -121,8 +121,8 @@ class Status:
         for job, record in offers:
             if changes := [finding.reason for finding in self._changes(job, record) if finding.is_fault]:
                 return f"for {job.key}, {changes[0]}"
-        if any(job.stage == "train" for job, _ in offers):
-            return "this run needs its members' weights, which it does not keep, or which other code has trained"
+            if job.stage == "train":
+                return "this run needs its members' weights, which it does not keep, or which other code trained"
         return f"it has no intact result such as {next(job.key for job in due if job.uses_jax)}"
 
     def _offer(self, job: Job) -> Record | None:

@@ -26,7 +26,7 @@ from predvar.cli import main
 from predvar.data import pretrained
 from predvar.errors import PredvarError
 from predvar.models import resnet
-from predvar.store import prepared
+from predvar.store import prepared, records
 
 pytestmark = pytest.mark.long
 NAMES = {"kernel": "weight", "scale": "weight", "bias": "bias", "mean": "running_mean", "var": "running_var"}
@@ -118,6 +118,21 @@ def test_a_further_replicate_needs_only_the_features_of_its_own_images(root):
     grown = configure(**settings(ood_trained={"own": entry() | {"replicates": 3}}))
     due = [key for key in out_of_date(root, grown) if key.startswith("features/")]
     assert due == ["features/resnet18/shapes.train/12-17.npz"]
+
+
+@pytest.mark.parametrize(("error", "status"), [(2e-6, 0), (0.03, 1)])
+def test_verify_and_compare_allow_features_to_round_differently_but_not_to_change(root, monkeypatch, error, status):
+    exact, run = resnet.features, f"other{status}"
+
+    def inexact(tensors, images):
+        x = exact(tensors, images)
+        return (x * np.random.default_rng(0).normal(1, error, x.shape)).astype(np.float32)
+
+    monkeypatch.setattr(resnet, "features", inexact)
+    monkeypatch.setattr(records.machine, "processor", lambda: "Another")
+    assert main(["verify", "--run", "mine", "--sample", "1", "--seed", "0", "--directory", str(root)]) == status
+    build(root, configure(**settings(run=run)))
+    assert main(["compare", "mine", run, "--directory", str(root)]) == status
 
 
 def test_other_weights_are_refused(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ def main(options: Namespace) -> int:
         raise PredvarError(f"--sample: should be at least 0, not {options.sample}")
     # As in a job, and before NumPy is imported.
     process.limit_threads(1)
-    process.keep_freed_memory()
+    process.keep_freed_memory(large=True)
     environment.prepare(environment.xla_flags())
     folder = existing_run(options.run or default_run())
     if not _recompute(folder, alone=options.sample == 0):

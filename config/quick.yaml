@@ -116,7 +116,7 @@ ood_sgd:
     data: {train: 200, test: 50}
     width: 8
     members: 3
-    sgd: {tolerance: null, epochs: 4, batch: 20}
+    sgd: {tolerance: null, epochs: 8, batch: 20}
     sweep: {sgd.learning_rate: [0.01, 0.04]}
 
 ladder:

@@ -92,7 +92,8 @@ TRAININGS = {
         "ood_sgd",
         {
             "mnist": {"network": {"kind": "wrn", "depth": 10, "dropout": 0.1}, "width": 1, "block": 1}
-            | {"data": {"train": 16}, "sgd": {"epochs": 12, "batch": 8, "crop": 0, "clip": 2}}
+            | {"constructions": ["plain", "a"], "data": {"train": 16}}
+            | {"sgd": {"epochs": 12, "batch": 8, "crop": 0, "clip": 2}}
         },
     ),
 }

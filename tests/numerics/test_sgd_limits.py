@@ -96,7 +96,7 @@ def test_training_in_the_span_of_the_inputs_changes_nothing(problem):
 @pytest.mark.parametrize(("model", "name"), [(MODEL, "sgd"), (MODEL, "adam"), (DenseClassifier(64, 1, 2), "adamw")])
 def test_a_tolerance_stops_training_at_the_loss_on_the_whole_set(problem, model, name):
     x, y, _ = problem
-    found, function = fit(model, KERNEL, x, y, batch=4, epochs=1000, optimiser=name, tolerance="auto")
+    found, function = fit(model, KERNEL, x, y, batch=4, epochs=1000, optimiser=name, tolerance=2e-3)
     assert found.loss == pytest.approx(np.mean((function(x) - y) ** 2)) and 1e-4 < found.loss < 2e-3
     assert len(found.losses) < 1000
 
@@ -104,7 +104,7 @@ def test_a_tolerance_stops_training_at_the_loss_on_the_whole_set(problem, model,
 def test_one_output_is_the_difference_of_two_logits(problem):
     x, signs = problem[0], np.sign(problem[1][:, :1])
     model = NtkNetwork(NET.clone(outputs=1))
-    found, function = fit(model, PLAIN, x, signs, loss="cross_entropy", batch=4, tolerance="auto")
+    found, function = fit(model, PLAIN, x, signs, loss="cross_entropy", batch=4, tolerance=1e-2)
     assert found.loss == pytest.approx(np.log1p(np.exp(-signs * function(x))).mean()) and found.loss < 1e-2
 
 

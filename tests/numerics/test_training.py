@@ -27,6 +27,11 @@ def problem(rng):
     return rng.normal(size=(8, 12)), np.eye(2)[np.arange(8) % 2], rng.normal(size=(20, 12))
 
 
+def predict(paired, *arguments):
+    """A member's predictions, by the name of each model."""
+    return {model.name: values for model, values in paired.predict(*arguments).items()}
+
+
 def predictions(net, problem, members, constructions=ALL, **settings):
     x, y, points = problem
     descent = NetworkDescent(net, x, DescentOptions(tolerance=1e-8, max_steps=50_000, **settings))
@@ -36,7 +41,7 @@ def predictions(net, problem, members, constructions=ALL, **settings):
         trained = {each.model("gd"): paired.train(each, descent, y) for each in constructions}
         assert all(losses[-1] < 1e-8 for _, losses in trained.values())
         found.append(
-            paired.predict({model: fit[0] for model, fit in trained.items()}, paired.fit_twins(y, reference), points)
+            predict(paired, {model: fit[0] for model, fit in trained.items()}, paired.fit_twins(y, reference), points)
         )
     return {name: np.stack([member[name] for member in found]) for name in found[0]}
 
@@ -62,7 +67,7 @@ def test_descent_on_a_linearised_network_reaches_the_twin(problem, construction,
         descent, rate = Momentum(g, 1e-18, 20_000, 0.97, fused=True), 1 / paired.initial[construction.start].curvature
     change, _ = descent(jax.tree.map(np.zeros_like, start), x, y, rate)
     twins = paired.fit_twins(y, PseudoInverse(reference))
-    expected = paired.predict(defaultdict(lambda: start), twins, points)[construction.model("lin")]
+    expected = predict(paired, defaultdict(lambda: start), twins, points)[construction.model("lin")]
     with jax.enable_x64(True):
         assert_allclose(g(change, points), expected, atol=1e-6)
 
@@ -117,7 +122,7 @@ def test_members_in_the_span_predict_as_whole_ones_do(problem):
         paired = PairedMember(net, x, 0, 1, every, span, sibling=first if span else None)
         descent = NetworkDescent(net, span.x if span else x, spec)
         trained = {each.model("gd"): paired.train(each, descent, y)[0] for each in every}
-        found.append(paired.predict(trained, paired.fit_twins(y, reference), at))
+        found.append(predict(paired, trained, paired.fit_twins(y, reference), at))
     assert trained["gd"]["W1"].shape == (8, 16)
     assert set(found[0]) == {"gd", "gd_a", "gd_c", "gd_prior", "lin", "lin_a", "lin_c"}
     jax.tree.map(partial(assert_allclose, atol=1e-9), *found)
@@ -157,7 +162,7 @@ def test_gd_members_start_as_their_construction_says(problem):
     (x, y, points), net = problem, predvar.MLP(width=16, outputs=2)
     members = [PairedMember(net, x, 0, member, ALL) for member in (0, 1)]
     starts = [{each.model("gd"): member.initial[each.start].weights for each in ALL} for member in members]
-    first, second = (m.predict(s, defaultdict(lambda: 0 * y), points) for m, s in zip(members, starts, strict=True))
+    first, second = (predict(m, s, defaultdict(lambda: 0 * y), points) for m, s in zip(members, starts, strict=True))
     assert_array_equal(first["gd_c"], 0)
     jax.tree.map(assert_array_equal, starts[0]["gd_a"], starts[1]["gd_a"])
     assert_array_equal(first["gd_a"], first["gd"])

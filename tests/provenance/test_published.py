@@ -108,7 +108,7 @@ def test_the_printed_command_restores_it(reference, capsys):
     [
         ("", "default"),
         ("reference reference-study", "reference-study"),
-        ("reference reference-mine", "reference"),
+        ("reference", "reference"),
         ("reference-study mine", "mine"),
         ("mine default yours", "default"),
         ("reference-study mine yours", None),

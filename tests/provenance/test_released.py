@@ -71,7 +71,9 @@ def test_an_old_publication_is_intact_and_verifies_and_draws(root, tmp_path, cap
 
 
 @pytest.mark.long
-def test_old_scores_and_predictions_are_those_that_a_rebuild_gives(tmp_path):
+def test_old_scores_and_predictions_are_those_that_a_rebuild_gives(tmp_path, monkeypatch):
+    # That run has trainings of a few steps, which end no better than a constant.
+    monkeypatch.setattr("predvar.stages.trainers.checkpoints.LEARNED", float("inf"))
     shutil.copytree(FORMAT_3, tmp_path, dirs_exist_ok=True)
     build(tmp_path, runs.stored(RunFolder("old", tmp_path)))
     old, new = (predvar.open_run("old", root) for root in (FORMAT_3, tmp_path))

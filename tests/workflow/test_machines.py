@@ -43,7 +43,7 @@ def list_gpus(folder, script="echo GPU-a; echo GPU-b"):
 
 def planned(local=True, uses_jax=True):
     asked = Resources(threads=1, mem_mb=500, runtime=10, gpu=1)
-    return SimpleNamespace(local=local, resources={"job": asked}), SimpleNamespace(key="job", uses_jax=uses_jax)
+    return SimpleNamespace(local=local, resources=asked, job=SimpleNamespace(uses_jax=uses_jax))
 
 
 @pytest.mark.parametrize(
@@ -74,9 +74,9 @@ def test_memory_is_what_slurm_allocated():
 
 
 def test_a_job_on_a_cluster_is_refused_if_its_request_was_lowered_too_far():
-    devices.require_memory(*planned(local=False), 500)
+    devices.require_memory(planned(local=False), 500)
     with pytest.raises(PredvarError, match=r"0\.5 GB.*0\.3 GB.*mem_mb"):
-        devices.require_memory(*planned(local=False), 300)
+        devices.require_memory(planned(local=False), 300)
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_each_gpu_job_has_a_device_of_its_own_and_one_more_waits(tmp_path):
     later = []
 
     def third_job():
-        with devices.device(*planned(), 1) as device:
+        with devices.device(planned(), 1) as device:
             later.append(device)
 
     third = threading.Thread(target=third_job, daemon=True)
-    with devices.device(*planned(), 1) as first:
-        with devices.device(*planned(), 1) as second:
+    with devices.device(planned(), 1) as first:
+        with devices.device(planned(), 1) as second:
             third.start()
             third.join(0.2)
             assert (first, second, later) == ("GPU-a", "GPU-b", [])
@@ -111,7 +111,7 @@ def test_each_gpu_job_has_a_device_of_its_own_and_one_more_waits(tmp_path):
 
 def test_other_jobs_get_no_device(tmp_path):
     list_gpus(tmp_path)
-    with devices.device(*planned(), 0) as small, devices.device(*planned(uses_jax=False), 1) as plot:
+    with devices.device(planned(), 0) as small, devices.device(planned(uses_jax=False), 1) as plot:
         assert (small, plot) == (None, None)
     os.environ.update(JAX_PLATFORMS="cuda", CUDA_VISIBLE_DEVICES="0")
     environment.prepare("")
@@ -125,7 +125,7 @@ def test_a_gpu_job_asks_for_cuda_s_host_memory_too():
 
 
 def test_a_cluster_that_gives_no_gpu_is_refused():
-    with pytest.raises(PredvarError, match="a GPU is asked for"), devices.device(*planned(local=False), 1):
+    with pytest.raises(PredvarError, match="a GPU is asked for"), devices.device(planned(local=False), 1):
         pass
 
 

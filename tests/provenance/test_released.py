@@ -26,6 +26,12 @@ COMMITS = {OLD: "0eaf85c", NEWER: "27613bd", FORMAT_3: "e3bdd93"}
 each_release = pytest.mark.parametrize("root", COMMITS, ids=COMMITS.values())
 
 
+@pytest.fixture
+def short_training(monkeypatch):
+    """Allows the old runs' trainings of a few steps, which end no better than a constant."""
+    monkeypatch.setattr("predvar.stages.trainers.checkpoints.LEARNED", float("inf"))
+
+
 def audit(capsys, folder, run="old"):
     main(["audit", "--json", "--run", run, "--directory", str(folder)])
     return json.loads(capsys.readouterr().out)
@@ -71,15 +77,14 @@ def test_an_old_publication_is_intact_and_verifies_and_draws(root, tmp_path, cap
 
 
 @pytest.mark.long
-def test_old_scores_and_predictions_are_those_that_a_rebuild_gives(tmp_path, monkeypatch):
-    # That run has trainings of a few steps, which end no better than a constant.
-    monkeypatch.setattr("predvar.stages.trainers.checkpoints.LEARNED", float("inf"))
+def test_old_scores_and_predictions_are_those_that_a_rebuild_gives(tmp_path, short_training):
     shutil.copytree(FORMAT_3, tmp_path, dirs_exist_ok=True)
     build(tmp_path, runs.stored(RunFolder("old", tmp_path)))
     old, new = (predvar.open_run("old", root) for root in (FORMAT_3, tmp_path))
     for name in old.experiments:
+        # Trained weights are stored in float32.
         before = old.predictions(name)
-        xr.testing.assert_allclose(new.predictions(name)[list(before)], before, rtol=1e-6)
+        xr.testing.assert_allclose(new.predictions(name)[list(before)], before, rtol=1e-6, atol=1e-6)
         if name.startswith(("ood", "ladder")):
             xr.testing.assert_allclose(new.scores(name), old.scores(name), rtol=2 * PRECISION)
             labels = list(old.table(name).loc[:, :"value"])[:-1]
@@ -123,7 +128,7 @@ def test_old_arrays_open():
 
 @each_release
 @pytest.mark.long
-def test_an_old_run_rebuilds_from_its_stored_settings_to_the_same_values(root, tmp_path):
+def test_an_old_run_rebuilds_from_its_stored_settings_to_the_same_values(root, tmp_path, short_training):
     shutil.copytree(root, tmp_path, dirs_exist_ok=True)
     config = runs.stored(RunFolder("old", tmp_path))
     tables = sorted(root.glob("results/old/tables/*.csv"))

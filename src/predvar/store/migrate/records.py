@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from predvar.store.migrate.settings import BASELINES_OF_TRAINER
+from predvar.store.migrate.settings import BASELINES_OF_TRAINER, fix_rate
 
 Fields = dict[str, Any]
 
@@ -27,6 +27,7 @@ def record(fields: Fields) -> Fields:
 def _train(settings: Fields, fields: Fields) -> None:
     """Format 1 has the training among its other settings, and its SGD was always in float32."""
     if fields["format"] > 1:
+        fix_rate(settings["training"])
         return
     if "sgd" in settings:
         training = {"trainer": "sgd", "sgd": {"precision": "float32"} | settings.pop("sgd")}
@@ -44,6 +45,7 @@ def _baselines(training: Fields) -> list[str]:
 
 
 def _score(settings: Fields, fields: Fields) -> None:
+    fix_rate(settings["ensemble"]["training"])
     settings |= {"baselines": _baselines(settings["ensemble"]["training"]), "with_members": True}
 
 
@@ -59,6 +61,7 @@ def _table(settings: Fields, fields: Fields) -> None:
         )
         ensemble["blocks"].sort(key=lambda block: (block["width"], block["members"]))
         label, training = name.partition(".r")[0], ensemble.get("training", {})
+        fix_rate(training)
         trained = training.get("trainer") not in ("linear", "expansion")
         group = {
             "stem": label.removesuffix(_suffix(ensemble.get("swept", {}))),

@@ -1,5 +1,6 @@
 """A run's stored config.yaml."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -50,6 +51,18 @@ def _from_format_3(config: dict[str, Any]) -> None:
         baselines = dict.fromkeys(name for trainer in trainers for name in BASELINES_OF_TRAINER[trainer])
         for entry in _entries(config, kind):
             entry.setdefault("baselines", list(baselines))
+    for entry in _entries(config, "ood_sgd"):
+        sweep = entry.get("sweep") or {}
+        if not sweep.keys() & {"sgd.optimiser", "network.parametrisation"}:
+            fix_rate(entry, sweep.get("sgd.loss", ()))
+
+
+def fix_rate(training: dict[str, Any], swept_losses: Iterable[str] = ()) -> None:
+    """Write out `learning_rate: auto` on the squared error, which formats 1 to 3 did not clip."""
+    sgd, is_standard = training.get("sgd", {}), training.get("network", {}).get("parametrisation") != "ntk"
+    is_auto = (sgd.get("optimiser"), sgd.get("learning_rate")) == ("sgd", "auto")
+    if is_auto and is_standard and "squared_error" in (sgd.get("loss"), *swept_losses):
+        sgd["learning_rate"] = 0.02
 
 
 def _from_format_2(config: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ def open_run(name: str | None = None, directory: str | PathLike[str] = ".") -> "
     """Open the run `results/<name>` of a folder. It is only read, and may be stale or made by an earlier version.
 
     Args:
-        name: The run. Without a name it is `default`, or else your only run, or else `reference`.
+        name: The run. Without a name it is `default`, or else your only run, or else `reference-study`.
         directory: The folder that holds `results/`.
 
     Returns:

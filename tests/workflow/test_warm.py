@@ -1,6 +1,8 @@
 """The process that forks a local build's jobs."""
 
+import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -36,3 +38,11 @@ def test_a_forked_job_gives_the_bytes_of_a_fresh_one_and_an_edit_ends_the_forkin
     said = fresh.run("python", "-c", SCRIPT, command).stdout
     assert re.findall(r"status (\w+)", said) == ["0", "None", "1", "None"]
     assert "with 1 output(s)" in said and fresh.path(key).read_bytes() == alone
+
+
+def test_the_process_ends_and_tidies_up_if_its_build_ends_abruptly(tmp_path):
+    script = "import os; from predvar.pipeline import warm; warm.start(); os._exit(0)"
+    # The output stays open, and so this call waits, for as long as the warm process lives.
+    options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "capture_output": True, "timeout": 120}
+    assert not subprocess.run([sys.executable, "-c", script], check=True, **options).stderr
+    assert not list(tmp_path.iterdir())

@@ -45,7 +45,7 @@ def start() -> None:
         except OSError:
             return
         listening.listen(socket.SOMAXCONN)
-        command = [sys.executable, "-P", "-m", __name__, str(listening.fileno())]
+        command = [sys.executable, "-P", "-m", __name__, str(listening.fileno()), str(os.getpid())]
         variables = process.with_this_source(os.environ)
         child = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, pass_fds=[listening.fileno()])
 
@@ -64,10 +64,10 @@ class Server(ForkingMixIn, UnixStreamServer):
     max_children = sys.maxsize
     block_on_close = False
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, parent: int) -> None:
         super().__init__("", None, bind_and_activate=False)  # type: ignore[arg-type]
         self.socket = socket.socket(fileno=descriptor)
-        self.parent, self.source, self.flags = os.getppid(), _source(), environment.xla_flags()
+        self.parent, self.source, self.flags = parent, _source(), environment.xla_flags()
         self.streams: list[int] = []
         process.limit_threads(1)
         environment.prepare(self.flags)
@@ -131,4 +131,4 @@ def _die_with_launcher(connection: socket.socket) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Server(int(sys.argv[1])).serve_forever(poll_interval=0.1)
+    Server(*map(int, sys.argv[1:])).serve_forever(poll_interval=0.1)

@@ -77,6 +77,7 @@ erasure:
 ood_trained:
   mnist: &ood_trained
     data: {train: 20, test: 50}
+    constructions: [plain, a, c, unpaired, prior]
     replicates: 1
     keep_predictions: true
     ensembles:
@@ -92,6 +93,7 @@ ood_trained:
   scale:
     data: {train: 20, test: 50}
     replicates: 1
+    keep_predictions: true
     ensembles:
       mlp: {width: 64, members: 3}
     descent: {tolerance: 1.0e-3}
@@ -114,6 +116,7 @@ ood_sgd:
     sgd: {<<: *short, flip: true}
   rate:
     data: {train: 200, test: 50}
+    keep_predictions: true
     width: 8
     members: 3
     sgd: {tolerance: null, epochs: 8, batch: 20}

@@ -155,7 +155,7 @@ def test_absent_raw_data_is_not_checkable_and_no_fault(copy):
 def test_records_hold_what_an_auditor_needs_and_no_absolute_path(built):
     record = json.loads(built.path(f"records/{BLOCK}.json").read_text())
     assert record["outputs"] == {BLOCK: hashlib.sha256(built.path(BLOCK).read_bytes()).hexdigest()}
-    assert (record["format"], record["settings"]["seed"], record["execution"]["threads"]) == (3, 0, 1)
+    assert (record["format"], record["settings"]["seed"], record["execution"]["threads"]) == (4, 0, 1)
     assert {"jax", "jaxlib", "flax", "numpy"} <= record["code"]["packages"].keys()
     assert record["execution"]["peak_memory_mb"] > 50
     assert not any(str(built.root) in file.read_text() for file in built.path("records").rglob("*.json"))

@@ -51,7 +51,7 @@ def test_clean_builds_are_byte_identical_and_a_second_run_is_refused(built, fres
     first.send_signal(signal.SIGCONT)
     assert second.returncode == 1
     assert "another run is under way" in second.stdout
-    assert len(jobs(first.communicate()[0])) == 7
+    assert len(jobs(first.communicate()[0])) == 8
     assert first.returncode == 0
     assert_finishes_like(built, fresh)
 

@@ -9,11 +9,12 @@ from project import QUICK
 from sklearn.metrics import roc_auc_score
 
 import predvar
+from predvar.analysis.predictions import by_name
 from predvar.errors import PredvarError
 from predvar.experiments.ensemble_size.table import pooled
 from predvar.pipeline.config import runs
 from predvar.pipeline.plan import Plan
-from predvar.store import arrays
+from predvar.store import predictions
 from predvar.store.folders import RunFolder
 from predvar.store.packing import PRECISION
 
@@ -67,7 +68,7 @@ def auroc(built, ensembles, model, members=None):
     scores = []
     for name in ("test", "svhn"):
         files = (built.path(f"predict/ood_trained_cifar10/{each}/members.npz") for each in ensembles)
-        stored = (arrays.load(file, f"sets/{name}/predictions") for file in files)
+        stored = (by_name(predictions.load(file, f"sets/{name}")[0]) for file in files)
         variances = [each[model][:members].var(axis=0).mean(axis=-1) for each in stored]
         scores.append(np.mean(variances, axis=0))
     return roc_auc_score(np.arange(2 * len(scores[0])) >= len(scores[0]), np.concatenate(scores))
@@ -93,9 +94,9 @@ def test_ensemble_size_takes_first_members_and_then_pools_replicates(built):
     assert not built.path("train/ensemble_size_cifar10").exists()
 
 
-def test_only_comparisons_have_outcomes_and_rivals_have_no_claims(built):
+def test_only_comparisons_have_outcomes_and_baselines_have_no_claims(built):
     claims = pd.read_csv(built.path("claims.csv"))
-    compared = claims["claim"].isin(["sources_differ", "removal_helps", "accuracy_changes"])
+    compared = claims["claim"].isin(["sources_differ", "removal_helps", "accuracy_changes", "beats_control"])
     assert (claims["outcome"].notna() == compared).all()
     assert not claims["statistic"].str.contains("prior|entropy|gp").any()
     assert "entropy" in set(built.table("ood_sgd_mnist")["model"])

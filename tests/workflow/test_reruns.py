@@ -54,7 +54,7 @@ def test_a_prepared_set_counts_as_present(copy):
         ("experiments/toy_theory/figure.py", ["figures/toy_theory.png", "report.html"]),
         ("plots/style.py", ["figures/*", "report.html"]),
         ("analysis/theory.py", ["tables/toy_theory.csv", "figures/toy_theory.png", *SUMMARIES]),
-        ("experiments/ood_sgd/__init__.py", ["tables/ood_sgd_*", "figures/ood_sgd_*", *SUMMARIES]),
+        ("experiments/ladder/__init__.py", ["tables/ladder_*", "figures/ladder_*", *SUMMARIES]),
         ("models/classifiers.py", [*SGD, *SUMMARIES]),
         # No stage imports this module itself.
         ("ensembles/batches.py", [*SGD, *SUMMARIES]),

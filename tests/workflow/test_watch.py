@@ -108,7 +108,7 @@ def test_a_build_prints_its_plan_and_conclusions_and_logs_the_rest(copy, tmp_pat
     output = copy.run("predvar", "run", "--cores", "--directory", copy.root, *QUICK, cwd=tmp_path).stdout
     assert re.match(r"Run 'quick': \d jobs, about \d+ \w+ on \d+ cores?\.\nLog: ", output)
     assert re.search(r"Conclusions.*\n(.*\n)*  removal_helps +\w+", output)
-    assert output.endswith(f"Report: {copy.path('report.html')}\n") and len(output.splitlines()) < 40
+    assert output.endswith(f"Report: {copy.path('report.html')}\n") and len(output.splitlines()) < 60
     assert jobs(output) == set()
     assert jobs(Path(re.search("Log: (.*)", output)[1]).read_text()) == {"claims.csv", "report.html"}
 

@@ -28,8 +28,9 @@ from predvar.store.hashing import Hashes
 KINDS = ("width_scaling", "ood_width", "survival", "erasure", "ood_trained", "ensemble_size", "ood_sgd")
 CLAIMS = [
     *("order_a", "order_c", "order_i", "order_cor", "order_res", "one_layer", "geometry_a", "geometry_c"),
-    *("kernel_drift", "linear_gap", "survival", "erased", "not_optimiser"),
+    *("kernel_drift", "linear_gap", "survival", "erased"),
     *("sources_differ", "removal_helps", "accuracy_changes", "follows_flow"),
+    *("beats_control", "not_optimiser"),
 ]
 FIGURES = [
     "toy_variance",
@@ -38,6 +39,7 @@ FIGURES = [
     "toy_gap",
     "ladder_mnist",
     "ood_size_mnist",
+    *("ood_sgd_rate", "ood_trained_scale", "ensemble_size_scale"),
     *(f"{k}_{d}" for k in KINDS for d in ("mnist", "cifar10") if (k, d) != ("erasure", "cifar10")),
 ]
 
@@ -94,7 +96,7 @@ def test_every_claim_has_a_verdict_and_the_run_ends_with_them(built):
         "verdict",
         "outcome",
         "replicates_needed",
-        *("experiment", "ensemble", "training", "caution"),
+        *("experiment", "ensemble", "training", "caution", "origin"),
     ]
     assert list(claims["claim"].unique()) == CLAIMS
     assert ((claims["low"] <= claims["estimate"]) & (claims["estimate"] <= claims["high"])).all()

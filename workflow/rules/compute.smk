@@ -34,10 +34,12 @@ rule prepare:
     threads: prepared.threads
     resources:
         **prepared.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "prepare {output[0]}"
     shell:
-        "{PREDVAR_JOB} prepare {input.settings:q} --data {input.data:q} --out {output:q}"
+        "{params.predvar_job} prepare {input.settings:q} --data {input.data:q} --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
@@ -55,10 +57,12 @@ rule features:
     threads: embedded.threads
     resources:
         **embedded.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "features {output[0]}"
     shell:
-        "{PREDVAR_JOB} features {input.settings:q} --data {input.data:q} --weights {input.weights:q} --out {output:q}"
+        "{params.predvar_job} features {input.settings:q} --data {input.data:q} --weights {input.weights:q} --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
@@ -75,10 +79,12 @@ rule train:
     threads: block.threads
     resources:
         **block.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "train {output[0]}"
     shell:
-        "{PREDVAR_JOB} train {input.settings:q} --data {input.data:q} --out {output:q}"
+        "{params.predvar_job} train {input.settings:q} --data {input.data:q} --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
@@ -96,10 +102,12 @@ rule predict:
     threads: prediction.threads
     resources:
         **prediction.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "predict {output[0]}"
     shell:
-        "{PREDVAR_JOB} predict {input.settings:q} --data {input.data:q} --members {input.members:q}"
+        "{params.predvar_job} predict {input.settings:q} --data {input.data:q} --members {input.members:q}"
         " --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
@@ -119,10 +127,12 @@ rule score:
     threads: replicate.threads
     resources:
         **replicate.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "score {output[0]}"
     shell:
-        "{PREDVAR_JOB} score {input.settings:q} --data {input.data:q} --members {input.members:q}"
+        "{params.predvar_job} score {input.settings:q} --data {input.data:q} --members {input.members:q}"
         " --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
@@ -143,10 +153,12 @@ rule decompose:
     threads: table.threads
     resources:
         **table.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "decompose {output[0]}"
     shell:
-        "{PREDVAR_JOB} decompose {input.settings:q}"
+        "{params.predvar_job} decompose {input.settings:q}"
         " --scores {input.scores:q} --predictions {input.predictions:q} --members {input.members:q}"
         " --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"

@@ -26,10 +26,12 @@ for experiment in session.experiments.values():
         threads: figure.threads
         resources:
             **figure.resources,
+        params:
+            predvar_job=PREDVAR_JOB,
         message:
             "plot {output[0]}"
         shell:
-            "{PREDVAR_JOB} plot {input.settings:q} --tables {input.tables:q} --evidence {input.evidence:q}"
+            "{params.predvar_job} plot {input.settings:q} --tables {input.tables:q} --evidence {input.evidence:q}"
             " --out {output:q}"
             " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
@@ -47,10 +49,12 @@ rule claims:
     threads: verdicts.threads
     resources:
         **verdicts.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "claims {output[0]}"
     shell:
-        "{PREDVAR_JOB} claims {input.settings:q} --evidence {input.evidence:q} --out {output:q}"
+        "{params.predvar_job} claims {input.settings:q} --evidence {input.evidence:q} --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"
 
 
@@ -68,10 +72,12 @@ rule html_report:
     threads: page.threads
     resources:
         **page.resources,
+    params:
+        predvar_job=PREDVAR_JOB,
     message:
         "report {output[0]}"
     shell:
-        "{PREDVAR_JOB} report {input.settings:q}"
+        "{params.predvar_job} report {input.settings:q}"
         " --verdicts {input.verdicts:q} --figures {input.figures:q} --tables {input.tables:q}"
         " --out {output:q}"
         " --threads {threads} --gpus {resources.gpu} --mem-mb {resources.mem_mb} 2>&1 | tee {log:q} >&2"

@@ -68,7 +68,7 @@ def auroc(built, ensembles, model, members=None):
     scores = []
     for name in ("test", "svhn"):
         files = (built.path(f"predict/ood_trained_cifar10/{each}/members.npz") for each in ensembles)
-        stored = (by_name(predictions.load(file, f"sets/{name}")[0]) for file in files)
+        stored = (by_name(predictions.load(file, f"sets/{name}", [64])[0]) for file in files)
         variances = [each[model][:members].var(axis=0).mean(axis=-1) for each in stored]
         scores.append(np.mean(variances, axis=0))
     return roc_auc_score(np.arange(2 * len(scores[0])) >= len(scores[0]), np.concatenate(scores))

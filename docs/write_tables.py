@@ -78,7 +78,7 @@ def erasure(run: str) -> Rows:
     titles |= {("lin", "v_c"): "`v_c`", ("lin", "v_res"): "`v_res`", ("gd_c", "change"): "`V[gd_c] - V[lin_c]`"}
     for data in ("mnist", "cifar10"):
         widest = table(run, f"erasure_{data}").query("width == width.max()").set_index(["model", "quantity"])
-        cells = {title: "{value:.4f} ± {se:.4f}".format(**widest.loc[key]) for key, title in titles.items()}
+        cells = {title: "{:.5f} ± {:.5f}".format(*widest.loc[key, ["value", "se"]]) for key, title in titles.items()}
         yield {f"at h = {widest['width'].max()}": CATALOGUE[data].title} | cells
 
 
@@ -89,7 +89,7 @@ def sources(run: str) -> Rows:
 
 
 def marked(change: float, outcome: str) -> str:
-    return MARKS.get(outcome, "{}").format(f"{change:+.3f}")
+    return MARKS.get(outcome, "{}").format(f"{change:+z.3f}")
 
 
 def sizes(run: str, *experiments: str) -> Rows:
@@ -116,13 +116,14 @@ def removal(run: str, *experiments: str) -> Rows:
         for ensemble, tests in judged.groupby("ensemble", sort=False):
             rows = table(run, experiment).query("ensemble == @ensemble")
             rows = rows[rows["rung"] != "linear"] if "rung" in rows else rows
-            network = re.sub(r"ReLU |, depth \d+", "", tests["network"].iloc[0])
+            network = re.sub(r"ReLU |, depth \d+|loss: ", "", tests["network"].iloc[0]).replace("_", " ")
             title = f"{tests['data'].iloc[0]}, {network}" + (f", `{ensemble}`" if "rung" in rows else "")
             yield from _removal(title, rows, tests.set_index(["subject", "ood"])["outcome"])
 
 
 def _removal(title: str, rows: pd.DataFrame, outcomes: pd.Series) -> Rows:
-    values = rows.set_index(["model", "set", "metric"])["value"]
+    indexed = rows.set_index(["model", "set", "metric"])
+    values = indexed["value"]
     trained = rows.query("metric == 'training_loss'").set_index("construction")["model"]
     plain, others = trained["plain"], {CONSTRUCTIONS[name].title: model for name, model in trained[1:].items()}
     for key in [*rows.query("metric == 'auroc'")["set"].unique(), "test"]:
@@ -130,12 +131,15 @@ def _removal(title: str, rows: pd.DataFrame, outcomes: pd.Series) -> Rows:
         cells = {"ensemble": title, "metric": CATALOGUE[ood].title if ood else metric}
         cells["plain"] = f"{values[plain, key, metric]:.2f}"
         for column, model in others.items():
-            cells[column] = marked(values[model, key, f"{metric}_difference"], outcomes.get((model, ood), ""))
+            change = indexed.loc[model, key, f"{metric}_difference"]
+            # No claim is about the control, so its own interval decides.
+            by_interval = "unresolved" if change["low"] <= 0 <= change["high"] else "better"
+            cells[column] = marked(change["value"], outcomes.get((model, ood), by_interval))
         for name in (name for name, each in BASELINES.items() if each.drawn and (name, key, metric) in values):
             column = "largest output or probability" if BASELINES[name].needs_members else BASELINES[name].title
             cells[column] = f"{values[name, key, metric]:.2f}" if "nearest_cosine" in rows["model"].values else ""
         yield cells
-    ratios = {column: f"x {values[model, 'test', 'variance_ratio']:.3g}" for column, model in others.items()}
+    ratios = {column: f"{values[model, 'test', 'variance_ratio']:.3g} times" for column, model in others.items()}
     yield {"ensemble": title, "metric": "variance"} | ratios
 
 
@@ -148,6 +152,20 @@ def ladder(run: str, data: str, ood: str) -> Rows:
             outcome = "unresolved" if row["low"] <= 0 <= row["high"] else ""
             cells[f"{metric}: {CONSTRUCTIONS[row['construction']].title}"] = marked(row["value"], outcome)
         yield cells
+
+
+def sweep(run: str, experiment: str, setting: str, ood: str) -> Rows:
+    """At each value of a swept setting: each ensemble's AUROC on one set, its accuracy, and its variance ratio."""
+    rows = table(run, experiment).query("trainer in ('gd', 'sgd') and not model.isin(@BASELINES)")
+    for (value, name), part in rows.groupby([setting, "construction"], sort=False):
+        values = part.set_index(["set", "metric"])[["value", "low", "high"]]
+        columns = {CATALOGUE[ood].title: (ood, "auroc"), "accuracy": ("test", "accuracy")}
+        columns["variance over plain"] = ("test", "variance_ratio")
+        yield {f"`{setting}`": f"{value:g}", "ensemble": CONSTRUCTIONS[name].title} | {
+            title: "{:.2f} ({:.2f} to {:.2f})".format(*values.loc[key])
+            for title, key in columns.items()
+            if key in values.index
+        }
 
 
 def outcomes(run: str, claim: str) -> Rows:

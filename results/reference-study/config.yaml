@@ -31,6 +31,7 @@ toy_variance:
     width: 512
     network: {kind: mlp, depth: 1, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
     data: [star, random1, random2, random3, random4, random5]
+    sigma_b: []
 toy_theory: {members: 8192, block: 8192, width: 512, probes: 13, radius: 4.0}
 toy_trained:
   members: 48
@@ -106,6 +107,7 @@ ood_width:
     replicates: 4
     fresh_data: true
     keep_predictions: false
+    baselines: [limit, norm]
     ensembles:
       mlp:
         members: 5
@@ -124,6 +126,7 @@ ood_width:
     replicates: 4
     fresh_data: true
     keep_predictions: false
+    baselines: [limit, norm]
     ensembles:
       mlp:
         members: 5
@@ -147,6 +150,7 @@ ood_size:
     replicates: 1
     fresh_data: false
     keep_predictions: false
+    baselines: [norm]
     sizes: [100, 300, 1000, 3000, 10000]
     ridge: 0.0
   cifar10:
@@ -158,6 +162,7 @@ ood_size:
     replicates: 1
     fresh_data: false
     keep_predictions: false
+    baselines: [norm]
     sizes: [100, 300, 1000, 3000, 10000]
     ridge: 0.0
 survival:
@@ -216,7 +221,9 @@ ood_trained:
     replicates: 6
     fresh_data: true
     keep_predictions: false
+    baselines: [gp, norm, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
+    scale: 1.0
     ensembles:
       mlp:
         members: 5
@@ -238,7 +245,9 @@ ood_trained:
     replicates: 6
     fresh_data: true
     keep_predictions: false
+    baselines: [gp, norm, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
+    scale: 1.0
     ensembles:
       mlp:
         members: 5
@@ -264,7 +273,8 @@ ood_sgd:
     replicates: 4
     fresh_data: true
     keep_predictions: false
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
     network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
     sgd: {loss: cross_entropy, tolerance: auto, epochs: 60, batch: 50, optimiser: sgd, learning_rate: 0.04, momentum: 0.9,
       clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
@@ -278,7 +288,9 @@ ood_sgd:
     replicates: 4
     fresh_data: true
     keep_predictions: false
+    baselines: [entropy, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
+    scale: 1.0
     network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
     sgd: {loss: cross_entropy, tolerance: auto, epochs: 60, batch: 50, optimiser: sgd, learning_rate: 0.04, momentum: 0.9,
       clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
@@ -292,6 +304,8 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
+    baselines: [gp, entropy, norm, mutual_information, max_probability]
+    constructions: [plain, a, c]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 1000, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
@@ -305,8 +319,10 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
+    baselines: [gp, entropy, norm, mutual_information, max_probability]
+    constructions: [plain, a, c]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 1000, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
     recipe: {weight_decay: 0.0005, crop: 2, flip: true}
-format: 3
+format: 4

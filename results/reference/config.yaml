@@ -1,7 +1,7 @@
 preset: default
 run: reference
 seed: 0
-require_all: true
+require_all: false
 plot: {dpi: 200, font_size: 8.0}
 compute: {threads: 1, gpu: false, checkpoint_seconds: 60.0}
 embedded_mnist: true
@@ -31,6 +31,7 @@ toy_variance:
     width: 512
     network: {kind: mlp, depth: 1, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
     data: [star, random1, random2, random3, random4, random5]
+    sigma_b: [0.1]
 toy_theory: {members: 8192, block: 8192, width: 512, probes: 13, radius: 4.0}
 toy_trained:
   members: 48
@@ -158,6 +159,19 @@ ood_size:
     keep_predictions: false
     sizes: [100, 600]
     ridge: 0.0
+  resnet18:
+    members: 20
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: cifar10, train: 1000, test: 500, classes: auto, standardise: channel, features: resnet18}
+    sweep:
+      data.standardise: [channel, sphere]
+    replicates: 1
+    fresh_data: false
+    keep_predictions: false
+    sizes: [200]
+    ridge: 0.0
 survival:
   mnist:
     data: {name: mnist, train: 50, test: 200, classes: auto, standardise: channel}
@@ -214,7 +228,8 @@ ood_trained:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
     ensembles:
       mlp:
         members: 5
@@ -236,7 +251,8 @@ ood_trained:
     replicates: 4
     fresh_data: true
     keep_predictions: false
-    constructions: [plain, a, c, prior]
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
     ensembles:
       mlp:
         members: 5
@@ -251,6 +267,37 @@ ood_trained:
         train: 50
         replicates: 1
     descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
+  scale:
+    data: {name: mnist, train: 200, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      scale: [0.1, 0.3, 1]
+    replicates: 4
+    fresh_data: true
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    constructions: [plain, a, unpaired]
+    scale: 1.0
+    ensembles:
+      mlp:
+        members: 5
+        block: 256
+        width: 256
+        network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
+  resnet18:
+    data: {name: cifar10, train: 200, test: 500, classes: auto, standardise: sphere, features: resnet18}
+    replicates: 3
+    fresh_data: true
+    keep_predictions: false
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
+    ensembles:
+      mlp:
+        members: 5
+        block: 256
+        width: 256
+        network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
 ood_sgd:
   mnist:
     members: 5
@@ -262,7 +309,8 @@ ood_sgd:
     replicates: 1
     fresh_data: false
     keep_predictions: false
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
     network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
     sgd: {loss: cross_entropy, tolerance: auto, epochs: 150, batch: 50, optimiser: sgd, learning_rate: 0.015, momentum: 0.9,
       clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
@@ -276,9 +324,26 @@ ood_sgd:
     replicates: 1
     fresh_data: false
     keep_predictions: false
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
     network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
     sgd: {loss: cross_entropy, tolerance: auto, epochs: 150, batch: 50, optimiser: sgd, learning_rate: 0.015, momentum: 0.9,
+      clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
+  rate:
+    members: 5
+    block: 256
+    width: 16
+    data: {name: mnist, train: 250, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      sgd.learning_rate: [0.003, 0.007, 0.017, 0.04]
+    replicates: 1
+    fresh_data: false
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    constructions: [plain, c]
+    scale: 1.0
+    network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
+    sgd: {loss: squared_error, tolerance: auto, epochs: 1000, batch: 50, optimiser: sgd, learning_rate: 0.04, momentum: 0.9,
       clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
 ladder:
   mnist:
@@ -290,6 +355,7 @@ ladder:
     replicates: 3
     fresh_data: true
     keep_predictions: false
+    constructions: [plain, a, c, unpaired]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 400, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
@@ -303,8 +369,9 @@ ladder:
     replicates: 1
     fresh_data: true
     keep_predictions: false
+    constructions: [plain, a, c, unpaired]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 400, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}
     recipe: {weight_decay: 0.0005, crop: 2, flip: true}
-format: 3
+format: 4

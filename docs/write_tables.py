@@ -89,7 +89,7 @@ def sources(run: str) -> Rows:
 
 
 def marked(change: float, outcome: str) -> str:
-    return MARKS.get(outcome, "{}").format(f"{change:+z.3f}")
+    return MARKS.get(outcome, "{}").format(f"{change:+.3f}" if round(change, 3) else "0.000")
 
 
 def sizes(run: str, *experiments: str) -> Rows:

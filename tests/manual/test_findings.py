@@ -42,6 +42,7 @@ def findings():
 
 
 def test_the_readme_s_findings_have_the_published_numbers():
-    written = re.findall(r"\*\*(.+?)\*\*", (ROOT / "README.md").read_text().partition("## Findings")[2])
+    points = (ROOT / "README.md").read_text().partition("## Findings")[2].split("\n\n")[2]
+    written = re.findall(r"-?\d+(?:\.\d+)?", points)
     for number, value in zip(written, findings(), strict=True):
         assert float(number) == round(value, len(number.partition(".")[2]))

@@ -153,7 +153,7 @@ def test_a_slope_through_noise_or_a_change_of_sign_is_not_trusted(rng):
 
 def test_bonferroni_applies_to_the_comparisons_only():
     compared = {name for name, claim in CLAIMS.items() if claim.holds_if}
-    assert compared == {"sources_differ", "removal_helps", "accuracy_changes"}
+    assert compared == {"sources_differ", "removal_helps", "accuracy_changes", "beats_control"}
     assert level(10) == pytest.approx(0.995)
 
 

@@ -123,6 +123,8 @@ def test_every_preset_but_quick_trains_sgd_to_a_low_loss_under_both_losses(prese
     assert {f"{kind}_{data}" for kind in ("ladder", "ood_size") for data in ("mnist", "cifar10")} <= experiments.keys()
     for experiment in (each for name, each in experiments.items() if name.startswith("ood_sgd")):
         reached = {each.training.sgd.loss: each.training.sgd.stops_at for each in experiment.ensembles.values()}
-        assert reached == {"squared_error": 2e-3, "cross_entropy": 1e-2}
+        # The sweep over the learning rate is about the paper's loss alone.
+        others = {} if experiment.name == "ood_sgd_rate" else {"cross_entropy": 1e-2}
+        assert reached == {"squared_error": 2e-3} | others
     rows = pd.DataFrame(dict(row) for _, row in claim_rows(experiments["survival_mnist"]))
     assert not rows["statistic"].str.contains("given the shared draw").any()

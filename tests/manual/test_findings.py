@@ -31,7 +31,7 @@ def findings():
     largest = removals.query("data == 'MNIST'")["estimate"].max()
     assert values.loc["sgd_c", "auroc_difference"]["value"] == pytest.approx(largest)
     return [
-        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse"]]),
+        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse", "same"]]),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
         *values.loc["sgd_c", "variance_ratio"],

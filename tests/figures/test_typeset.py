@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -36,13 +37,12 @@ def typeset(name, path, folder=REFERENCE):
 
 @pytest.mark.long
 def test_the_differences_and_outcomes_are_those_of_the_claims(tmp_path):
-    claims = predvar.open_run("reference", ROOT).claims.query(
-        "experiment == 'ood_trained_cifar10' and origin == 'paper'"
-    )
+    claims = predvar.open_run("reference", ROOT).claims.query("experiment == 'ood_trained_cifar10'")
     markdown, latex = (typeset("ood_trained_cifar10", tmp_path / name) for name in ("a.md", "a.tex"))
     expected = []
-    for name in claims["ensemble"].unique():
-        for row in claims[claims["ensemble"] == name].itertuples():
+    # The paper's claims come first, and then the table of the control.
+    for origin, name in product(("paper", "ours"), claims["ensemble"].unique()):
+        for row in claims[(claims["origin"] == origin) & (claims["ensemble"] == name)].itertuples():
             expected.append(f"{row.estimate:+.3f} ({row.low:+.3f}, {row.high:+.3f}) **{row.outcome}**")
             assert f"${row.estimate:+.3f}$ {row.outcome}" in latex
     assert re.findall(r"\| ([^|]*\*\*) ", markdown) == expected

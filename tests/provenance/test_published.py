@@ -42,12 +42,12 @@ def test_the_study_is_intact(capsys):
 
 def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):
     versions = {pair for path in reference.records.rglob("*.json") for pair in records.read(path).code.modules.items()}
-    today, edited = dict(sorted(versions)), "predvar.kernels.solvers"
+    today = dict(sorted(versions))
     # A run that reuses the files of an earlier commit has two versions of some modules.
     mixed = {name for name, version in versions if version != today[name]}
+    edited = max(today.keys() - mixed)
     monkeypatch.setattr(code, "is_unchanged", lambda name, version: name != edited and version == today[name])
     found = audit(reference)
-    assert edited not in mixed
     assert (found.mend, found.origin.changed) == (None, sorted({edited, *mixed}))
 
 

@@ -59,7 +59,7 @@ class Run:
         Example:
             >>> import predvar
             >>> [name for name in predvar.open_run("reference").experiments if name.startswith("ood_sgd")]
-            ['ood_sgd_cifar10', 'ood_sgd_mnist']
+            ['ood_sgd_cifar10', 'ood_sgd_mnist', 'ood_sgd_rate']
         """
         return figures.names(self._folder)
 

@@ -1,6 +1,6 @@
 # The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
-# These sizes were fixed before any of their outcomes was seen, and there is no second stage. The SGD settings come from
-# benchmarks/learning_rates.py, which sees only the training loss. Build it in pieces: see docs/contributing.md.
+# Each size was fixed before its outcomes were seen. The SGD settings come from benchmarks/learning_rates.py, which sees
+# only the training loss. It asks for exactly what reference-study holds. To extend it, see docs/contributing.md.
 require_all: true
 embedded_mnist: false
 

@@ -108,12 +108,18 @@ def _mean_field(net: Network, weights: Weights, trace: Trace) -> Float[Array, "N
     return total
 
 
-def _by_signal(w: Array, points: int, repeated: bool) -> bool:
-    """Whether a layer's change is cheaper to apply through the training points than through its weights.
+def _by_signal(w: Array, points: int, changes: int | None) -> bool:
+    """Whether so many `changes` of a layer are cheaper to apply through the training points than through its weights.
 
-    A `repeated` product with T(X, X) keeps its coupling, and would need two products with the weights each time.
+    None stands for repeated products with T(X, X). Those keep their coupling, and would need two products with the
+    weights each time.
     """
-    return w.ndim == 2 and points <= (1.5 if repeated else 1) * len(w)
+    if w.ndim != 2:
+        return False
+    fan_in, width = w.shape
+    if changes is None:
+        return points <= 1.5 * fan_in
+    return points * (fan_in + changes * width) <= changes * fan_in * width
 
 
 @partial(jax.jit, static_argnames=("net", "repeated"))
@@ -124,7 +130,7 @@ def _pull(
     steps = []
     for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True):
         w = weights[f"W{layer}"]
-        if _by_signal(w, len(a), repeated):
+        if _by_signal(w, len(a), None if repeated else len(alpha)):
             steps.append(WeightChange(None, None, signal))
             continue
         signal = signal.reshape(len(alpha), -1, w.shape[-1])
@@ -134,11 +140,15 @@ def _pull(
     return steps
 
 
-def _couplings(net: Network, weights: Weights, at: Trace, train: Trace, repeated: bool = False) -> list[Array | None]:
+def _couplings(net: Network, weights: Weights, at: Trace, train: Trace, changes: int | None) -> list[Array | None]:
     return [
-        _coupling(net, weights[f"W{layer}"], a1, a2) if _by_signal(weights[f"W{layer}"], len(a2), repeated) else None
+        _coupling(net, weights[f"W{layer}"], a1, a2) if _by_signal(weights[f"W{layer}"], len(a2), changes) else None
         for layer, a1, a2 in zip(layers(net), at.inputs, train.inputs, strict=True)
     ]
+
+
+def _count(steps: list[WeightChange]) -> int:
+    return len(jax.tree.leaves(steps)[0])
 
 
 def _direct(net: Network, at: Trace, couplings: list[Array | None], steps: list[WeightChange]) -> list[Array]:
@@ -175,16 +185,17 @@ def _predict(
     net: Network, weights: Weights, train: Trace, steps: list[WeightChange], x: Array, offset: Array | None = None
 ) -> tuple[Array, Array]:
     at = _trace(net, weights, x, offset)
-    push = partial(_push, net, weights, at, _couplings(net, weights, at, train))
+    push = partial(_push, net, weights, at, _couplings(net, weights, at, train, _count(steps)))
     return at.output, jax.vmap(push, out_axes=1)(steps)
 
 
 @partial(jax.jit, static_argnums=0)
 def _push_at_train(net: Network, weights: Weights, train: Trace, steps: list[WeightChange]) -> Array:
-    return jax.vmap(partial(_push, net, weights, train, _couplings(net, weights, train, train)))(steps)
+    couplings = _couplings(net, weights, train, train, _count(steps))
+    return jax.vmap(partial(_push, net, weights, train, couplings))(steps)
 
 
-_own_couplings = jax.jit(partial(_couplings, repeated=True), static_argnums=0)
+_own_couplings = jax.jit(partial(_couplings, changes=None), static_argnums=0)
 _forward = jax.jit(forward, static_argnums=0)
 
 

@@ -68,12 +68,13 @@ def softplus(q1: np.ndarray, q2: np.ndarray, c: np.ndarray) -> Moments:
     rho = correlation(q1, q2, c)
     largest_t = np.array([q.max() / (q.max() + _VARIANCES) for q in (q1, q2)])
     orders = np.arange(SERIES_TERMS + 1)
-    bounds = np.abs(rho).max() ** (2 * orders + 1) * np.prod(largest_t ** (orders[:, None, None] + 0.5) @ _WEIGHTS, 1)
+    arcsine = np.cumprod(np.where(orders, (2 * orders - 1) ** 2 / np.maximum(2 * orders * (2 * orders + 1), 1), 1))
+    most_damping = np.prod(largest_t ** (orders[:, None, None] + 0.5) @ _WEIGHTS, 1)
+    bounds = arcsine * np.abs(rho).max() ** (2 * orders + 1) * most_damping / (2 * np.pi)
     if bounds[-1] > SERIES_TOLERANCE:
         return _softplus_by_mixture(q1, q2, c)
 
     orders = orders[bounds > SERIES_TOLERANCE]
-    arcsine = np.cumprod(np.where(orders, (2 * orders - 1) ** 2 / np.maximum(2 * orders * (2 * orders + 1), 1), 1))
     damping1, damping2 = _damping(q1, len(orders)), _damping(q2, len(orders))
     value, slope, term, square = np.zeros_like(rho), np.zeros_like(rho), np.empty_like(rho), rho**2
     # Horner's scheme, in place.

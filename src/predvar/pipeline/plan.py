@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
 
 from predvar.experiments.experiment import Experiment, claim_rows, plot_spec
 from predvar.experiments.sections import Data, DetectionEntry, Ensemble, ToyEntry
@@ -22,6 +24,14 @@ from predvar.trees import differences
 
 SEEDS_APART = 2**64
 """Each replicate has a seed of its own, and with it its own members, shared draw and batches."""
+
+
+class Replicate(NamedTuple):
+    """By the name of each of its parts: the `members`, and the file of their `scores`. `jobs` make both."""
+
+    members: dict[str, EnsembleSpec]
+    scores: dict[str, str]
+    jobs: list[Job]
 
 
 class Plan:
@@ -60,66 +70,91 @@ class Plan:
         yield from prepared.values()
 
         features = Features(prepared.pop(WEIGHTS)) if experiment.data and experiment.data.features else None
-        later = list(self._from_data_to_figure(experiment, prepared, features))
+        points = _points(experiment, prepared, features)
+        replicates = {
+            label: [
+                self._replicate(experiment, label, number, data, points)
+                for number, data in enumerate(_training_sets(experiment, ensemble, prepared, features))
+            ]
+            for label, ensemble in experiment.ensembles.items()
+        }
         yield from features.jobs.values() if features else ()
-        yield from later
+        yield from self._up_to_table(experiment, replicates, points)
+        yield Job(
+            stage="plot",
+            module="predvar.stages.plot",
+            variant=experiment.kind.module("figure"),
+            outputs=experiment.figure_outputs,
+            inputs=_table_files(experiment),
+            spec=plot_spec(experiment, [name for name in experiment.ood if name in prepared], self.config.plot),
+        )
 
-    def _from_data_to_figure(
-        self, experiment: Experiment, prepared: dict[str, Job], features: Features | None
-    ) -> Iterator[Job]:
-        points, groups, ensembles, scores = _points(experiment, prepared, features), {}, {}, {}
-        home = experiment.trained_as.replace(".", "_")
-        for label, ensemble in experiment.ensembles.items():
-            replicates = []
-            for replicate in range(ensemble.replicates):
-                whole = TrainSpec(
-                    key=experiment.trained_as,
-                    data=_training_data(experiment, ensemble, prepared, replicate, features),
-                    training=ensemble.training,
-                    width=ensemble.widths[0],
-                    seed=self.config.seed + replicate * SEEDS_APART,
-                    members=(0, ensemble.members - 1),
-                    evaluate=points["test"] if _predicts_in_training(experiment, ensemble) else None,
+    def _replicate(
+        self, experiment: Experiment, label: str, number: int, data: Subset | ToySet, points: dict[str, Points]
+    ) -> Replicate:
+        """One replicate of the ensemble `label`, in as many parts as the scores that are already kept call for."""
+        ensemble, home, name = experiment.ensembles[label], _home(experiment), replicate_name(label, number)
+        whole = TrainSpec(
+            key=experiment.trained_as,
+            data=data,
+            training=ensemble.training,
+            width=ensemble.widths[0],
+            seed=self.config.seed + number * SEEDS_APART,
+            members=(0, ensemble.members - 1),
+            evaluate=points["test"] if _predicts_in_training(experiment, ensemble) else None,
+        )
+        kept = kept_parts(self._folders, home, name, whole) if experiment.ood else ()
+        replicate = Replicate({}, {}, [])
+        for part in parts(name, ensemble.training.constructions, ensemble.baselines, kept):
+            members, blocks = self._members(f"train/{home}/{part.name}", ensemble, whole, part)
+            replicate.members[part.name] = members
+            for file, block in blocks.items():
+                replicate.jobs.append(_compute("train", [ensemble], [file], _files(data, whole.evaluate), block))
+            if isinstance(experiment.entry, DetectionEntry):
+                score = ScoreSpec(
+                    ensemble=members,
+                    sets={key: each for key, each in points.items() if isinstance(each, SetPoints)},
+                    keep_predictions=experiment.entry.keep_predictions,
+                    baselines=part.baselines,
+                    with_members=bool(part.constructions),
                 )
-                name = replicate_name(label, replicate)
-                kept = kept_parts(self._folders, home, name, whole) if experiment.ood else ()
-                of_replicate = parts(name, ensemble.training.constructions, ensemble.baselines, kept)
-                for part in of_replicate:
-                    ensembles[part.name], blocks = self._members(f"train/{home}/{part.name}", ensemble, whole, part)
-                    for file, block in blocks.items():
-                        yield _compute("train", [ensemble], [file], _files(whole.data, whole.evaluate), block)
-                    if isinstance(entry := experiment.entry, DetectionEntry):
-                        scores[part.name] = f"scores/{home}/{part.name}.npz"
-                        score = ScoreSpec(
-                            ensemble=ensembles[part.name],
-                            sets={key: each for key, each in points.items() if isinstance(each, SetPoints)},
-                            keep_predictions=entry.keep_predictions,
-                            baselines=part.baselines,
-                            with_members=bool(part.constructions),
-                        )
-                        outputs = [scores[part.name], f"predict/{home}/{part.name}/members.npz"]
-                        inputs = [*_files(whole.data, *points.values()), *blocks]
-                        yield _compute("score", [ensemble], outputs, inputs, score)
-                replicates.append([part.name for part in of_replicate])
-            groups[label] = Group(
+                outputs = [f"scores/{home}/{part.name}.npz", f"predict/{home}/{part.name}/members.npz"]
+                inputs = [*_files(data, *points.values()), *blocks]
+                replicate.scores[part.name] = outputs[0]
+                replicate.jobs.append(_compute("score", [ensemble], outputs, inputs, score))
+        return replicate
+
+    def _up_to_table(
+        self, experiment: Experiment, replicates: dict[str, list[Replicate]], points: dict[str, Points]
+    ) -> Iterator[Job]:
+        """The jobs of each ensemble's replicates, any that evaluates them all, and the one that tabulates them."""
+        ensembles, scores, predictions = dict[str, EnsembleSpec](), dict[str, str](), {}
+        for replicate in chain.from_iterable(replicates.values()):
+            yield from replicate.jobs
+            ensembles |= replicate.members
+            scores |= replicate.scores
+        trained = [block.file for each in ensembles.values() for block in each.blocks]
+        if experiment.entry.keeps_weights and not scores:
+            predictions["test"] = f"predict/{_home(experiment)}/test.npz"
+            predict = PredictSpec(ensembles=ensembles, evaluate=points["test"])
+            # The ensembles of one experiment take their subsets from one file.
+            inputs = [*_files(next(iter(ensembles.values())).data, points["test"]), *trained]
+            yield _compute("predict", list(experiment.ensembles.values()), [predictions["test"]], inputs, predict)
+        groups = {
+            label: Group(
                 stem=ensemble.stem or label,
                 constructions=list(ensemble.training.constructions),
                 baselines=list(ensemble.baselines),
-                replicates=replicates,
+                replicates=[list(replicate.members) for replicate in replicates[label]],
                 drawn=ensemble.drawn,
             )
-        trained, predictions = [block.file for each in ensembles.values() for block in each.blocks], {}
-        if experiment.entry.keeps_weights and not scores:
-            predictions["test"] = f"predict/{home}/test.npz"
-            predict = PredictSpec(ensembles=ensembles, evaluate=points["test"])
-            inputs = [*_files(whole.data, points["test"]), *trained]
-            yield _compute("predict", list(experiment.ensembles.values()), [predictions["test"]], inputs, predict)
-        table, evidence = f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"
+            for label, ensemble in experiment.ensembles.items()
+        }
         yield Job(
             stage="decompose",
             module="predvar.stages.decompose",
             variant=experiment.kind.module("table"),
-            outputs=[table, evidence],
+            outputs=_table_files(experiment),
             inputs=[*scores.values(), *predictions.values()] or trained,
             spec=TableSpec(
                 ensembles=ensembles,
@@ -130,14 +165,6 @@ class Plan:
                 scores=scores,
                 sets=list(points) if scores else [],
             ),
-        )
-        yield Job(
-            stage="plot",
-            module="predvar.stages.plot",
-            variant=experiment.kind.module("figure"),
-            outputs=experiment.figure_outputs,
-            inputs=[table, evidence],
-            spec=plot_spec(experiment, [name for name in experiment.ood if name in prepared], self.config.plot),
         )
 
     def _members(
@@ -238,18 +265,28 @@ def _predicts_in_training(experiment: Experiment, ensemble: Ensemble) -> bool:
     return linear_on_one_set or not experiment.entry.keeps_weights
 
 
-def _training_data(
-    experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job], replicate: int, features: Features | None
-) -> Subset | ToySet:
+def _training_sets(
+    experiment: Experiment, ensemble: Ensemble, prepared: dict[str, Job], features: Features | None
+) -> list[Subset | ToySet]:
+    """What each replicate trains on."""
     data = ensemble.data
     if not isinstance(data, Data):
-        return data
-    skip = replicate * data.train if ensemble.fresh_data and data.train != "all" else 0
-    groups = experiment.groups(data)
-    subset = Subset(
-        file=prepared["train"].key, train=data.train, groups=groups, standardise=data.standardise, skip=skip
+        return [data] * ensemble.replicates
+    first = Subset(
+        file=prepared["train"].key, train=data.train, groups=experiment.groups(data), standardise=data.standardise
     )
-    return features.of_subset(subset) if features else subset
+    apart = data.train if ensemble.fresh_data and data.train != "all" else 0
+    subsets = [first.model_copy(update={"skip": number * apart}) for number in range(ensemble.replicates)]
+    return [features.of_subset(subset) if features else subset for subset in subsets]
+
+
+def _home(experiment: Experiment) -> str:
+    """The folder of its members and scores, which two experiments share if they show the same members."""
+    return experiment.trained_as.replace(".", "_")
+
+
+def _table_files(experiment: Experiment) -> list[str]:
+    return [f"tables/{experiment.name}.csv", f"evidence/{experiment.name}.json"]
 
 
 def _files(*specs: Subset | ToySet | Points | None) -> list[str]:

@@ -155,7 +155,10 @@ def test_without_the_weights_a_build_plans_the_rest_and_says_how_to_supply_them(
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"ensembles": {"cnn": {"network": {"kind": "cnn"}, "width": 4, "members": 3}}}, "a cnn needs pixels"),
+        (
+            {"ensembles": {"cnn": {"network": {"kind": "cnn"}, "width": 4, "members": 3}}},
+            "a cnn needs images, and .* once `data.features` replaces them",
+        ),
         ({"data": entry(name="table")["data"], "ood": ["far"]}, "takes 8-bit images in grey or RGB"),
     ],
 )

@@ -13,7 +13,7 @@ from predvar.analysis.predictions import by_name
 from predvar.audit.rounding import Losses
 from predvar.choices.pretrained import PRETRAINED
 from predvar.ensembles.monitor import Monitor
-from predvar.settings.data import WEIGHTS, FeaturesSpec, Points, PrepareSpec, SetPoints, Subset
+from predvar.settings.data import FeaturesSpec, Points, PrepareSpec, SetPoints, Subset
 from predvar.settings.members import Block, EnsembleSpec, TrainSpec
 from predvar.stages.files import Inputs, Workspace
 from predvar.stages.problems import Problem, reader
@@ -143,9 +143,8 @@ class Retrainer:
         if (source := raw.locate(spec)) is None:
             shutil.copyfile(self.folder.path(key), output)
             return
-        stage = "prepare_weights" if spec.split == WEIGHTS else "prepare_own" if spec.path or spec.like else "prepare"
         inputs = Inputs(self._inputs([*record.inputs]), source.files)
-        import_module(f"predvar.stages.{stage}").run(spec, inputs, [output], self._workspace(record, None))
+        import_module(spec.module).run(spec, inputs, [output], self._workspace(record, None))
 
 
 def _last_member(members: xr.Dataset, points: Points) -> ByModel:

@@ -6,7 +6,6 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from predvar.choices.pretrained import PRETRAINED
 from predvar.errors import PredvarError
 from predvar.experiments.experiment import Experiment
 from predvar.experiments.sections import Data, Ensemble
@@ -24,9 +23,13 @@ def check(experiment: Experiment, inventory: Inventory) -> None:
     train = inventory.contents(jobs.pop("train").key)
     if data.features:
         del jobs[WEIGHTS]
-        _check_features(experiment, data, train)
+        if not train.pixels or len(train.layout.shape) != 3 or train.layout.shape[-1] not in (1, 3):
+            raise PredvarError(
+                f"{experiment.key}.data.features: {data.features} takes 8-bit images in grey or RGB, and {data.name} "
+                "holds none"
+            )
     for name, ensemble in experiment.ensembles.items():
-        _check_training(experiment, name, ensemble, train)
+        _check_training(experiment, name, ensemble, train.as_features(data.features) if data.features else train)
     for name, job in jobs.items():
         if not inventory.have(job):
             continue
@@ -43,21 +46,11 @@ def check(experiment: Experiment, inventory: Inventory) -> None:
             )
 
 
-def _check_features(experiment: Experiment, data: Data, train: Contents) -> None:
-    key, shape = f"{experiment.key}.data.features", train.layout.shape
-    if not train.pixels or len(shape) != 3 or shape[-1] not in (1, 3):
-        raise PredvarError(f"{key}: {data.features} takes 8-bit images in grey or RGB, and {data.name} holds none")
-    for training in (ensemble.training for ensemble in experiment.ensembles.values()):
-        if training.network.architecture.needs_images:
-            raise PredvarError(f"{key}: a {training.network.kind} needs pixels, so set network.kind to mlp")
-        if isinstance(training, SgdTraining) and training.sgd.augments:
-            raise PredvarError(f"{key}: crop and flip need pixels, so turn them off")
-
-
 def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train: Contents) -> None:
     data, training, key = ensemble.data, ensemble.training, experiment.key
     assert isinstance(data, Data) and experiment.data
     groups, classes, images = experiment.groups(data), len(train.layout.classes), len(train.layout.shape) == 3
+    lack = f"{data.name} holds none" + (" once `data.features` replaces them" if data.features else "")
     if groups and max(map(max, groups)) >= classes:
         raise PredvarError(f"{key}.data.classes: {data.name} has {classes} classes, numbered from 0")
     if isinstance(training, SgdTraining):
@@ -67,13 +60,12 @@ def _check_training(experiment: Experiment, name: str, ensemble: Ensemble, train
                 "the loss `squared_error` takes"
             )
         if not images and training.sgd.augments:
-            raise PredvarError(f"{key}: crop and flip need images, and {data.name} holds none")
+            raise PredvarError(f"{key}: crop and flip need images, and {lack}: turn them off")
         if training.network.file:
             outputs = 2 if groups else classes or train.outputs
-            example = (PRETRAINED[data.features].features,) if data.features else train.layout.shape
-            _check_custom_network(key, training, ensemble.widths[0], outputs, example)
+            _check_custom_network(key, training, ensemble.widths[0], outputs, train.layout.shape)
     if training.network.architecture.needs_images and not images:
-        raise PredvarError(f"{key}: a {training.network.kind} needs images, so set network.kind to mlp")
+        raise PredvarError(f"{key}: a {training.network.kind} needs images, and {lack}: set network.kind to mlp")
     place = f"{key}.data" if data.train == experiment.data.train else experiment.place(name)
     _enough(f"{place}.train", data.train, f"{data.name}'s training split", train, groups)
     if ensemble.fresh_data and ensemble.replicates > 1:

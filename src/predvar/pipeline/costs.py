@@ -3,8 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from predvar.analysis.scoring import BASELINES
@@ -111,8 +110,7 @@ class Costs:
             return self._prepared(key)
         images = self._prepared(spec.file)
         chosen = eligible(images.labels, spec.groups)[: images.resolve(spec.count, spec.groups)]
-        layout = replace(images.layout, shape=(PRETRAINED[spec.network].features,))
-        return Contents(layout, images.labels[chosen], images.outputs, pixels=False)
+        return images.as_features(spec.network)._replace(labels=images.labels[chosen])
 
     def __call__(self, job: Job, jobs: Mapping[str, Job]) -> Cost:
         spec, self._jobs = job.spec, jobs
@@ -126,12 +124,8 @@ class Costs:
             return Cost(2, RUNTIME_BYTES + 5 * self._stored(job.key))
         if isinstance(spec, TrainSpec):
             return self._train(spec)
-        if isinstance(spec, ScoreSpec) and not spec.with_members:
-            return self._baselines(spec)
-        if isinstance(spec, ScoreSpec) and spec.ensemble.training.trainer == "expansion":
-            return self._expand(spec.ensemble, sum(map(self._points, spec.sets.values())))
         if isinstance(spec, ScoreSpec):
-            return self._predict([spec.ensemble], list(spec.sets.values()))
+            return self._score(spec)
         if isinstance(spec, PredictSpec):
             cost = self._predict(list(spec.ensembles.values()), [spec.evaluate])
             is_done = any(getattr(jobs[key].spec, "evaluate", None) for key in job.inputs)
@@ -210,6 +204,18 @@ class Costs:
         )
         return Cost(START_SECONDS + host + members * products / rate, need, START_SECONDS + host)
 
+    def _score(self, spec: ScoreSpec) -> Cost:
+        """The members come first, and have freed their memory when the baselines start."""
+        baselines, sets = self._baselines(spec), list(spec.sets.values())
+        if not spec.with_members:
+            return baselines
+        if spec.ensemble.training.trainer != "expansion":
+            members = self._predict([spec.ensemble], sets)
+            return members._replace(bytes=max(members.bytes, baselines.bytes))
+        # The first-order terms keep no kernel that a baseline could use.
+        members, more = self._expand(spec.ensemble, sum(map(self._points, sets))), baselines.seconds - START_SECONDS
+        return Cost(members.seconds + more, max(members.bytes, baselines.bytes), members.host + more)
+
     def _baselines(self, spec: ScoreSpec) -> Cost:
         """The scores that need no members. One that takes the kernel holds five matrices of its size."""
         _, points, _, values = self._dimensions(spec.ensemble, 1)
@@ -252,7 +258,7 @@ class Costs:
             72 * ensemble.members * len(ensemble.widths) * self._dimensions(ensemble, 1).outputs * self._points(points)
         )
 
-    def _predict(self, ensembles: list[EnsembleSpec], sets: list[Points]) -> Cost:
+    def _predict(self, ensembles: list[EnsembleSpec], sets: Sequence[Points]) -> Cost:
         device, host, need, results = 0.0, START_SECONDS, 0.0, 0.0
         for ensemble, at in itertools.product(ensembles, sets):
             count, by_sgd = self._points(at), isinstance(ensemble.training, SgdTraining)

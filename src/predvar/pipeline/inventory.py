@@ -1,11 +1,13 @@
 """The prepare job of each split of a data set, which sets are there, and what they hold."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from predvar.choices.pretrained import PRETRAINED
 from predvar.data.catalogue import CATALOGUE
 from predvar.data.own.examples import Layout
 from predvar.data.subsets import eligible
@@ -26,7 +28,7 @@ def prepare_jobs(config: Config, experiment: Experiment) -> dict[str, Job]:
     jobs = {split: prepare_job(config, name, split, name) for split in ("train", "test")}
     if network := experiment.data.features:
         spec = PrepareSpec(name=network, split=WEIGHTS)
-        jobs[WEIGHTS] = _job("prepare_weights", f"data/{network}.{WEIGHTS}.npz", spec)
+        jobs[WEIGHTS] = _job(f"data/{network}.{WEIGHTS}.npz", spec)
     return jobs | {other: prepare_job(config, other, "test", name) for other in experiment.ood}
 
 
@@ -38,22 +40,22 @@ def prepare_job(config: Config, name: str, split: str, training_set: str) -> Job
         spec = spec.model_copy(update={"first": config.svhn_pool})
     stem = f"data/{spec.name}.{split}"
     if not own and training_set in CATALOGUE and CATALOGUE[name].shape == CATALOGUE[training_set].shape:
-        return _job("prepare", f"{stem}.npz", spec)
+        return _job(f"{stem}.npz", spec)
 
     if own:
         path = own.train if split == "train" else own.test or own.train
         spec = spec.model_copy(update={"path": path, "options": own.reading})
     if own and name == training_set and (split == "train" or not own.test):
         spec = spec.model_copy(update={"hold_out": not own.test})
-        return _job("prepare_own", f"{stem}.npz", spec)
+        return _job(f"{stem}.npz", spec)
     like = prepare_job(config, training_set, "train", training_set).key
     spec = spec.model_copy(update={"like": like, "labelled": name == training_set})
-    return _job("prepare_own", f"{stem}.like-{training_set}.npz", spec)
+    return _job(f"{stem}.like-{training_set}.npz", spec)
 
 
-def _job(module: str, output: str, spec: PrepareSpec) -> Job:
+def _job(output: str, spec: PrepareSpec) -> Job:
     inputs = [spec.like] if spec.like else []
-    return Job(stage="prepare", module=f"predvar.stages.{module}", outputs=[output], inputs=inputs, spec=spec)
+    return Job(stage="prepare", module=spec.module, outputs=[output], inputs=inputs, spec=spec)
 
 
 class Contents(NamedTuple):
@@ -67,6 +69,10 @@ class Contents(NamedTuple):
     def resolve(self, amount: int | str, groups: Groups | None) -> int:
         """How many examples `amount` stands for."""
         return len(eligible(self.labels, groups)) if amount == "all" else int(amount)
+
+    def as_features(self, network: str) -> "Contents":
+        """What the set holds once a pretrained network's features stand for its images."""
+        return self._replace(layout=replace(self.layout, shape=(PRETRAINED[network].features,)), pixels=False)
 
 
 class Inventory:

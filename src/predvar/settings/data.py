@@ -111,6 +111,13 @@ class PrepareSpec(Section):
     """The prepared training set whose form this one takes."""
     labelled: bool | None = None
 
+    @property
+    def module(self) -> str:
+        """The stage that prepares it."""
+        if self.split == WEIGHTS:
+            return "predvar.stages.prepare_weights"
+        return "predvar.stages.prepare_own" if self.path or self.like else "predvar.stages.prepare"
+
 
 class FeaturesSpec(Section):
     """The features of `count` images of a prepared set, among those of the `groups`, after the first `skip`."""

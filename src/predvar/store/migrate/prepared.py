@@ -18,8 +18,7 @@ def with_rows(examples: PreparedSet, spec: PrepareSpec, root: Path) -> PreparedS
         spec = spec.model_copy(update={"path": str(root / Path(spec.path).expanduser())})
     places = defaultdict(list)
     if source := raw.locate(spec):
-        stage = import_module("predvar.stages.prepare_own" if spec.path or spec.like else "predvar.stages.prepare")
-        whole = stage.examples(spec, source.files, examples.layout if spec.like else None)
+        whole = import_module(spec.module).examples(spec, source.files, examples.layout if spec.like else None)
         for example, target, row in zip(whole.x, whole.y, whole.rows, strict=True):
             places[example.tobytes(), target.tobytes()].append(row)
     try:

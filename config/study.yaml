@@ -1,11 +1,8 @@
 # The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
 # Each size was fixed before its outcomes were seen. The SGD settings come from benchmarks/learning_rates.py, which sees
-# only the training loss. It asks for exactly what reference-study holds. To extend it, see docs/contributing.md.
+# only the training loss. To extend reference-study, see docs/contributing.md.
 require_all: true
 embedded_mnist: false
-
-toy_variance:
-  controls: {sigma_b: []}
 
 ood_sets:
   mnist: [fashion_mnist, kmnist, emnist_letters]
@@ -23,29 +20,35 @@ ood_width:
   mnist: &ood_width
     data: {train: 1000}
     replicates: 4
-    baselines: [limit, norm]
     ensembles:
       mlp: {widths: [256, 512, 1024, 2048]}
       cnn: {widths: [16, 32, 64], train: 250, replicates: 4}
   cifar10: *ood_width
 
 ood_size:
-  mnist: &ood_size {data: {train: 20000}, sizes: [100, 300, 1000, 3000, 10000], baselines: [norm]}
+  mnist: &ood_size {data: {train: 20000}, sizes: [100, 300, 1000, 3000, 10000]}
   cifar10: *ood_size
-  resnet18: null
+  resnet18:
+    data: {train: 20000, test: 1000}
+    sizes: [100, 300, 1000, 3000, 10000]
 
 ood_trained:
   mnist: &ood_trained
     data: {train: 1000}
     constructions: [plain, a, c]
-    baselines: [gp, norm, nearest, nearest_cosine, roughness]
+    baselines: [gp, limit, norm, nearest, nearest_cosine, roughness]
     replicates: 6
     ensembles:
       mlp: {width: 512}
       cnn: {width: 64, train: 250, replicates: 4, block: 1}
   cifar10: *ood_trained
-  scale: null
-  resnet18: null
+  scale:
+    data: {train: 1000}
+  resnet18:
+    data: {train: 1000, test: 1000}
+    replicates: 6
+    ensembles:
+      mlp: {width: 512}
 
 ood_sgd:
   mnist: &ood_sgd
@@ -54,17 +57,17 @@ ood_sgd:
     fresh_data: true
     block: 1
     sgd: {epochs: 60, learning_rate: 0.04}
-  cifar10:
-    <<: *ood_sgd
-    constructions: [plain, a, c]
-    baselines: [entropy, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
-  rate: null
+  cifar10: *ood_sgd
+  rate:
+    data: {train: 1000}
+    replicates: 4
+    fresh_data: true
+    width: 32
+    sgd: {epochs: 300}
 
 ladder:
   mnist: &ladder
     data: {train: 1000}
-    constructions: [plain, a, c]
-    baselines: [gp, entropy, norm, mutual_information, max_probability]
     replicates: 6
     sgd: {epochs: 1000}
   cifar10: *ladder

@@ -170,9 +170,14 @@ def test_frozen_copies_follow_the_mode_of_each_trained_layer(layer):
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("head", "name"),
-    [(nn.softmax, "softmax"), (lambda z: z - jnp.log(jnp.exp(z).sum(-1, keepdims=True)), "log_softmax")],
+    [
+        (nn.softmax, "softmax"),
+        (lambda z: z - jnp.log(jnp.exp(z).sum(-1, keepdims=True)), "log_softmax"),
+        (nn.sigmoid, "sigmoid"),
+        (lambda z: nn.sigmoid(z)[:, 0], "sigmoid"),
+    ],
 )
-def test_a_softmax_at_the_end_is_refused_even_under_jit(head, name):
+def test_a_softmax_or_sigmoid_at_the_end_is_refused_even_under_jit(head, name):
     linen = nn.Sequential([nn.Dense(2), head])
 
     def build(rngs):
@@ -185,6 +190,12 @@ def test_a_softmax_at_the_end_is_refused_even_under_jit(head, name):
         call("both")
         with pytest.raises(predvar.PredvarError, match=f"ends in {name}, but"):
             call("prior")
+
+
+@pytest.mark.parametrize("layers", [[nn.sigmoid, nn.Dense(1)], [nn.silu], [nn.tanh]])
+def test_a_sigmoid_within_the_network_is_no_head(layers):
+    net = nn.Sequential([nn.Dense(2), *layers])
+    assert not predvar.isolate(net).init_with_output(jax.random.key(0), X)[0].any()
 
 
 def test_logits_that_start_at_the_log_of_the_class_shares_are_no_softmax():

@@ -1,4 +1,4 @@
-"""Find out whether a network ends in a softmax, even while JAX is tracing it."""
+"""Find out whether a network ends in a softmax or a sigmoid, even while JAX is tracing it."""
 
 import math
 from collections.abc import Callable
@@ -7,14 +7,17 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.extend.core import Jaxpr
 from scipy.special import logsumexp
 
 TRIES, TOLERANCE = 4, 0.02
 """Logits seldom look normalised to within 16 bits by chance, and never so many times over."""
 
+REARRANGING = {"broadcast_in_dim", "convert_element_type", "reshape", "slice", "squeeze", "transpose"}
+
 
 def normalised_head(forward: Callable[[Any, Any], Any], weights: Any, arguments: Any) -> str | None:
-    """The name of the softmax or log_softmax that an output of `forward(weights, arguments)` has been through, if any.
+    """The softmax, log_softmax or sigmoid that an output of `forward(weights, arguments)` has been through, if any.
 
     `forward` is called on random weights of the same shapes, and on stand-ins for the arguments that are traced.
     """
@@ -23,18 +26,38 @@ def normalised_head(forward: Callable[[Any, Any], Any], weights: Any, arguments:
     def argument(leaf: Any) -> Any:
         return _stand_in(leaf, rng) if isinstance(leaf, jax.core.Tracer | jax.ShapeDtypeStruct) else leaf
 
+    def draw() -> tuple[Any, Any]:
+        return jax.tree.map(lambda leaf: _stand_in(leaf, rng), weights), jax.tree.map(argument, arguments)
+
     heads = {"softmax", "log_softmax"}
-    for _ in range(TRIES):
-        try:
-            with jax.ensure_compile_time_eval():
-                drawn = jax.tree.map(lambda leaf: _stand_in(leaf, rng), weights)
-                outputs = jax.tree.leaves(forward(drawn, jax.tree.map(argument, arguments)))
-                heads &= {_head(np.asarray(output, np.float64)) for output in outputs}
-        except Exception:  # A model that runs only inside its trace, as one that averages over devices does.
-            return None
-        if not heads:
-            return None
-    return min(heads)
+    try:
+        with jax.ensure_compile_time_eval():
+            for _ in range(TRIES):
+                drawn, given = draw()
+                heads &= {_head(np.asarray(output, np.float64)) for output in jax.tree.leaves(forward(drawn, given))}
+                if not heads:
+                    break
+        if heads:
+            return min(heads)
+        # Outputs between 0 and 1 prove nothing, so a sigmoid is found in the program itself.
+        program = jax.make_jaxpr(lambda drawn: jax.tree.leaves(forward(drawn, given)))(drawn).jaxpr
+    except Exception:  # A model that runs only inside its trace, as one that averages over devices does.
+        return None
+    return "sigmoid" if any(_last_step(program, output) == "logistic" for output in program.outvars) else None
+
+
+def _last_step(program: Jaxpr, value: Any) -> str | None:
+    """The name of the last operation that computes `value`, and does not just rearrange it."""
+    for step in reversed(program.eqns):
+        if value not in step.outvars:
+            continue
+        if step.primitive.name == "jit":
+            inner = step.params["jaxpr"].jaxpr
+            return _last_step(inner, inner.outvars[step.outvars.index(value)])
+        if step.primitive.name not in REARRANGING:
+            return step.primitive.name
+        value = step.invars[0]
+    return None
 
 
 def _stand_in(leaf: Any, rng: np.random.Generator) -> jax.Array:

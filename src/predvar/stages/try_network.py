@@ -68,7 +68,7 @@ def _trace(training: SgdTraining, width: int, classes: int, example: tuple[int, 
 
         head = normalised_head(evaluate, variables, jax.ShapeDtypeStruct((BATCH, *example), precision))
     # The cross-entropy takes a softmax itself, for which log-probabilities are as good as logits.
-    if head == "softmax" or (head and not LOSSES[training.sgd.loss].probabilities):
+    if head and not (head == "log_softmax" and LOSSES[training.sgd.loss].probabilities):
         raise PredvarError(f"the model ends in {head}, but must return its logits")
 
 

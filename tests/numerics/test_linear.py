@@ -91,6 +91,16 @@ def test_blocks_with_a_ragged_end_change_nothing(rng, name):
     assert_allclose(solvers.multiply(generic.cross(x), alpha), kernel.predict(alpha, x)[1], atol=1e-11)
 
 
+@pytest.mark.parametrize(("depth", "outputs", "points"), [(1, 3, 6), (2, 3, 6), (3, 2, 20), (2, 13, 6)])
+def test_a_product_in_float32_is_that_of_the_explicit_jacobian(rng, depth, outputs, points):
+    net, x = predvar.MLP(width=8, depth=depth, outputs=outputs), rng.normal(size=(points, 5))
+    weights, alpha = draw(net, (5,), 0, 0), rng.normal(size=(2, points, outputs))
+    j = jacobian(net, weights, x)[1]
+    found = LayerwiseKernel(net, weights, x).apply(alpha.astype(np.float32))
+    assert found.dtype == np.float32
+    assert_allclose(found.reshape(2, -1), alpha.reshape(2, -1) @ j @ j.T, atol=2e-4)
+
+
 def test_tiles_of_the_infinite_kernel_change_nothing(rng, monkeypatch):
     net, x = predvar.MLP(activation="softplus"), rng.normal(size=(37, 5))
     whole = infinite.kernels(net, x, x.copy())

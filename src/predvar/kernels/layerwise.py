@@ -20,6 +20,7 @@ from predvar.kernels.execution import full_precision, in_blocks
 from predvar.models.convolution import patches
 from predvar.models.functions import activation
 from predvar.models.networks import Network, Weights, affine, forward, gain, layers, linear
+from predvar.models.sizes import MOST_KEPT_OUTPUTS
 
 BLOCK_VALUES = 2**18
 """A block of evaluation points holds about this many activations a layer, which keeps it in the CPU's cache."""
@@ -78,13 +79,20 @@ def _coupling(net: Network, w: Array, a1: Array, a2: Array) -> Float[Array, "n1 
 
 
 @partial(jax.jit, static_argnums=0)
+def _deltas(net: Network, weights: Weights, trace: Trace) -> list[Float[Array, "N C ..."]]:
+    """The gradient of each output at each point, in each layer's pre-activations."""
+    points, outputs = trace.output.shape
+    units = jnp.broadcast_to(jnp.eye(outputs, dtype=trace.output.dtype)[:, None], (outputs, points, outputs))
+    return [signal.swapaxes(0, 1) for signal in _backward(net, weights, trace, units)]
+
+
+@partial(jax.jit, static_argnums=0)
 def _gram(net: Network, weights: Weights, trace: Trace) -> Array:
     points, outputs = trace.output.shape
     size = points * outputs
-    units = jnp.broadcast_to(jnp.eye(outputs)[:, None], (outputs, points, outputs))
     total = jnp.zeros((size, size))
-    for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, units), strict=True):
-        w, delta = weights[f"W{layer}"], signal.swapaxes(0, 1)
+    for layer, a, delta in zip(layers(net), trace.inputs, _deltas(net, weights, trace), strict=True):
+        w = weights[f"W{layer}"]
         if w.ndim == 4:
             # Pixels share a filter, so a convolution needs its Jacobian, which is small.
             seen = gain(net, w) * patches(a, net.stride)
@@ -122,18 +130,20 @@ def _by_signal(w: Array, points: int, changes: int | None) -> bool:
     return points * (fan_in + changes * width) <= changes * fan_in * width
 
 
-@partial(jax.jit, static_argnames=("net", "repeated"))
-def _pull(
-    net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"], repeated: bool = False
-) -> list[WeightChange]:
+@partial(jax.jit, static_argnums=0)
+def _pull(net: Network, weights: Weights, trace: Trace, alpha: Float[Array, "k N C"]) -> list[WeightChange]:
     """The VJP: alpha as a change of the weights."""
-    steps = []
-    for layer, a, signal in zip(layers(net), trace.inputs, _backward(net, weights, trace, alpha), strict=True):
+    return _changes(net, weights, trace, _backward(net, weights, trace, alpha), repeated=False)
+
+
+def _changes(net: Network, weights: Weights, trace: Trace, signals: list[Array], repeated: bool) -> list[WeightChange]:
+    steps, count = [], len(signals[0])
+    for layer, a, signal in zip(layers(net), trace.inputs, signals, strict=True):
         w = weights[f"W{layer}"]
-        if _by_signal(w, len(a), None if repeated else len(alpha)):
+        if _by_signal(w, len(a), None if repeated else count):
             steps.append(WeightChange(None, None, signal))
             continue
-        signal = signal.reshape(len(alpha), -1, w.shape[-1])
+        signal = signal.reshape(count, -1, w.shape[-1])
         seen = (patches(a, net.stride) if w.ndim == 4 else a).reshape(signal.shape[1], -1)
         weight = gain(net, w) * jnp.einsum("nf,knh->kfh", seen, signal).reshape(-1, *w.shape)
         steps.append(WeightChange(weight, net.sigma_b * signal.sum(axis=1), None))
@@ -177,7 +187,22 @@ def _push(net: Network, weights: Weights, at: Trace, couplings: list[Array | Non
 
 @partial(jax.jit, static_argnums=0)
 def _apply(net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], alpha: Array) -> Array:
-    return jax.vmap(partial(_push, net, weights, trace, couplings))(_pull(net, weights, trace, alpha, repeated=True))
+    steps = _changes(net, weights, trace, _backward(net, weights, trace, alpha), repeated=True)
+    return jax.vmap(partial(_push, net, weights, trace, couplings))(steps)
+
+
+@partial(jax.jit, static_argnums=0)
+def _apply_by_deltas(
+    net: Network, weights: Weights, trace: Trace, couplings: list[Array | None], deltas: list[Array], alpha: Array
+) -> Array:
+    """`_apply` for an MLP whose hidden layers' `deltas` are kept. They stand for both passes through its weights."""
+    # XLA makes one fast loop of this sum, and not of the same einsum.
+    signals = [
+        sum((alpha[..., c, None] * delta[:, c] for c in range(net.outputs)), 0 * delta[:, 0]) for delta in deltas
+    ]
+    steps = _changes(net, weights, trace, [*signals, alpha], repeated=True)
+    *hidden, readout = jax.vmap(partial(_direct, net, trace, couplings))(steps)
+    return sum((jnp.einsum("knh,nch->knc", own, delta) for own, delta in zip(hidden, deltas, strict=True)), readout)
 
 
 @partial(jax.jit, static_argnums=0)
@@ -253,12 +278,19 @@ class LayerwiseKernel:
     def _single(self) -> tuple[Weights, Trace, list[Array | None]]:
         return jax.tree.map(lambda array: array.astype(jnp.float32), self._double)
 
+    @cached_property
+    def _hidden_deltas(self) -> list[Array]:
+        return _deltas(self.net, *self._single[:2])[:-1]
+
     @full_precision()
     def apply(self, alpha: np.ndarray) -> np.ndarray:
         if self._matrix is not None:
             return (alpha.reshape(len(alpha), -1) @ self._matrix).reshape(alpha.shape)
-        operands = self._single if alpha.dtype == np.float32 else self._double
-        return np.asarray(_apply(self.net, *operands, alpha))
+        if alpha.dtype != np.float32:
+            return np.asarray(_apply(self.net, *self._double, alpha))
+        if self.net.convolutional or self.net.depth == 1 or self.net.outputs > MOST_KEPT_OUTPUTS:
+            return np.asarray(_apply(self.net, *self._single, alpha))
+        return np.asarray(_apply_by_deltas(self.net, *self._single, self._hidden_deltas, alpha))
 
     @full_precision()
     def predict(

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from predvar.choices.networks import Outline
 
+MOST_KEPT_OUTPUTS = 12
+"""With up to so many outputs, conjugate gradients keep each one's gradient at each neuron and training point."""
+
 RUNTIME_BYTES = 700_000_000
 """Python, JAX and the compiler."""
 
@@ -45,4 +48,5 @@ def linear_member_bytes(size: Size, points: int, outputs: int) -> int:
     """The peak while one linear member is solved on `points` training points."""
     dense = min(points * outputs, max(points, 1200))
     values = 4 * points**2 + 4 * dense**2 + 2 * dense * (size.filters + size.units)
-    return RUNTIME_BYTES + 8 * (values + 4 * size.weights + 14 * points * size.units)
+    kept = outputs if 1 < outputs <= MOST_KEPT_OUTPUTS and not size.filters else 0
+    return RUNTIME_BYTES + 8 * (values + 4 * size.weights + (14 + kept) * points * size.units)

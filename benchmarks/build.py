@@ -1,11 +1,12 @@
 """The processor time and disk of a whole build: `python benchmarks/build.py CHECKOUT [CHECKOUT ...]`.
 
 Each checkout builds a preset from nothing, in turn, in a scratch folder. Give an earlier version's checkout first, to
-see the others as a ratio of it. Time outside the jobs is that of Snakemake, of the planner, and of starting each job.
+see the others as a ratio of it. Outside the jobs, a core runs Snakemake and the planner, starts a job, or is idle.
 """
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -46,5 +47,5 @@ if __name__ == "__main__":
         print(
             f"{checkout}: {cost['jobs']} jobs, {cost['wall'] / 60:.1f} min, {cost['gb']:.2f} GB; "
             f"{cost['processor'] / 60:.1f} min of processor time, {cost['processor'] / first:.2f} times the first; "
-            f"{1 - cost['in_jobs'] / cost['processor']:.0%} of it outside the jobs"
+            f"{1 - cost['in_jobs'] / (os.cpu_count() * cost['wall']):.0%} of the cores' time outside the jobs"
         )

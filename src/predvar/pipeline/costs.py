@@ -84,7 +84,7 @@ def _cg_iterations(network: NetworkSettings, width: int) -> float:
     return max(120, 27_000 / width) if network.architecture.needs_images else 60 * math.sqrt(512 / width)
 
 
-def _expected_epochs(training: SgdTraining, most: int) -> float:
+def _expected_epochs(training: SgdTraining, points: int, most: int) -> float:
     """The epochs to a tolerance, as the published runs took them. For other recipes, a third of the `most`."""
     sgd, by_probabilities = training.sgd, training.gives_probabilities
     if not sgd.tolerance:
@@ -93,8 +93,8 @@ def _expected_epochs(training: SgdTraining, most: int) -> float:
         return most / 3
     if training.network.ntk:
         return min(most, (30 if by_probabilities else 80) * (5 if sgd.augments else 1))
-    rate = 0.02 if sgd.learning_rate == "auto" else sgd.learning_rate
-    return min(most, (0.25 if by_probabilities else 0.55) / rate)
+    # Between 0.003 and 0.04, the learning rate matters far less than the size of the training set.
+    return min(most, (6.25 if by_probabilities else 14) * (5000 / points) ** 0.3)
 
 
 class Costs:
@@ -175,7 +175,7 @@ class Costs:
             # A construction takes three passes, and has one frozen copy on average.
             epoch = points * (bytes_each * (size.products - spared) / rate + STEP_SECONDS / training.sgd.batch)
             epochs, trainings = training.sgd.epochs_on(points), members * len(training.constructions)
-            seconds = START_SECONDS + trainings * epoch * _expected_epochs(training, epochs)
+            seconds = START_SECONDS + trainings * epoch * _expected_epochs(training, points, epochs)
             floats = (12 + 3 * members) * size.weights + 8 * training.sgd.batch * size.units
             return Cost(seconds, RUNTIME_BYTES + data + bytes_each * floats, longest=trainings * epoch * epochs)
         # An MLP's first layer trains in the span of its inputs. Under flow, its twins are solved there too.

@@ -23,8 +23,8 @@ from predvar.settings.sgd import SgdTraining
 PRODUCTS_PER_SECOND = defaultdict(lambda: 2e10, cnn=1.2e10, wrn=4e10)
 """Multiply-adds that one CPU thread gets through, by the kind of network."""
 
-START_SECONDS = 2.5
-"""What a job spends on importing JAX and on compiling."""
+START_SECONDS = 1.5
+"""What a job spends on compiling. A local one is forked with JAX loaded already."""
 
 DRAWS_PER_SECOND = 1e8
 KERNEL_VALUES_PER_SECOND = 1e7
@@ -188,7 +188,8 @@ class Costs:
         need = linear_member_bytes(size, points, outputs) + data + 200 * members * kernel
         if isinstance(training, GdTraining):
             steps = min(DESCENT_STEPS[training.descent.method] / training.descent.step_size, training.descent.max_steps)
-            steps *= CNN_STEPS if training.network.architecture.needs_images else 1
+            # An MLP takes more steps once it has more training points than neurons in a layer.
+            steps *= CNN_STEPS if training.network.architecture.needs_images else math.sqrt(max(points / spec.width, 1))
             step = 3 * points * (size.products - spared) / (2 if training.descent.precision == "float32" else 1)
             # A finer training takes twice the steps.
             trainings = len(training.constructions) + (2 if training.finer else 0)

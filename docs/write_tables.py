@@ -137,7 +137,7 @@ def _removal(title: str, rows: pd.DataFrame, outcomes: pd.Series) -> Rows:
             cells[column] = marked(change["value"], outcomes.get((model, ood), by_interval))
         for name in (name for name, each in BASELINES.items() if each.drawn and (name, key, metric) in values):
             column = "largest output or probability" if BASELINES[name].needs_members else BASELINES[name].title
-            cells[column] = f"{values[name, key, metric]:.2f}" if "nearest_cosine" in rows["model"].values else ""
+            cells[column] = f"{values[name, key, metric]:.2f}"
         yield cells
     ratios = {column: f"{values[model, 'test', 'variance_ratio']:.3g} times" for column, model in others.items()}
     yield {"ensemble": title, "metric": "variance"} | ratios
@@ -190,7 +190,7 @@ STATEMENTS = {
     "The two sources detect OOD data differently": ("claim == 'sources_differ'", "linearised ReLU networks"),
     "Removing a source can improve detection, under gradient flow": (
         "claim == 'removal_helps' and training == 'flow'",
-        "ReLU, on 250 to 1,000 images",
+        "ReLU, on 250 to 1,000 images or their features",
     ),
     "The same under SGD on the squared error": (
         "claim == 'removal_helps' and training == 'sgd_squared_error'",

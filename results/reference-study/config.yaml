@@ -31,7 +31,7 @@ toy_variance:
     width: 512
     network: {kind: mlp, depth: 1, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
     data: [star, random1, random2, random3, random4, random5]
-    sigma_b: []
+    sigma_b: [0.1]
 toy_theory: {members: 8192, block: 8192, width: 512, probes: 13, radius: 4.0}
 toy_trained:
   members: 48
@@ -107,7 +107,6 @@ ood_width:
     replicates: 4
     fresh_data: true
     keep_predictions: false
-    baselines: [limit, norm]
     ensembles:
       mlp:
         members: 5
@@ -126,7 +125,6 @@ ood_width:
     replicates: 4
     fresh_data: true
     keep_predictions: false
-    baselines: [limit, norm]
     ensembles:
       mlp:
         members: 5
@@ -150,7 +148,6 @@ ood_size:
     replicates: 1
     fresh_data: false
     keep_predictions: false
-    baselines: [norm]
     sizes: [100, 300, 1000, 3000, 10000]
     ridge: 0.0
   cifar10:
@@ -162,7 +159,19 @@ ood_size:
     replicates: 1
     fresh_data: false
     keep_predictions: false
-    baselines: [norm]
+    sizes: [100, 300, 1000, 3000, 10000]
+    ridge: 0.0
+  resnet18:
+    members: 20
+    block: 256
+    width: 256
+    network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    data: {name: cifar10, train: 20000, test: 1000, classes: auto, standardise: channel, features: resnet18}
+    sweep:
+      data.standardise: [channel, sphere]
+    replicates: 1
+    fresh_data: false
+    keep_predictions: false
     sizes: [100, 300, 1000, 3000, 10000]
     ridge: 0.0
 survival:
@@ -221,7 +230,7 @@ ood_trained:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, norm, nearest, nearest_cosine, roughness]
+    baselines: [gp, limit, norm, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
     scale: 1.0
     ensembles:
@@ -245,7 +254,7 @@ ood_trained:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, norm, nearest, nearest_cosine, roughness]
+    baselines: [gp, limit, norm, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
     scale: 1.0
     ensembles:
@@ -261,6 +270,37 @@ ood_trained:
         network: {kind: cnn, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
         train: 250
         replicates: 4
+    descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
+  scale:
+    data: {name: mnist, train: 1000, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      scale: [0.1, 0.3, 1]
+    replicates: 4
+    fresh_data: true
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    constructions: [plain, a, unpaired]
+    scale: 1.0
+    ensembles:
+      mlp:
+        members: 5
+        block: 256
+        width: 256
+        network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
+    descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
+  resnet18:
+    data: {name: cifar10, train: 1000, test: 1000, classes: auto, standardise: sphere, features: resnet18}
+    replicates: 6
+    fresh_data: true
+    keep_predictions: false
+    constructions: [plain, a, c, unpaired]
+    scale: 1.0
+    ensembles:
+      mlp:
+        members: 5
+        block: 256
+        width: 512
+        network: {kind: mlp, depth: 2, activation: relu, stride: 2, sigma_w: 1.4142135623730951, sigma_b: 1.0}
     descent: {method: flow, tolerance: 0.0001, max_steps: 20000, step_size: 2.0, momentum: 0.97, precision: float64}
 ood_sgd:
   mnist:
@@ -304,7 +344,7 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, entropy, norm, mutual_information, max_probability]
+    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
@@ -319,7 +359,7 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, entropy, norm, mutual_information, max_probability]
+    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
     constructions: [plain, a, c]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}

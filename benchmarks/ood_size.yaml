@@ -3,5 +3,5 @@ run: benchmark
 experiments: [ood_size_mnist]
 embedded_mnist: false
 ood_sets: {mnist: [fashion_mnist, kmnist, emnist_letters]}
-ood_size: {mnist: {data: {train: 20000}, sizes: []}}
+ood_size: {mnist: {data: {train: 20000}, sizes: [], baselines: [norm]}}
 compute: {threads: 2}

@@ -1,7 +1,6 @@
 # The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
 # Each size was fixed before its outcomes were seen. The SGD settings come from benchmarks/learning_rates.py, which sees
 # only the training loss. The preset asks for exactly what reference-study holds, so that `make figures` trains nothing.
-# Lines marked `held back` leave out what is planned and not yet built. To build it, see docs/contributing.md.
 require_all: true
 embedded_mnist: false
 
@@ -58,17 +57,17 @@ ood_sgd:
     fresh_data: true
     block: 1
     sgd: {epochs: 60, learning_rate: 0.04}
-  cifar10:
-    <<: *ood_sgd
-    constructions: [plain, a, c]  # held back
-    baselines: [entropy, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]  # held back
-  rate: null  # held back; the plan is {data: {train: 1000}, replicates: 4, fresh_data: true, width: 32, sgd: {epochs: 300}}
+  cifar10: *ood_sgd
+  rate:
+    data: {train: 1000}
+    replicates: 4
+    fresh_data: true
+    width: 32
+    sgd: {epochs: 300}
 
 ladder:
   mnist: &ladder
     data: {train: 1000}
     replicates: 6
     sgd: {epochs: 1000}
-    constructions: [plain, a, c]  # held back
-    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]  # held back
   cifar10: *ladder

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from official_files import write_data_folder
+from PIL import Image
 from project import QUICK, jobs
 from pypdf import PdfReader
 from snakemake.resources import Resources as SnakemakeResources
 
 import predvar
+from predvar.cli import main
 from predvar.data import sources
 from predvar.pipeline.config import runs
 from predvar.pipeline.config.schema import Compute
@@ -266,3 +268,12 @@ def test_a_partition_is_named_only_if_the_profile_has_one_and_a_retry_gets_more_
     asked = session.jobs("claims.csv").resources
     assert [asked["runtime"](0, attempt) for attempt in (1, 2)] == [30, 60]
     assert partitions == (list(map(asked["slurm_partition"], (0, 1))) if "slurm_partition" in asked else None)
+
+
+def test_a_run_s_png_is_the_drawn_figure_in_less_space(built, tmp_path):
+    kept, drawn = built.path("figures/toy_variance.png"), tmp_path / "drawn.png"
+    assert main(["draw", "toy_variance", "--out", str(drawn), "--directory", str(built.root)]) == 0
+    first, second = (np.asarray(Image.open(path).convert("RGB"), int) for path in (kept, drawn))
+    assert np.abs(first - second).max() < 32
+    assert kept.stat().st_size < drawn.stat().st_size / 2
+    assert Image.open(kept).info["dpi"] == Image.open(drawn).info["dpi"]

@@ -96,10 +96,18 @@ def of_record(folder: RunFolder, record: Record) -> Lineage:
     return Lineage(steps=[Step.model_validate(step) for step in steps])
 
 
+def packed(lineage: Lineage) -> str:
+    """The lineage as lines of base64. It is compressed, since its JSON dwarfs a table and rivals a PNG."""
+    return base64.encodebytes(zlib.compress(lineage.model_dump_json().encode())).decode()
+
+
+def _unpacked(text: str | bytes) -> str:
+    return zlib.decompressobj().decompress(base64.b64decode(text), MOST_BYTES).decode()
+
+
 def as_comment(lineage: Lineage, form: str) -> str:
-    """The lineage as a comment for an `md` or `tex` file. It is compressed, since its JSON dwarfs a table."""
-    packed = base64.encodebytes(zlib.compress(lineage.model_dump_json().encode())).decode()
-    return "\n" + COMMENTS[form].format(key=PNG_KEY, lines="".join(f"% {line}\n" for line in packed.split()))
+    """The lineage as a comment for an `md` or `tex` file."""
+    return "\n" + COMMENTS[form].format(key=PNG_KEY, lines="".join(f"% {line}\n" for line in packed(lineage).split()))
 
 
 def of_file(path: Path) -> Lineage:
@@ -129,12 +137,14 @@ def _png_text(path: Path) -> str:
     from PIL import Image
 
     with Image.open(path) as image:
-        return str(image.info[PNG_KEY])
+        text = str(image.info[PNG_KEY])
+    # The figures of version 0.2 and earlier hold plain JSON.
+    return text if text.startswith("{") else _unpacked(text)
 
 
 def _comment_text(path: Path) -> str:
-    (packed,) = COMMENT.findall(path.read_bytes())
-    return zlib.decompressobj().decompress(base64.b64decode(packed), MOST_BYTES).decode()
+    (lines,) = COMMENT.findall(path.read_bytes())
+    return _unpacked(lines)
 
 
 def _embedded(path: Path, read: Callable[[Path], str]) -> Lineage:

@@ -328,11 +328,26 @@ ood_sgd:
     replicates: 4
     fresh_data: true
     keep_predictions: false
-    baselines: [entropy, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
     scale: 1.0
     network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
     sgd: {loss: cross_entropy, tolerance: auto, epochs: 60, batch: 50, optimiser: sgd, learning_rate: 0.04, momentum: 0.9,
+      clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
+  rate:
+    members: 5
+    block: 256
+    width: 32
+    data: {name: mnist, train: 1000, test: 1000, classes: auto, standardise: channel}
+    sweep:
+      sgd.learning_rate: [0.003, 0.007, 0.017, 0.04]
+    replicates: 4
+    fresh_data: true
+    keep_predictions: false
+    baselines: [max_output, nearest_cosine]
+    constructions: [plain, c]
+    scale: 1.0
+    network: {kind: cnn, depth: 3, dropout: 0.0, parametrisation: standard}
+    sgd: {loss: squared_error, tolerance: auto, epochs: 300, batch: 50, optimiser: sgd, learning_rate: 0.04, momentum: 0.9,
       clip: 2.0, weight_decay: 0.0, crop: 0, flip: false, shared_batches: true, precision: float64}
 ladder:
   mnist:
@@ -344,8 +359,7 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 1000, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}

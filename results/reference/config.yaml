@@ -1,7 +1,7 @@
 preset: default
 run: reference
 seed: 0
-require_all: false
+require_all: true
 plot: {dpi: 200, font_size: 8.0}
 compute: {threads: 1, gpu: false, checkpoint_seconds: 60.0}
 embedded_mnist: true

@@ -30,11 +30,14 @@ def findings():
     values = rows.query("set in ('fashion_mnist', 'test')").set_index(["model", "metric"])[["value", "low", "high"]]
     largest = removals.query("data == 'MNIST'")["estimate"].max()
     assert values.loc["sgd_c", "auroc_difference"]["value"] == pytest.approx(largest)
+    rates = (
+        WRITER["table"]("study", "ood_sgd_rate").query("metric == 'variance_ratio'").sort_values("sgd.learning_rate")
+    )
     return [
-        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse", "same"]]),
+        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse"]]),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
-        *values.loc["sgd_c", "variance_ratio"],
+        *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
         *values.loc["max_output", "auroc"],
         *values.loc["nearest_cosine", "auroc"],
         *values.loc["sgd_c", "auroc"],
@@ -43,6 +46,6 @@ def findings():
 
 def test_the_readme_s_findings_have_the_published_numbers():
     points = (ROOT / "README.md").read_text().partition("## Findings")[2].split("\n\n")[2]
-    written = re.findall(r"-?\d+(?:\.\d+)?", points)
+    written = re.findall(r"(?<![\w-])-?\d+(?:\.\d+)?", points)
     for number, value in zip(written, findings(), strict=True):
         assert float(number) == round(value, len(number.partition(".")[2]))

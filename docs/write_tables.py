@@ -182,11 +182,14 @@ STATEMENTS = {
         "claim.str.startswith('order_')",
         "softplus, on 10 to 20 images",
     ),
-    "A theory of one layer predicts the terms": ("claim == 'one_layer'", "points in the plane"),
+    "A theory of one hidden layer predicts those terms": ("claim == 'one_layer'", "points in the plane"),
     "Functional noise follows the distance to the data": ("claim == 'geometry_a'", "points in the plane"),
     "Kernel noise follows the angle": ("claim == 'geometry_c'", "points in the plane"),
     "Both sources survive training": ("claim in ('survival', 'kernel_drift', 'linear_gap')", "softplus, on 50 images"),
-    "Training swamps the terms of second order": ("claim == 'erased'", "softplus, on 20 images"),
+    "Training changes the variance by more than its terms of order 1/width²": (
+        "claim == 'erased'",
+        "softplus, on 20 images",
+    ),
     "The two sources detect OOD data differently": ("claim == 'sources_differ'", "linearised ReLU networks"),
     "Removing a source can improve detection, under gradient flow": (
         "claim == 'removal_helps' and training == 'flow'",
@@ -198,9 +201,9 @@ STATEMENTS = {
     ),
     "The same under SGD on the cross-entropy": (
         "claim == 'removal_helps' and training == 'sgd_cross_entropy'",
-        "ReLU, on 5,000 images; not the paper's loss",
+        "ReLU CNNs, on 5,000 images; not the paper's loss",
     ),
-    "Removing a source changes the accuracy": ("claim == 'accuracy_changes'", "all of those three"),
+    "Removing a source changes the accuracy": ("claim == 'accuracy_changes'", "the settings of the three rows above"),
     "SGD behaves like gradient flow": ("claim == 'follows_flow'", "a ReLU MLP, on 1,000 images"),
 }
 """Which rows of claims.csv bear on each of the paper's statements, and their scope."""

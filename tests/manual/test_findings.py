@@ -34,7 +34,7 @@ def findings():
         WRITER["table"]("study", "ood_sgd_rate").query("metric == 'variance_ratio'").sort_values("sgd.learning_rate")
     )
     return [
-        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse"]]),
+        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse", "same"]]),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
         *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
@@ -49,3 +49,15 @@ def test_the_readme_s_findings_have_the_published_numbers():
     written = re.findall(r"(?<![\w-])-?\d+(?:\.\d+)?", points)
     for number, value in zip(written, findings(), strict=True):
         assert float(number) == round(value, len(number.partition(".")[2]))
+
+
+def test_under_sgd_the_subtraction_gains_only_where_it_adds_noise():
+    gains = WRITER["claims"]("study").query("claim == 'removal_helps' and subject == 'sgd_c' and outcome == 'better'")
+    ratios = [
+        WRITER["table"]("study", gain.experiment)
+        .set_index(["ensemble", "model", "metric"])["low"]
+        .sort_index()[gain.ensemble, "sgd_c", "variance_ratio"]
+        .item()
+        for gain in gains.itertuples()
+    ]
+    assert ratios and min(ratios) > 1

@@ -1,7 +1,6 @@
 # The OOD experiments at sizes that a referee would accept. Only what differs from default.yaml.
 # Each size was fixed before its outcomes were seen. The SGD settings come from benchmarks/learning_rates.py, which sees
 # only the training loss. The preset asks for exactly what reference-study holds, so that `make figures` trains nothing.
-# Lines marked `held back` leave out what is planned and not yet built. To build it, see docs/contributing.md.
 require_all: true
 embedded_mnist: false
 
@@ -71,7 +70,4 @@ ladder:
     data: {train: 1000}
     replicates: 6
     sgd: {epochs: 1000}
-  cifar10:
-    <<: *ladder
-    constructions: [plain, a, c]  # held back
-    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]  # held back
+  cifar10: *ladder

@@ -1,6 +1,7 @@
 """The audit of a published run, which answers to its own records and not to today's code."""
 
 import json
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -28,7 +29,7 @@ def reference(tmp_path):
 def test_the_reference_run_is_intact_and_names_its_commit(reference, capsys):
     assert default_run(reference.root) == "reference"
     assert main(["audit", "--directory", str(reference.root)]) == 0
-    assert "is intact, made by commit " in capsys.readouterr().out
+    assert re.search(r"is intact: .*\nCommits that made its results: [0-9a-f]{12}", capsys.readouterr().out)
     assert main(["audit", "--json", "--directory", str(reference.root)]) == 0
     report = json.loads(capsys.readouterr().out)
     assert {len(git["commit"]) for git in report["origin"]["commits"]} == {40}
@@ -37,7 +38,7 @@ def test_the_reference_run_is_intact_and_names_its_commit(reference, capsys):
 
 def test_the_study_is_intact(capsys):
     assert main(["audit", "--run", "reference-study", "--directory", str(ROOT)]) == 0
-    assert "is intact, made by commit" in capsys.readouterr().out
+    assert "is intact: " in capsys.readouterr().out
 
 
 def test_an_edit_to_code_is_named_and_is_no_fault(reference, monkeypatch):

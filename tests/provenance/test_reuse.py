@@ -87,8 +87,8 @@ def test_three_pieces_each_in_a_new_clone_give_the_tables_of_one_build(first, tm
     for run in ("mine", "reference-mine"):
         assert main(["audit", "--run", run, "--directory", str(third)]) == 0
         said = capsys.readouterr().out
-        assert all(words in said for words in ("commit 222222222222", "commit 333333333333", "Second"))
-        assert said.count("commit ") == 3
+        assert all(words in said for words in ("222222222222", "333333333333", "Second"))
+        assert len(said.partition("Commits that made its results: ")[2].partition(".")[0].split(",")) == 3
 
 
 def test_the_same_settings_train_nothing_and_read_no_data(first, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import textwrap
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from dataclasses import asdict, replace
@@ -64,7 +65,7 @@ def _show(result: "Audit", published: bool) -> None:
     if not (published and result.origin):
         print(f"Run {result.run!r}: {result.intact} outputs intact and current, {len(faults)} fault(s).")
         if result.origin:
-            print(f"With what it reuses, it was {_made_by(result.origin)}.")
+            _show_makers(result.origin)
     elif faults:
         print(f"Run {result.run!r} is damaged: {result.intact} outputs intact, {len(faults)} fault(s).")
     else:
@@ -76,13 +77,17 @@ def _show(result: "Audit", published: bool) -> None:
 
 
 def _show_origin(run: str, intact: int, origin: "Origin") -> None:
-    print(f"Run {run!r} is intact, {_made_by(origin)}: {intact} outputs match their records.")
+    print(f"Run {run!r} is intact: {intact} outputs match their records.")
+    _show_makers(origin)
     if origin.changed:
-        print(f"{len(origin.changed)} of its modules changed since then: {some(origin.changed)}.")
+        print(f"{len(origin.changed)} of its modules have changed since: {some(origin.changed)}.")
         print(f"That is no fault. `predvar verify --run {run}` says whether today's code gives the same numbers.")
     else:
-        print("The code that it used has not changed since then.")
+        print("The code that it used has not changed since.")
 
 
-def _made_by(origin: "Origin") -> str:
-    return f"made by {' and '.join(git.in_words() for git in origin.commits)}, on {' and '.join(origin.processors)}"
+def _show_makers(origin: "Origin") -> None:
+    commits = ", ".join(git.in_words().removeprefix("commit ") for git in origin.commits)
+    print(textwrap.fill(f"Commits that made its results: {commits}.", 120, subsequent_indent="  "))
+    if origin.processors:
+        print(f"Processors: {'; '.join(origin.processors)}.")

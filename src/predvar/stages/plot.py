@@ -32,7 +32,7 @@ def run(spec: PlotSpec, inputs: Inputs, outputs: Sequence[Path], workspace: Work
     with drawn(spec, table, workspace.variant, {}) as figure:
         save(figure, png, "png", spec.plot.dpi, steps)
         save(figure, pdf, "pdf", spec.plot.dpi, steps)
-    to_palette(png)
+    _to_palette(png)
     if typeset_tables:
         texts = typeset(spec, table, {}, inputs[f"evidence/{spec.name}.json"])
         for path, text in zip(typeset_tables, texts, strict=True):
@@ -60,18 +60,20 @@ def typeset(
 
 def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage | None) -> None:
     """Write a `png`, `pdf` or `svg` with no date, so that equal figures have equal bytes. An SVG holds no lineage."""
-    text = json.dumps(steps.model_dump(), separators=(",", ":")) if steps else None
-    metadata: dict[str, dict[str, str | None]] = {
-        "png": {lineage.PNG_KEY: lineage.packed(steps) if steps else None},
-        "pdf": {"Keywords": text, "CreationDate": None},
-        "svg": {"Date": None},
-    }
+    metadata: dict[str, str | None]
+    if form == "png":
+        metadata = {lineage.PNG_KEY: lineage.packed(steps) if steps else None}
+    elif form == "pdf":
+        text = json.dumps(steps.model_dump(), separators=(",", ":")) if steps else None
+        metadata = {"Keywords": text, "CreationDate": None}
+    else:
+        metadata = {"Date": None}
     # A style sheet may set a resolution of its own.
     sheet_dpi = mpl.rcParams["savefig.dpi"]
-    figure.savefig(path, format=form, dpi=dpi if sheet_dpi == "figure" else sheet_dpi, metadata=metadata[form])
+    figure.savefig(path, format=form, dpi=dpi if sheet_dpi == "figure" else sheet_dpi, metadata=metadata)
 
 
-def to_palette(path: Path) -> None:
+def _to_palette(path: Path) -> None:
     """Store a run's PNG in 256 colours, which takes a third of the space. It is what a published run keeps."""
     with Image.open(path) as image:
         about, small = image.info, image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)

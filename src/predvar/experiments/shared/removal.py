@@ -29,7 +29,7 @@ ACCURACY_CHANGES = Claim(
 
 BEATS_CONTROL = Claim(
     name="beats_control",
-    text="Removing a noise source detects better than a control that removes nothing",
+    text="Removing a noise source can beat a control that removes nothing",
     target=Target(low=0),
     holds_if=("better",),
     position=60,

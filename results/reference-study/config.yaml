@@ -373,8 +373,7 @@ ladder:
     replicates: 6
     fresh_data: true
     keep_predictions: false
-    baselines: [gp, entropy, limit, norm, mutual_information, max_probability, nearest, nearest_cosine, roughness]
-    constructions: [plain, a, c]
+    constructions: [plain, a, c, unpaired]
     tolerance: 0.002
     descent: {step_size: 2.0, max_steps: 20000}
     sgd: {epochs: 1000, batch: 50, learning_rate: auto, momentum: 0.95, precision: float64}

@@ -22,10 +22,22 @@ def test_the_readme_s_table_counts_each_row_of_the_paper_s_claims_once():
     assert "not run" not in set(claims["verdict"])
 
 
+def gains_against_the_control():
+    claims, row = WRITER["claims"]("study"), ["setting", "subject"]
+    gains = claims.query("claim == 'removal_helps' and outcome == 'better'")[row]
+    return gains.merge(claims.query("claim == 'beats_control'"), on=row, validate="1:1")
+
+
+def test_no_gain_is_above_the_control_s():
+    assert set(gains_against_the_control()["outcome"]) == {"worse", "same", "unresolved"}
+
+
 def findings():
     claims = WRITER["claims"]("study")
     slopes, removals = claims.query("claim == 'order_c'")["estimate"], claims.query("claim == 'removal_helps'")
     assert "better" not in set(removals.query("training == 'sgd_cross_entropy'")["outcome"])
+    gains = removals.query("outcome == 'better'")[["experiment", "ensemble", "subject"]]
+    costs = gains.merge(claims.query("claim == 'accuracy_changes'"), validate="m:1")
     rows = WRITER["table"]("study", "ood_sgd_mnist").query("ensemble == 'cnn-squared_error'")
     values = rows.query("set in ('fashion_mnist', 'test')").set_index(["model", "metric"])[["value", "low", "high"]]
     largest = removals.query("data == 'MNIST'")["estimate"].max()
@@ -35,6 +47,7 @@ def findings():
     )
     return [
         *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse", "same"]]),
+        *((costs["outcome"] == "worse").sum(), len(gains_against_the_control()), len(gains)),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
         *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),

@@ -36,6 +36,13 @@ def printed(name, width=5.5, folder=REFERENCE, **only):
     return figure, StoredRun(folder).table(name)
 
 
+def test_a_baseline_s_stroke_shows_beside_one_of_the_same_value():
+    figure, _ = printed("ood_sgd_mnist", folder=STUDY)
+    strokes = [each for each in figure.axes[0].collections if each.get_gid() in ("max_output", "nearest_cosine")]
+    under, over = (np.ptp(each.get_segments()[0][:, 1]) for each in strokes)
+    assert under > over + 0.2
+
+
 def shows_chance(axes, limits):
     return limits[0] < 0.5 < limits[1] and any(line.get_gid() == "chance" for line in axes.lines)
 

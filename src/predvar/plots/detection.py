@@ -75,7 +75,7 @@ def key(looks: Looks, baseline_marks: str) -> str:
     if series.CONTROL in strokes:
         sentences.append(" The control has frozen copies, as a removal has, but keeps both noises.")
     if series.REFERENCE in strokes:
-        sentences.append(f" {baseline_marks}: baseline scores, whose intervals are in the table.")
+        sentences.append(f" {baseline_marks}: baseline scores, whose intervals are in the figure's CSV file.")
     return "".join(sentences)
 
 

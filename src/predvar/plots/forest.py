@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import seaborn.objects as so
 from matplotlib.axes import Axes
@@ -14,6 +15,8 @@ from predvar.plots.series import Looks
 
 BASELINE_MARKS = "Upright strokes"
 BASELINE_WIDTH = 1.1
+BASELINE_LENGTHS = 0.94, 0.5
+"""The first and the last baseline's stroke, as a share of a line. Each is shorter than those that it may cover."""
 
 
 def draw(
@@ -28,7 +31,7 @@ def draw(
 ) -> dict[tuple[str, str], Axes]:
     """Draw each row in its `band` and `panel`, on its `line`, and add the legend. `lines` gives their titles.
 
-    A baseline is a stroke across its whole line, so an estimate that falls short of it lies plainly to its left. With
+    A baseline is a stroke across its line, so an estimate that falls short of it lies plainly to its left. With
     `joined`, a curve runs through each series from line to line.
     """
     layers = _layers(rows, looks, joined)
@@ -46,8 +49,9 @@ def _layers(rows: pd.DataFrame, looks: Looks, joined: bool) -> Iterator[Layer]:
     place, dodge = {"y": "line", "color": "series", "width": "spread"}, [so.Dodge(by=["color"])]
     for stroke, stroked in facets.by_stroke(rows.assign(spread=0.55 if joined else 0.8), looks):
         if stroke == series.REFERENCE:
-            for name, baseline in stroked.groupby("series"):
-                dash = so.Dash({"gid": name}, color=looks[name].colour, linewidth=BASELINE_WIDTH, width=0.86)
+            baselines = stroked.groupby("series")
+            for (name, baseline), length in zip(baselines, np.linspace(*BASELINE_LENGTHS, len(baselines)), strict=True):
+                dash = so.Dash({"gid": name}, color=looks[name].colour, linewidth=BASELINE_WIDTH, width=length)
                 yield Layer(baseline, dash, {"x": "value", "y": "line"}, orient="y")
             continue
         bars = so.Range(linewidth=0.6 if joined else 0.8 * stroke.width)

@@ -184,22 +184,22 @@ STATEMENTS = {
     ),
     "A theory of one hidden layer predicts those terms": ("claim == 'one_layer'", "points in the plane"),
     "Functional noise follows the distance to the data": ("claim == 'geometry_a'", "points in the plane"),
-    "Kernel noise follows the angle": ("claim == 'geometry_c'", "points in the plane"),
+    "Kernel noise follows the angle to the data": ("claim == 'geometry_c'", "points in the plane"),
     "Both sources survive training": ("claim in ('survival', 'kernel_drift', 'linear_gap')", "softplus, on 50 images"),
     "Training changes the variance by more than its terms of order 1/width²": (
         "claim == 'erased'",
         "softplus, on 20 images",
     ),
     "The two sources detect OOD data differently": ("claim == 'sources_differ'", "linearised ReLU networks"),
-    "Removing a source can improve detection, under gradient flow": (
+    "A removal can help detection under gradient flow": (
         "claim == 'removal_helps' and training == 'flow'",
         "ReLU, on 250 to 1,000 images or their features",
     ),
-    "The same under SGD on the squared error": (
+    "It can help under SGD on the squared error": (
         "claim == 'removal_helps' and training == 'sgd_squared_error'",
         "ReLU, on 1,000 to 5,000 images",
     ),
-    "The same under SGD on the cross-entropy": (
+    "It can help under SGD on the cross-entropy": (
         "claim == 'removal_helps' and training == 'sgd_cross_entropy'",
         "ReLU CNNs, on 5,000 images; not the paper's loss",
     ),

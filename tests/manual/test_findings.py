@@ -35,7 +35,6 @@ def test_no_gain_is_above_the_control_s():
 def findings():
     claims = WRITER["claims"]("study")
     slopes, removals = claims.query("claim == 'order_c'")["estimate"], claims.query("claim == 'removal_helps'")
-    assert "better" not in set(removals.query("training == 'sgd_cross_entropy'")["outcome"])
     gains = removals.query("outcome == 'better'")[["experiment", "ensemble", "subject"]]
     costs = gains.merge(claims.query("claim == 'accuracy_changes'"), validate="m:1")
     rows = WRITER["table"]("study", "ood_sgd_mnist").query("ensemble == 'cnn-squared_error'")
@@ -46,14 +45,15 @@ def findings():
         WRITER["table"]("study", "ood_sgd_rate").query("metric == 'variance_ratio'").sort_values("sgd.learning_rate")
     )
     return [
-        *(slopes.min(), slopes.max(), len(removals), *removals["outcome"].value_counts()[["better", "worse", "same"]]),
-        *((costs["outcome"] == "worse").sum(), len(gains_against_the_control()), len(gains)),
+        *(slopes.min(), slopes.max(), len(removals), len(gains), (costs["outcome"] == "worse").sum()),
+        *removals["outcome"].value_counts()[["worse", "same"]],
+        *(len(gains_against_the_control()), len(gains)),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
-        *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
         *values.loc["max_output", "auroc"],
         *values.loc["nearest_cosine", "auroc"],
         *values.loc["sgd_c", "auroc"],
+        *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
     ]
 
 

@@ -8,6 +8,7 @@ from marks import band, drawn, legend, made_up, note, overlapping, points, segme
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from PIL import Image
 from project import ROOT
 from releases import FORMAT_2
 
@@ -15,6 +16,7 @@ from predvar.experiments.experiment import plot_spec
 from predvar.pipeline import figures
 from predvar.pipeline.config import runs
 from predvar.plots import series, style
+from predvar.stages import plot
 from predvar.store.folders import RunFolder
 from predvar.store.run import StoredRun
 
@@ -41,6 +43,16 @@ def test_a_baseline_s_stroke_shows_beside_one_of_the_same_value():
     strokes = [each for each in figure.axes[0].collections if each.get_gid() in ("max_output", "nearest_cosine")]
     under, over = (np.ptp(each.get_segments()[0][:, 1]) for each in strokes)
     assert under > over + 0.2
+
+
+def test_256_colours_keep_the_tint_of_a_shaded_area():
+    pixels = np.random.default_rng(0).integers(0, 256, (60, 100, 3), np.uint8)
+    pixels[:10], pixels[10:20] = (238, 238, 238), (0, 114, 178)
+    small = plot.in_256_colours(Image.fromarray(pixels))
+    assert small.mode == "P"
+    kept = np.asarray(small.convert("RGB")).astype(int)
+    assert (kept[:20] == pixels[:20]).all()
+    assert np.abs(kept - pixels).mean() < 20
 
 
 def shows_chance(axes, limits):

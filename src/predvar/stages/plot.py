@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
@@ -76,10 +77,22 @@ def save(figure: Figure, path: Path, form: str, dpi: int, steps: lineage.Lineage
 def _to_palette(path: Path) -> None:
     """Store a run's PNG in 256 colours, which takes a third of the space. It is what a published run keeps."""
     with Image.open(path) as image:
-        about, small = image.info, image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        about, small = image.info, in_256_colours(image.convert("RGB"))
     text = PngInfo()
     text.add_text(lineage.PNG_KEY, about[lineage.PNG_KEY])
     small.save(path, "png", optimize=True, dpi=about["dpi"], pnginfo=text)
+
+
+def in_256_colours(image: Image.Image) -> Image.Image:
+    """Each group of like colours takes that of its commonest member, so that no shaded area changes its tint."""
+    small = image.quantize(method=Image.Quantize.MAXCOVERAGE)
+    colours, groups = np.asarray(image).reshape(-1, 3), np.asarray(small).ravel()
+    _, first, counts = np.unique(colours @ [2**16, 2**8, 1], return_index=True, return_counts=True)
+    palette = np.zeros((256, 3), np.uint8)
+    for pixel in first[np.argsort(counts, kind="stable")]:
+        palette[groups[pixel]] = colours[pixel]
+    small.putpalette(palette.tobytes())
+    return small
 
 
 def _labels(spec: PlotSpec, rows: pd.DataFrame, only: Only) -> style.Labels:

@@ -201,10 +201,10 @@ STATEMENTS = {
     ),
     "It can help under SGD on the cross-entropy": (
         "claim == 'removal_helps' and training == 'sgd_cross_entropy'",
-        "ReLU CNNs, on 5,000 images; not the paper's loss",
+        "ReLU CNNs, on 5,000 images; the paper names no loss for SGD",
     ),
     "Removing a source changes the accuracy": ("claim == 'accuracy_changes'", "the settings of the three rows above"),
-    "SGD behaves like gradient flow": ("claim == 'follows_flow'", "a ReLU MLP, on 1,000 images"),
+    "SGD behaves like gradient flow": ("claim == 'follows_flow'", "a ReLU MLP, on 1,000 images and the squared error"),
 }
 """Which rows of claims.csv bear on each of the paper's statements, and their scope."""
 

@@ -186,7 +186,7 @@ STATEMENTS = {
     "Functional noise follows the distance to the data": ("claim == 'geometry_a'", "points in the plane"),
     "Kernel noise follows the angle to the data": ("claim == 'geometry_c'", "points in the plane"),
     "Both sources survive training": ("claim in ('survival', 'kernel_drift', 'linear_gap')", "softplus, on 50 images"),
-    "Training changes the variance by more than its terms of order 1/width²": (
+    "Training can erase the variance's smallest term, of order 1/width²": (
         "claim == 'erased'",
         "softplus, on 20 images",
     ),

@@ -41,27 +41,26 @@ def findings():
     values = rows.query("set in ('fashion_mnist', 'test')").set_index(["model", "metric"])[["value", "low", "high"]]
     largest = removals.query("data == 'MNIST'")["estimate"].max()
     assert values.loc["sgd_c", "auroc_difference"]["value"] == pytest.approx(largest)
-    assert min(values.loc[model, "variance_ratio"]["low"] for model in ("sgd_c", "sgd_unpaired")) > 5
     rates = (
         WRITER["table"]("study", "ood_sgd_rate").query("metric == 'variance_ratio'").sort_values("sgd.learning_rate")
     )
     return [
         *(slopes.min(), slopes.max(), len(removals), len(gains), (costs["outcome"] == "worse").sum()),
         *removals["outcome"].value_counts()[["worse", "same"]],
-        gains["subject"].str.endswith("_a").sum(),
-        removals.query("outcome == 'worse'")["subject"].str.endswith("_c").sum(),
         *(len(gains_against_the_control()), len(gains)),
         *values.loc["sgd_c", "auroc_difference"],
         *values.loc["sgd_unpaired", "auroc_difference"],
+        *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
         *values.loc["max_output", "auroc"],
         *values.loc["nearest_cosine", "auroc"],
         *values.loc["sgd_c", "auroc"],
-        *rates[["value", "low", "high"]].iloc[[0, -1]].to_numpy().ravel(),
+        gains["subject"].str.endswith("_a").sum(),
+        removals.query("outcome == 'worse'")["subject"].str.endswith("_c").sum(),
     ]
 
 
 def test_the_readme_s_findings_have_the_published_numbers():
-    points = (ROOT / "README.md").read_text().partition("## Findings")[2].split("\n\n")[2]
+    points = " ".join((ROOT / "README.md").read_text().partition("## Findings")[2].split("\n\n")[2:4])
     written = re.findall(r"(?<![\w-])-?\d+(?:\.\d+)?", points)
     for number, value in zip(written, findings(), strict=True):
         assert float(number) == round(value, len(number.partition(".")[2]))

@@ -55,6 +55,21 @@ def test_256_colours_keep_the_tint_of_a_shaded_area():
     assert np.abs(kept - pixels).mean() < 20
 
 
+def test_rounding_errors_in_the_layout_move_nothing():
+    def places(error):
+        figure = style.canvas(3 + error, "A note.")
+        parts = figure.subfigures(2, 1)
+        for part in parts:
+            part.subplots(1, 3)
+            part.supxlabel("x")
+        figure.draw_without_rendering()
+        boxes = [*(part.bbox_relative for part in parts), *(axes.get_position() for axes in figure.axes)]
+        assert all(axes.get_in_layout() for axes in figure.axes)
+        return [box.bounds for box in boxes], [text.get_position() for part in parts for text in part.texts]
+
+    assert places(0) == places(1e-13) != places(1e-3)
+
+
 def shows_chance(axes, limits):
     return limits[0] < 0.5 < limits[1] and any(line.get_gid() == "chance" for line in axes.lines)
 

@@ -17,6 +17,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import blended_transform_factory
 
 from predvar.errors import PredvarError
+from predvar.plots.layout import RepeatableLayout
 from predvar.settings.captions import shared
 from predvar.settings.present import About
 
@@ -177,10 +178,8 @@ def canvas(height: float, note: str, width: float = WIDTH) -> Figure:
     size, width = mpl.rcParams["font.size"] - 1.5, page_width(width)
     lines = wrapped(note, FILLED * width, size=size) if _page.get().caption else []
     footer = 0.06 + len(lines) * size * 1.3 / 72
-    figure = Figure(figsize=(width, height + footer))
-    figure.set_layout_engine(
-        "constrained", rect=(0, footer / (height + footer), 1, (height - 0.04) / (height + footer))
-    )
+    layout = RepeatableLayout(rect=(0, footer / (height + footer), 1, (height - 0.04) / (height + footer)))
+    figure = Figure(figsize=(width, height + footer), layout=layout)
     if lines:
         figure.text(0.008, 0.04 / (height + footer), plain("\n".join(lines)), size=size, color=FAINT_TEXT, va="bottom")
     return figure
@@ -223,6 +222,6 @@ def legend(figure: Figure, handles: Sequence[Artist]) -> None:
     assert engine
     figure.set_figheight(after := before + box.height / figure.dpi + 0.08)
     _, bottom, _, height = engine.get()["rect"]
-    figure.set_layout_engine("constrained", rect=(0, bottom * before / after, 1, 1 - (1 - height) * before / after))
+    figure.set_layout_engine(RepeatableLayout(rect=(0, bottom * before / after, 1, 1 - (1 - height) * before / after)))
     for note in figure.texts:
         note.set_y(note.get_position()[1] * before / after)

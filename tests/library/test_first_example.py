@@ -20,7 +20,7 @@ def assert_says_what_the_page_says(table):
     )
     assert aurocs.loc[["function", "control"], "high"].max() < 0
     assert table.xs("accuracy", level="metric")["value"].min() > 0.95
-    assert table.drop("plain").eval("low < difference < high").all()
+    assert table.drop("plain", level=0).eval("low < difference < high").all()
 
 
 @pytest.mark.long

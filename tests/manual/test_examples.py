@@ -50,4 +50,5 @@ def test_the_own_model_example_sets_removals_beside_a_control_and_baselines():
     values = table["value"].unstack()
     assert set(values.index) == {"both", "function", "kernel", "unpaired", "largest probability", "nearest input"}
     assert values["accuracy"].min() > 0.9 and values["auroc"].min() > 0.8 and values["auroc"].is_unique
-    assert table.loc["both", "outcome"].eq("reference").all() and table.drop("both").eval("low < high").all()
+    assert table.loc["both", "outcome"].eq("reference").all()
+    assert table.drop("both", level=0).eval("low < high").all()

@@ -113,15 +113,15 @@ def test_quick_through_slurm_matches_the_local_run(built, slurm, fresh):
     assert jobs(done.stdout) == planned <= jobs(built.log)
     assert subprocess.getoutput("squeue --noheader --states=COMPLETED").count("\n") + 1 == len(planned)
     assert fresh.audit()["ok"]
-    # This run has the embedded data alone. Each of its tables is compared, with the claims and the conclusions.
-    tables = 2 + sum(key.startswith("tables/") for key in planned)
+    # This run has the embedded data alone. Its tables and claims are compared, but its conclusions rest on fewer rows.
+    tables = 1 + sum(key.startswith("tables/") for key in planned)
     assert f" in {tables} tables" in fresh.run("predvar", "compare", "quick", str(built.path(""))).stdout
 
 
 def test_a_gpu_job_goes_to_its_partition_and_its_failure_holds_up_no_other(slurm, fresh):
     block, data = "train/toy_variance/depth2/h16/members-0-2.npz", "data/digits.test.npz"
     toy = {"ensembles": {"depth2": {"width": 16, "members": 3}}}
-    fresh.edit("src/predvar/pipeline/costs.py", "cost.seconds > 600", "True")
+    fresh.edit("src/predvar/pipeline/costs.py", "cost.seconds - cost.host > 600", "True")
     fresh.edit("profiles/slurm/config.yaml", "retries: 5", "retries: 0")
     with (fresh.root / "profiles/slurm/config.yaml").open("a") as profile:
         profile.write("default-resources:\n  slurm_partition: plain\n  gpu_partition: cards\n")

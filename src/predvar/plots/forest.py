@@ -15,8 +15,9 @@ from predvar.plots.series import Looks
 
 BASELINE_MARKS = "Upright strokes"
 BASELINE_WIDTH = 1.1
-BASELINE_LENGTHS = 0.94, 0.5
-"""The first and the last baseline's stroke, as a share of a line. Each is shorter than those that it may cover."""
+BASELINE_LENGTHS = 0.94, 0.66
+"""The first and the last baseline's stroke, as a share of a line. Each is shorter than those that it may cover,
+and still reaches the line's outermost markers."""
 
 
 def draw(

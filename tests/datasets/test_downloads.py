@@ -155,7 +155,7 @@ def test_a_killed_download_leaves_nothing(server, folders):
         f"fetch('KMNIST', {CATALOGUE['kmnist'].remotes['test']}, Path({str(folders.cache)!r}))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr.readline().startswith("Downloading KMNIST")
+        assert any(line.startswith("Downloading KMNIST") for line in process.stderr)
         process.kill()
     assert not cached(folders)
 

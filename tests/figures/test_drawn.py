@@ -21,7 +21,8 @@ from predvar.store.folders import RunFolder
 from predvar.store.run import StoredRun
 
 STUDY, REFERENCE = RunFolder("reference-study", ROOT), RunFolder("reference", ROOT)
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+# What pyparsing deprecates in an older Matplotlib is a UserWarning too.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::DeprecationWarning")
 
 
 def printed(name, width=5.5, folder=REFERENCE, **only):

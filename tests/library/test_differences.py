@@ -23,7 +23,8 @@ def test_the_values_are_scikit_learn_s_and_the_interval_is_the_workflow_s(rng):
     assert set(table.loc["a", "outcome"]) == {"reference"}
     for name, (familiar, _) in (("a", a), ("b", b)):
         mean = familiar.mean(axis=0)
-        expected = [accuracy_score(labels, mean.argmax(axis=1)), log_loss(labels, mean), brier_score_loss(labels, mean)]
+        brier = sum(brier_score_loss(labels == label, mean[:, label]) for label in range(3))
+        expected = [accuracy_score(labels, mean.argmax(axis=1)), log_loss(labels, mean), brier]
         assert table.loc[name, "value"].tolist()[3:] == pytest.approx(expected)
     assert table.loc["b", "difference"].tolist() == pytest.approx(table.loc["b", "value"] - table.loc["a", "value"])
     assert predvar.differences({"a": tuple(a), "b": tuple(b)}, np.eye(3)[labels]).equals(table)

@@ -185,10 +185,13 @@ STATEMENTS = {
     "A theory of one hidden layer predicts those terms": ("claim == 'one_layer'", "points in the plane"),
     "Functional noise follows the distance to the data": ("claim == 'geometry_a'", "points in the plane"),
     "Kernel noise follows the angle to the data": ("claim == 'geometry_c'", "points in the plane"),
-    "Both sources survive training": ("claim in ('survival', 'kernel_drift', 'linear_gap')", "softplus, on 50 images"),
+    "Both sources survive training": (
+        "claim in ('survival', 'kernel_drift', 'linear_gap')",
+        "one hidden softplus layer, on 50 images",
+    ),
     "Training can erase the variance's smallest term, of order 1/width²": (
         "claim == 'erased'",
-        "softplus, on 20 images",
+        "one hidden softplus layer, on 20 images",
     ),
     "The two sources detect OOD data differently": ("claim == 'sources_differ'", "linearised ReLU networks"),
     "A removal can help detection under gradient flow": (

@@ -6,6 +6,8 @@ import runpy
 import pytest
 from project import ROOT
 
+import predvar
+
 WRITER = runpy.run_path(str(ROOT / "docs/write_tables.py"))
 
 
@@ -56,6 +58,9 @@ def findings():
         *values.loc["sgd_c", "auroc"],
         gains["subject"].str.endswith("_a").sum(),
         removals.query("outcome == 'worse'")["subject"].str.endswith("_c").sum(),
+        predvar.open_run("reference-study", ROOT).conclusions.query("claim == 'removal_helps'")["supporting"].sum(),
+        *gains_against_the_control()["outcome"].value_counts()[["same", "worse", "unresolved"]],
+        *(-100 * values.loc[model, "accuracy_difference"]["value"] for model in ("sgd_c", "sgd_unpaired")),
     ]
 
 

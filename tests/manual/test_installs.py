@@ -50,7 +50,7 @@ def test_the_tests_pass_on_python_3_13_with_the_newest_jax_and_flax(tmp_path):
 
     digests = (
         "from predvar.store.code import PACKAGE, _parse;"
-        "print([_parse(file)[0] for file in sorted(PACKAGE.rglob('*.py'))])"
+        "print([_parse(file, words)[0] for file in sorted(PACKAGE.rglob('*.py')) for words in (True, False)])"
     )
     assert run(python, "-c", digests, cwd=tmp_path) == run(ROOT / ".venv/bin/python", "-c", digests, cwd=tmp_path)
 

@@ -22,7 +22,7 @@ from predvar.store.run import StoredRun
 
 STUDY, REFERENCE = RunFolder("reference-study", ROOT), RunFolder("reference", ROOT)
 # What pyparsing deprecates in an older Matplotlib is a UserWarning too.
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "default::DeprecationWarning")
 
 
 def printed(name, width=5.5, folder=REFERENCE, **only):

@@ -43,6 +43,7 @@ def findings():
     values = rows.query("set in ('fashion_mnist', 'test')").set_index(["model", "metric"])[["value", "low", "high"]]
     largest = removals.query("data == 'MNIST'")["estimate"].max()
     assert values.loc["sgd_c", "auroc_difference"]["value"] == pytest.approx(largest)
+    assert min(values.loc[model, "variance_ratio"]["low"] for model in ("sgd_c", "sgd_unpaired")) > 5
     rates = (
         WRITER["table"]("study", "ood_sgd_rate").query("metric == 'variance_ratio'").sort_values("sgd.learning_rate")
     )
